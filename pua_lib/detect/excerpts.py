@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import zip_longest
 
+from pua_lib.core.events import Call
 from pua_lib.detect import programs
 from pua_lib.detect.scrub import HIDDEN, WINDOW, excerpt, scrub, tilde
 from pua_lib.detect.secrets import PATH, is_harmless, kept_lengths, program_at, quoted_passwords
@@ -14,6 +15,15 @@ LONG_ARGUMENT = 40
 SHOWN_COMMANDS = 30
 # From here on, the shell is running the lines of a patch.
 PATCH = r"(?:apply_?patch )?(?:\*\*\* |@@|--- |\+\+\+ |\+\w|diff --git |Index: )"
+
+# The fields of a call that `screened` reads. It may change any but the first two.
+SCREENED = ("kind", "failure_class", "command", "error", "subject", "program", "job", "file")
+
+
+def screened(call: Call) -> Call:
+    """A call that an earlier release wrote, with only the words that would be kept today."""
+    error = call.error and error_excerpt(call.error, call.command or "")
+    return call._replace(command=call.command and without_secrets(call.command), error=error)
 
 
 def command_excerpt(simples: Sequence[Simple], edits: bool) -> str | None:
