@@ -8,6 +8,7 @@ import pandas as pd
 
 from pua_lib.analysis.replay import replay
 from pua_lib.core.policy import Policy
+from pua_lib.core.policy_files import load_policy, presets
 from pua_lib.store.logs import Logs
 
 
@@ -16,6 +17,11 @@ class Report:
     logs: Logs
     policy: Policy
     progress: Callable[[int, int], None] = lambda done, total: None
+
+    def __post_init__(self) -> None:
+        name = self.policy.name
+        if not self.logs.text and not (name in presets() and self.policy == load_policy(name)):
+            self.policy = self.policy._replace(name="custom")  # A file's name is private.
 
     @cached_property
     def steps(self) -> pd.DataFrame:

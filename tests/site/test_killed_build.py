@@ -23,7 +23,9 @@ main()
 WHILE_SWAPPING = """
 import os, sys
 from pathlib import Path
+from pua_lib import load, load_policy
 from pua_lib.site import build
+from pua_lib.site.report import Report
 
 def write(_, site):
     site.mkdir()
@@ -34,7 +36,7 @@ def rename(source, target, real=Path.rename):
     return os.kill(os.getpid(), 9) if source.name == "c" else real(source, target)
 
 build._make_site, Path.rename = write, rename
-build.build(None, Path("site"))
+build.build(Report(load("a.jsonl"), load_policy()), Path("site"))
 """
 
 

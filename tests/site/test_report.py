@@ -3,6 +3,7 @@ import socket
 from http.client import HTTPConnection
 from multiprocessing import active_children
 from threading import Thread
+from types import SimpleNamespace
 
 import pytest
 
@@ -47,14 +48,19 @@ def tiny(tmp_path):
 
 
 def test_a_tiny_log_builds_without_text(pua, tiny, tmp_path):
-    done = pua("report", tiny, "--no-text")
+    (tmp_path / "plantedpolicy.toml").write_text("pressure.max_nudges = 2")
+    done = pua("report", tiny, "--no-text", "--policy", "plantedpolicy.toml")
     assert done.returncode == 0, done.stderr
     assert "text-free" in done.stdout
     site = tmp_path / "pua-report"
     assert "Too little data" in (site / "replay.html").read_text("utf-8")
     assert "Bundled public logs" not in (site / "index.html").read_text("utf-8")
     text = all_text(site)
-    assert not [word for word in ("plantedfolder", "dana/shop", "tiny.jsonl") if word in text]
+    assert not [
+        word
+        for word in ("plantedfolder", "plantedpolicy", "dana/shop", "tiny.jsonl")
+        if word in text
+    ]
 
 
 def test_log_text_stays_text_and_secrets_stay_out(pua, visit, tmp_path, home):
@@ -91,15 +97,19 @@ def test_a_foreign_folder_is_refused(pua, tiny, tmp_path):
     assert list(tmp_path.iterdir()) == [tiny]
 
 
-def build_with(monkeypatch, folder, *names):
+def report(text=False):
+    return SimpleNamespace(logs=SimpleNamespace(text=text))
+
+
+def build_with(monkeypatch, folder, *names, text=False):
     def write(_, site):
-        site.mkdir()
         for name in names:
+            (site / name).parent.mkdir(parents=True, exist_ok=True)
             (site / name).write_text(name)
 
     with monkeypatch.context() as patch:
         patch.setattr(build, "_make_site", write)
-        build.build(None, folder)
+        build.build(report(text), folder)
 
 
 def test_a_rebuild_replaces_only_its_own_files(monkeypatch, tmp_path):
@@ -116,7 +126,7 @@ def test_a_build_writes_only_inside_its_folder(monkeypatch, tmp_path):
 
     monkeypatch.setattr(build, "_make_site", fail)
     with pytest.raises(KeyboardInterrupt):
-        build.build(None, tmp_path / "out")
+        build.build(report(), tmp_path / "out")
     assert list(tmp_path.iterdir()) == []
 
 
@@ -131,10 +141,11 @@ def test_a_failed_build_leaves_the_last_site_and_no_process(
     monkeypatch, tiny, tmp_path, code, error, words
 ):
     build_with(monkeypatch, tmp_path / "out", "index.html")
+    logs = pua_lib.load(tiny, no_text=True)
     broken, before = write_notebook(tmp_path / "broken.ipynb", code), active_children()
     monkeypatch.setattr(handover, "sources", lambda: [broken])
     with pytest.raises(error, match=words):
-        build.build(Report(pua_lib.load(tiny), pua_lib.load_policy()), tmp_path / "out")
+        build.build(Report(logs, pua_lib.load_policy()), tmp_path / "out")
     assert (tmp_path / "out" / "index.html").read_text() == "index.html"
     assert {path.name for path in (tmp_path / "out").iterdir()} == {build.MARKER, "index.html"}
     assert {path.name for path in tmp_path.iterdir()} == {"out", "broken.ipynb", "tiny.jsonl"}
