@@ -22,7 +22,7 @@ SHUFFLES = 200
 
 
 def shuffled(logs: Logs, shuffles: int) -> Iterator[Evaluation]:
-    policy = load_policy()
+    policy = load_policy("pua")
     real = make_target(logs, "outcomes", trace(logs, tunable(policy)))
     in_use = {"in_use": (policy.pressure, replay(logs, policy).nudge.to_numpy())}
     unit_of_row = pd.Series(real.units.index[real.row_unit])

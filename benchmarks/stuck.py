@@ -11,7 +11,7 @@ import pandas as pd
 import pua_lib
 from pua_lib import stats
 
-POLICIES = ("stuck", "default", "tuned")
+POLICIES = ("stuck", "pua", "tuned")
 
 
 def score(steps, labels):

@@ -31,7 +31,7 @@ def due_sessions(logs):
 
 def due_nudges(logs):
     """Each coin that a trial by nudge would have tossed, and whether its obstacle gave way."""
-    policy, design, found = pua_lib.load_policy(), Design("", "nudge", 1, "", (), ""), {}
+    policy, design, found = pua_lib.load_policy("pua"), Design("", "nudge", 1, "", (), ""), {}
     roots = dict(zip(logs.sessions.session, logs.sessions.root, strict=True))
     for session, events in full_histories(logs):
         state, trial = machine.State(), Enrolment(design, session, session)

@@ -160,7 +160,7 @@ class Monitor:
         policy: A preset's name, the path of a policy file, or a loaded policy.
         log: A file to which each event is appended, in the own-agent format.
         language: Of the messages: `en` or `zh`.
-        flavor: A flavour's name, `plain` for none, or `auto` to let the first prompt choose.
+        flavor: A flavour's name, `plain` for none, or `auto` to leave it to the policy.
         id: The session's name in the log. Without it, a random one.
         parent: For a sub-agent, the `id` of the session that started it.
         model: The model's name, which also selects the policy's settings for that model.
@@ -197,8 +197,10 @@ class Monitor:
         chosen = voice.flavor_named(flavor)
         if not chosen and flavor != "auto":
             raise PuaError(f"unknown flavor {flavor}; {suggest(flavor, ['auto', *voice.flavors])}")
-        self._session = Watched(load_policy(policy).for_model(model), header, language, chosen)
         self._open(log, trial)
+        if self._trial_file and policy == "default":
+            policy = design_in(self._trial_file).default_policy
+        self._session = Watched(load_policy(policy).for_model(model), header, language, chosen)
         if self._trial_file:
             if not (id or log or parent):
                 raise PuaError("in a trial, give an id or a log, so that an outcome can name it")

@@ -81,7 +81,7 @@ def test_it_agrees_with_replay_on_the_recordings(host, recordings, monkeypatch, 
 
 
 def test_failures_climb_however_fast_they_come():
-    monitor = Monitor()
+    monitor = Monitor("pua")
     assert monitor.call(**FAIL) == Advice()
     second, third = monitor.call(**FAIL), monitor.call(**FAIL)
     assert (second.level, second.nudge, third.pattern) == (1, True, "SPINNING")
@@ -92,12 +92,12 @@ def test_failures_climb_however_fast_they_come():
 
 @pytest.mark.parametrize("times", [(1e9, 1e9 + 1), ("2026-01-01T00:00:00", "2026-01-01T00:00:01Z")])
 def test_with_times_the_debounce_applies(times):
-    monitor = Monitor()
+    monitor = Monitor("pua")
     assert [monitor.call(**FAIL, time=time).level for time in times] == [0, 0]
 
 
 def test_a_complaint_is_answered_in_the_chosen_language_and_flavour():
-    advice = Monitor(language="zh", flavor="plain").prompt("try harder")
+    advice = Monitor("pua", language="zh", flavor="plain").prompt("try harder")
     assert (advice.level, advice.nudge) == (1, True)
     assert "下一步" in advice.message
     assert "味" not in advice.message
@@ -129,7 +129,7 @@ def test_a_restored_monitor_goes_on_as_the_first_would(tmp_path):
 
 @pytest.mark.parametrize(
     "saved",
-    ["", "[]", None, '{"pua_monitor": 2, "session": {}}', Monitor().save()[:-9], "[" * 10**5],
+    ["", "[]", None, '{"pua_monitor": 2, "session": {}}', Monitor("pua").save()[:-9], "[" * 10**5],
     ids=lambda saved: str(saved)[:9],
 )
 def test_damaged_state_is_refused(saved):
@@ -139,7 +139,7 @@ def test_damaged_state_is_refused(saved):
 
 def test_monitors_that_share_a_log_keep_their_own_events(tmp_path):
     log = tmp_path / "new/run.jsonl"
-    main, child = Monitor(log=log, id="a", task="t"), Monitor(log=log, id="b", parent="a")
+    main, child = Monitor("pua", log=log, id="a", task="t"), Monitor(log=log, id="b", parent="a")
     main.prompt("修一下 \ud800")
     child.call(**FAIL)
     main.call(**EDIT)
@@ -170,7 +170,7 @@ def test_monitors_that_share_a_log_keep_their_own_events(tmp_path):
     ],
 )
 def test_a_wrong_field_is_named_and_changes_nothing(fields, error, tmp_path):
-    monitor = Monitor(log=tmp_path / "run.jsonl")
+    monitor = Monitor("pua", log=tmp_path / "run.jsonl")
     saved = monitor.save()
     with pytest.raises(PuaError, match=error):
         monitor.call(**FAIL | fields)
@@ -181,13 +181,13 @@ def test_a_wrong_field_is_named_and_changes_nothing(fields, error, tmp_path):
     ("attempt", "error"),
     [
         (lambda: Monitor("stuk"), "did you mean stuck"),
-        (lambda: Monitor(flavor="plian"), "did you mean plain"),
-        (lambda: Monitor(language="fr"), "language must be one of en, zh"),
-        (lambda: Monitor(log=3), "log must be text"),
-        (lambda: Monitor().prompt(["hi"]), "text must be text"),
-        (lambda: Monitor().record("call"), "unknown event call"),
-        (lambda: Monitor().record("reply", input_token=3), "did you mean input_tokens"),
-        (lambda: Monitor(log=ROOT).call(**FAIL), "cannot write the log"),
+        (lambda: Monitor("pua", flavor="plian"), "did you mean plain"),
+        (lambda: Monitor("pua", language="fr"), "language must be one of en, zh"),
+        (lambda: Monitor("pua", log=3), "log must be text"),
+        (lambda: Monitor("pua").prompt(["hi"]), "text must be text"),
+        (lambda: Monitor("pua").record("call"), "unknown event call"),
+        (lambda: Monitor("pua").record("reply", input_token=3), "did you mean input_tokens"),
+        (lambda: Monitor("pua", log=ROOT).call(**FAIL), "cannot write the log"),
     ],
 )
 def test_other_mistakes_are_named(attempt, error):
@@ -197,9 +197,9 @@ def test_other_mistakes_are_named(attempt, error):
 
 def test_a_log_whose_last_line_is_open_loses_nothing(tmp_path):
     log = tmp_path / "run.jsonl"
-    Monitor(log=log, id="a").call(**FAIL)
+    Monitor("pua", log=log, id="a").call(**FAIL)
     log.write_bytes(log.read_bytes().rstrip())
-    Monitor(log=log, id="b").call(**FAIL)
+    Monitor("pua", log=log, id="b").call(**FAIL)
     assert sorted(pua_lib.load(log).calls.session) == ["a", "b"]
 
 
@@ -217,7 +217,7 @@ sys.path.insert(0, {str(ROOT)!r})
 opened = []
 sys.addaudithook(lambda event, args: event in ("open", "os.mkdir") and opened.append(str(args[0])))
 from pua_lib.monitor import Monitor
-monitor = Monitor()
+monitor = Monitor("pua")
 monitor.prompt("try harder")
 print(max(monitor.call(**{FAIL!r}).level for _ in range(5)))
 own = sys.base_prefix, {str(ROOT / "pua_lib")!r}
@@ -229,7 +229,7 @@ print([name for name in opened if not name.startswith(own)])
 
 
 def test_an_empty_command_and_any_clock_are_taken(tmp_path):
-    monitor = Monitor(log=tmp_path / "log.jsonl")
+    monitor = Monitor("pua", log=tmp_path / "log.jsonl")
     assert not monitor.before("").blocked
     monitor.call("", exit_code=0, time=0)
     monitor.prompt("Go on", time=datetime.fromisoformat("2026-01-01T00:00:00Z"))

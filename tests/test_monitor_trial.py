@@ -10,7 +10,7 @@ from tests.live.test_trial import figures, pua
 
 @pytest.fixture
 def file(tmp_path):
-    pua("trial", "start", "--file", tmp_path / "trial.jsonl", "--size", "80")
+    pua("trial", "start", "--file", tmp_path / "trial.jsonl", "--size", "80", "--policy", "pua")
     return tmp_path / "trial.jsonl"
 
 
@@ -24,7 +24,7 @@ def is_told(monitor):
 def test_a_harness_goes_from_start_to_a_verdict(file, tmp_path, home, sign, verdict):
     rows = ["session,resolved"]
     for run in range(80):
-        told = is_told(Monitor(id=f"run {run}", task=f"task {run % 20}", trial=file))
+        told = is_told(Monitor("pua", id=f"run {run}", task=f"task {run % 20}", trial=file))
         rows.append(f"run {run},{told == sign}")
     (tmp_path / "outcomes.csv").write_text("\n".join(rows))
     found = figures("--file", file, "--outcomes", tmp_path / "outcomes.csv")
@@ -35,7 +35,9 @@ def test_a_harness_goes_from_start_to_a_verdict(file, tmp_path, home, sign, verd
 
 def test_logs_add_tokens_and_tasks_name_outcomes(file, tmp_path):
     for run in range(30):
-        monitor = Monitor(id=f"odd id {run}", task=f"t{run}", log=tmp_path / "log", trial=file)
+        monitor = Monitor(
+            "pua", id=f"odd id {run}", task=f"t{run}", log=tmp_path / "log", trial=file
+        )
         monitor.record("reply", output_tokens=3000 if is_told(monitor) else 1000)
     (tmp_path / "results.json").write_text('{"resolved_ids": ["t0", "t1"], "error_ids": ["t2"]}')
     logs = pua_lib.load(tmp_path / "log")
@@ -46,18 +48,18 @@ def test_logs_add_tokens_and_tasks_name_outcomes(file, tmp_path):
 
 def test_sub_agents_and_restored_monitors_keep_the_arm(file):
     for run in range(8):
-        top = Monitor.restore(Monitor(id=f"top{run}", trial=file).save(), trial=file)
-        child = Monitor(id=f"child{run}", parent=f"top{run}", trial=file)
-        grandchild = Monitor(parent=f"child{run}", trial=file)
+        top = Monitor.restore(Monitor("pua", id=f"top{run}", trial=file).save(), trial=file)
+        child = Monitor("pua", id=f"child{run}", parent=f"top{run}", trial=file)
+        grandchild = Monitor("pua", parent=f"child{run}", trial=file)
         assert is_told(top) == is_told(child) == is_told(grandchild)
     assert len(pua_lib.trial_report(files=[file]).units) == 8
 
 
 def test_no_record_goes_where_it_could_not_be_read(file):
-    monitor = Monitor(id="a", trial=file)
+    monitor = Monitor("pua", id="a", trial=file)
     file.write_text(file.read_text(), "utf-16")
     with pytest.raises(PuaError, match="save it as UTF-8"):
-        Monitor(id="b", trial=file)
+        Monitor("pua", id="b", trial=file)
     file.unlink()
     with pytest.raises(PuaError, match="cannot write the trial file"):
         is_told(monitor)
@@ -67,11 +69,11 @@ def test_no_record_goes_where_it_could_not_be_read(file):
 def test_mistakes_are_named(file, tmp_path):
     (tmp_path / "other.csv").write_text("session,resolved\n")
     for message, attempt in {
-        "give it as trial=": lambda: Monitor.restore(Monitor(id="a", trial=file).save()),
-        "tests the policy default": lambda: Monitor("stuck", id="a", trial=file),
-        "give an id or a log": lambda: Monitor(trial=file),
-        "is missing": lambda: Monitor(id="a", trial=tmp_path / "none"),
-        "does not begin": lambda: Monitor(id="a", trial=tmp_path / "other.csv"),
+        "give it as trial=": lambda: Monitor.restore(Monitor("pua", id="a", trial=file).save()),
+        "tests the policy pua": lambda: Monitor("stuck", id="a", trial=file),
+        "give an id or a log": lambda: Monitor("pua", trial=file),
+        "is missing": lambda: Monitor("pua", id="a", trial=tmp_path / "none"),
+        "does not begin": lambda: Monitor("pua", id="a", trial=tmp_path / "other.csv"),
         "exists": lambda: pua("trial", "start", "--file", file),
     }.items():
         with pytest.raises(PuaError, match=message):

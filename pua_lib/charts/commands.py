@@ -2,7 +2,7 @@
 
 from pua_lib.analysis.tuning import wording
 from pua_lib.charts.text import Html, markup
-from pua_lib.core.policy_files import presets
+from pua_lib.core.policy_files import is_preset
 from pua_lib.store.logs import Logs
 
 _NEVER_PRIVATE = ("mine", "no_cache", "since", "until", "host")
@@ -15,6 +15,6 @@ def command(logs: Logs, verb: str, *more: str) -> Html:
     """
     arguments = dict(logs.arguments)
     for name, value in () if logs.text else logs.arguments.items():
-        if value and name not in _NEVER_PRIVATE and not (name == "policy" and value in presets()):
+        if value and name not in _NEVER_PRIVATE and not (name == "policy" and is_preset(value)):
             arguments[name] = ["LOGS" if name == "paths" else name.upper()]
     return markup("<code>{}</code>", wording.command(verb, arguments, *more))

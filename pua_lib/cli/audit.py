@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from pua_lib.cli import options
-from pua_lib.cli.output import print_table
+from pua_lib.cli.output import print_table, say
 
 
 @options.with_filters
@@ -15,7 +15,7 @@ def audit(
     logs: options.LogPaths = None,
     mine: options.Mine = False,
     no_cache: options.NoCache = False,
-    policy: options.PolicyName = "default",
+    policy: options.PolicyName = "",
     json: Annotated[
         bool, typer.Option("--json", help="Print the findings as a JSON list.")
     ] = False,
@@ -28,6 +28,7 @@ def audit(
     found = analysis.audit(loaded, policy)
     if json:
         print(dumps(found.to_dict("records"), indent=2))
+        say(options.policy_line(policy))
         return
     if not found.empty:
         ordered = found.sort_values("finding", kind="stable")
@@ -39,3 +40,4 @@ def audit(
     unknown = len(found) - len(breaches)
     rest = f" In {counted(unknown, 'place')} the log cannot show." if unknown else ""
     print(f"{number} in {where}{counted(len(loaded.sessions), 'session')}.{rest}")
+    print(options.policy_line(policy))

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.text import Text
 
 from pua_lib.cli import options
-from pua_lib.cli.output import printable
+from pua_lib.cli.output import printable, say
 from pua_lib.detect.scrub import tilde
 from pua_lib.messages import counted, shorten
 
@@ -40,7 +40,7 @@ def gaps(
     logs: options.LogPaths = None,
     mine: options.Mine = False,
     no_cache: options.NoCache = False,
-    policy: options.PolicyName = "default",
+    policy: options.PolicyName = "",
     json: Annotated[bool, typer.Option("--json", help="Print every gap as a JSON list.")] = False,
     rules: Annotated[
         bool,
@@ -77,6 +77,7 @@ def gaps(
     else:
         compared = compare_gaps(loaded, compare, policy)
         _print_json(compared) if json else _print_comparison(compared, compare)
+    (say if json or rules else print)(options.policy_line(policy))
 
 
 def _print_json(frame: "pd.DataFrame") -> None:

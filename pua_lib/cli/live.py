@@ -16,10 +16,6 @@ from pua_lib.live import commands
 from pua_lib.live.commands import COMMANDS
 
 PANEL = "Run live in an agent"
-RECOMMENDED = (
-    "Recommended: `pua live policy stuck`. That preset nudges only when attempts keep ending in the"
-    " same error; the default nudges after two failures in a row."
-)
 
 Host = StrEnum("Host", {host: host for host in HOSTS})  # type: ignore[misc]
 HostArgument = Annotated[Host, typer.Argument(metavar="HOST", help=f"{', '.join(HOSTS)}.")]
@@ -39,7 +35,7 @@ def install(host: HostArgument, project: Project = False, dry_run: DryRun = Fals
     from pua_lib.live import config, doctor
 
     _change(host, project, dry_run, wanted=True)
-    switches, problems = config.load({})
+    _, problems = config.load({})
     notes = [f"Problem: {problem}" for problem in problems]
     try:
         notes += doctor.warnings(host)
@@ -49,7 +45,6 @@ def install(host: HostArgument, project: Project = False, dry_run: DryRun = Fals
         notes.append(f"Problem: {error}")
     if not dry_run:
         notes.append(installer(host).ADVICE or (f"Not enabled yet: {why_not}." if why_not else ""))
-        notes.append(RECOMMENDED * (switches.policy == "default"))
         notes.append("Start a new session, then check with `pua doctor`.")
     say("\n".join(filter(None, notes)))
 

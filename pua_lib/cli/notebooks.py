@@ -18,7 +18,7 @@ def notebooks(
     mine: options.Mine = False,
     no_cache: options.NoCache = False,
     outcomes: options.Outcomes = None,
-    policy: options.PolicyName = "default",
+    policy: options.PolicyName = "",
 ) -> None:
     """Copy the notebooks, with the logs filled in, to edit in JupyterLab. Never overwrites."""
     from pua_lib.core.policy_files import load_policy
@@ -26,6 +26,7 @@ def notebooks(
     from pua_lib.store.logs import plain_arguments
 
     load_policy(policy)
+    say(options.policy_line(policy))
     for path in filter(None, [*(logs or ()), outcomes]):
         if not path.expanduser().exists():
             raise PuaError(f"{path} does not exist")

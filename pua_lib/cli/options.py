@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from pua_lib.cli.output import progress, say
+from pua_lib.cli.output import printable, progress, say
 from pua_lib.errors import PuaError
 from pua_lib.hosts import USUAL_HOSTS
 
@@ -52,7 +52,13 @@ Outcomes = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Which sessions resolved their task.")
 ]
 PolicyName = Annotated[
-    str, typer.Option("--policy", metavar="POLICY", help="A preset's name or a policy file.")
+    str,
+    typer.Option(
+        "--policy",
+        metavar="POLICY",
+        show_default=False,
+        help="A preset's name or a policy file. Default: stuck, or with --mine that of your hooks.",
+    ),
 ]
 Workers = Annotated[
     int | None,
@@ -80,10 +86,15 @@ _SKIPPED_SHOWN = 5
 
 
 def with_filters(command: Callable[..., None]) -> Callable[..., None]:
-    """The command with the options of `FILTERS`, which `load_logs` reads from the context."""
+    """The command with the options of `FILTERS`, which `load_logs` reads from the context.
+
+    A `policy` that was not given is filled in.
+    """
 
     @wraps(command)
     def filtered(**given: Any) -> None:
+        if given.get("policy") == "":
+            given["policy"] = given["context"].params["policy"] = _usual_policy(given["mine"])
         command(**{name: value for name, value in given.items() if name not in FILTERS})
 
     own = signature(command).parameters.values()
@@ -94,6 +105,31 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
     filtered.__dict__["__signature__"] = Signature([*own, *more])
     filtered.__annotations__ = command.__annotations__ | FILTERS
     return filtered
+
+
+def _usual_policy(mine: bool) -> str:
+    if not mine:
+        return "default"
+    from pua_lib.core.policy_files import load_policy
+    from pua_lib.live import config
+
+    switches, problems = config.load({})
+    for problem in problems:
+        say(f"Problem: {problem}")
+    try:
+        load_policy(name := config.policy_name(switches))
+    except PuaError as error:
+        raise PuaError(
+            f"{error} (it is the policy of your hooks; --policy names another)"
+        ) from None
+    return name
+
+
+def policy_line(policy: str) -> str:
+    """Every answer names its policy: within it if it is prose, else on standard error."""
+    from pua_lib.core.policy_files import is_preset, load_policy
+
+    return printable(f"Policy: {load_policy(policy).name if is_preset(policy) else policy}.")
 
 
 def processes(workers: int | None) -> int:

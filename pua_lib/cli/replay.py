@@ -28,7 +28,7 @@ def replay(
     logs: options.LogPaths = None,
     mine: options.Mine = False,
     no_cache: options.NoCache = False,
-    policy: options.PolicyName = "default",
+    policy: options.PolicyName = "",
     outcomes: options.Outcomes = None,
     format: Annotated[
         Literal["table", "jsonl", "csv"], typer.Option(help="How to print the rows.")
@@ -56,4 +56,4 @@ def replay(
     rows[when] = pd.to_datetime(rows[when], unit="s", errors="coerce").dt.strftime(clock)
     PRINTERS[format](rows[columns[by].split()])
     sys.stdout.flush()
-    say(f"{nudged:,} of {len(loaded.sessions):,} sessions nudged")
+    say(f"{nudged:,} of {len(loaded.sessions):,} sessions nudged. {options.policy_line(policy)}")

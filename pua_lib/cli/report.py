@@ -19,7 +19,7 @@ def report(
     mine: options.Mine = False,
     no_cache: options.NoCache = False,
     outcomes: options.Outcomes = None,
-    policy: options.PolicyName = "default",
+    policy: options.PolicyName = "",
     no_text: options.NoText = False,
     folder: Annotated[
         Path,
@@ -42,6 +42,7 @@ def report(
     with progress("Building the site") as advance, _tidy_exit():
         build(Report(loaded, rules, advance), folder)
     hint = " (to share it, build with --no-text)" if loaded.text else ""
+    say(options.policy_line(policy))
     print(f"{folder / 'index.html'}: {options.summary(loaded)}{hint}", flush=True)
     if serve:
         with listen(folder, port) as server, suppress(KeyboardInterrupt):

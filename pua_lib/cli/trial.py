@@ -14,7 +14,7 @@ from pua_lib import files
 from pua_lib.cli.options import LogPaths, Mine, NoCache, Outcomes, Workers, load_logs
 from pua_lib.cli.output import printable, say
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import load_policy
+from pua_lib.core.policy_files import DEFAULT, load_policy
 from pua_lib.errors import PuaError
 from pua_lib.live import config
 from pua_lib.live import trial as local
@@ -86,8 +86,9 @@ def start(
         )
     if (file := file and file.expanduser()) and file.exists():
         raise PuaError(f"{file} exists, and may hold a trial's records; choose a new name")
-    rules = load_policy(policy or "default") if file else _policy_in_use()
-    design = design_in(join) if join else _design(rules, by or By["session"], size)
+    joined = design_in(join) if join else None
+    rules = load_policy(policy or "default") if file else _policy_in_use(joined)
+    design = joined or _design(rules, by or By["session"], size)
     try:
         check_policy(design, rules)
     except PuaError as error:
@@ -102,7 +103,7 @@ def start(
     unit = "sessions in which a nudge is due" if design.by == "session" else "nudges"
     print(f"Planned size: {design.size:,} {unit}. {pace}".strip())
     if file:
-        print(f"Give each Monitor trial={str(file)!r}, and the policy {policy or 'default'}.")
+        print(f"Give each Monitor trial={str(file)!r}, and the policy {policy or rules.name}.")
         return
     print(NEXT[design.by])
 
@@ -122,7 +123,7 @@ def status(file: Files = None) -> None:
     print(*figures["warnings"], sep="\n", end="\n" * bool(figures["warnings"]))
     if running:
         try:
-            check_policy(running, _policy_in_use())
+            check_policy(running, _policy_in_use(running))
         except PuaError as error:
             print(printable(f"Problem: {error}. Nudges do not count meanwhile."))
 
@@ -181,13 +182,13 @@ def _pool(context: typer.Context) -> "Pool":
     return pooled
 
 
-def _policy_in_use() -> Policy:
+def _policy_in_use(design: Design | None) -> Policy:
     switches, problems = config.load({})
     if problems:
         raise PuaError(problems[0])
     if switches.shadow or not switches.always_on:
         raise PuaError("the hooks are off or in shadow mode, so neither arm is told; run `pua on`")
-    return config.policy_of(switches, renew=True)
+    return config.policy_of(switches, design.default_policy if design else DEFAULT)
 
 
 def _design(policy: Policy, by: Any, size: int | None) -> Design:

@@ -67,7 +67,7 @@ def tune(
     untouched: Annotated[
         bool, typer.Option("--untouched", help="Leave out sessions that a live hook nudged.")
     ] = False,
-    policy: options.PolicyName = "default",
+    policy: options.PolicyName = "",
     seed: Annotated[int, typer.Option(min=0, help="Decides the folds and the bootstrap.")] = 0,
     file: Annotated[
         Path | None,
@@ -118,6 +118,7 @@ def tune(
         print(json.dumps(figures | {"nudged_sessions": touched}, indent=2))
     else:
         print_answer(figures)
+    (say if as_json else print)(options.policy_line(policy))
     if file and text:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(text, encoding="utf-8")

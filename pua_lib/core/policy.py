@@ -1,4 +1,4 @@
-"""The shape of a policy. The values, and what each means, are in `presets/default.toml`."""
+"""The shape of a policy. The values, and what each means, are in `presets/pua.toml`."""
 
 from collections.abc import Callable
 from fnmatch import fnmatchcase
@@ -119,6 +119,7 @@ class Policy(NamedTuple):
     team: Team
     # Other pressure settings for the models that match a glob.
     models: dict[str, Pressure]
+    auto_flavor: bool = True
 
     def for_model(self, model: str | None) -> "Policy":
         for glob, pressure in self.models.items():

@@ -9,27 +9,37 @@ from pua_lib.codec import decode
 from pua_lib.core.policy import Policy
 from pua_lib.errors import PuaError, suggest
 
-VERSION = 1
+VERSION = 2
+DEFAULT = "stuck"
+# It states every setting. In a file of version 1, it is what `default` means.
+BASE = "pua"
 PRESETS = Path(__file__).with_name("presets")
 
 PolicyLike = Policy | str | PathLike[str]
 
 
 def presets() -> list[str]:
-    """The names of the built-in policies, `default` first."""
+    """The names of the built-in policies, the default first."""
     names = (path.stem for path in PRESETS.glob("*.toml"))
-    return sorted(names, key=lambda name: (name != "default", name))
+    return sorted(names, key=lambda name: (name != DEFAULT, name != BASE, name))
+
+
+def is_preset(name: object) -> bool:
+    return name == "default" or name in presets()
 
 
 def load_policy(policy: PolicyLike = "default") -> Policy:
-    """Load a preset by name, or a TOML file by path.
+    """Load a preset by name, or a TOML file by path. `default` is the preset `stuck`.
 
     Raises:
         PuaError: The file is missing or wrong. The message names the file and the key.
     """
-    if isinstance(policy, Policy):
-        return policy
-    return _build(_settings(_locate(str(policy), Path()), ()))
+    return policy if isinstance(policy, Policy) else read_policy(str(policy), [])
+
+
+def read_policy(name: str, read: list[Path]) -> Policy:
+    """Adds to `read` each file that the policy is made of."""
+    return _build(_settings(_locate(name, Path(), DEFAULT), read))
 
 
 def _build(settings: dict[str, Any]) -> Policy:
@@ -44,31 +54,36 @@ def _build(settings: dict[str, Any]) -> Policy:
     return policy
 
 
-def _locate(name: str, folder: Path) -> Path:
-    if name in presets():
-        return PRESETS / f"{name}.toml"
+def _locate(name: str, folder: Path, default: str) -> Path:
+    if is_preset(name):
+        return PRESETS / f"{default if name == 'default' else name}.toml"
     path = folder / Path(name).expanduser()
     if not path.is_file():
-        raise PuaError(f"policy {name} is neither a file nor a preset; {suggest(name, presets())}")
+        advice = suggest(path.name, presets())
+        raise PuaError(f"policy {name} is neither a file nor a preset; {advice}")
     return path
 
 
-def _settings(path: Path, children: tuple[Path, ...]) -> dict[str, Any]:
+def _settings(path: Path, read: list[Path]) -> dict[str, Any]:
     import tomllib  # Here, because a hook reads its policy from a cache.
 
-    if path.resolve() in children:
+    if any(map(path.samefile, read)):
         raise PuaError(f"{path} extends itself")
+    read.append(path.absolute())
     try:
         raw = path.read_bytes()
         own = {"name": path.stem} | tomllib.loads(raw.decode(detect_encoding(raw)))
-        version = own.pop("version", VERSION)
-        if type(version) is not int or version != VERSION:
-            raise PuaError(f"version is {version!r}, and this pua-lib reads version {VERSION}")
-        if path == PRESETS / "default.toml":
+        version = own.pop("version", 1)
+        if type(version) is not int or not 1 <= version <= VERSION:
+            raise PuaError(f"version is {version!r}, and this pua-lib reads 1 to {VERSION}")
+        if path == PRESETS / f"{BASE}.toml":
             return own
-        base = _locate(decode(own.pop("extends", "default"), str, "extends"), path.parent)
-        settings = _overlay(_settings(base, (*children, path.resolve())), own)
+        extends = decode(own.pop("extends", "default"), str, "extends")
+        base = _locate(extends, path.parent, BASE if version == 1 else DEFAULT)
+        settings = _overlay(_settings(base, read), own)
         _build(settings)  # here, so that the error names the file with the mistake
+    except RecursionError:
+        raise PuaError(f"{path}: it is nested too deeply") from None
     except (OSError, ValueError, PuaError) as error:
         raise PuaError(f"{path}: {error}") from None
     return settings

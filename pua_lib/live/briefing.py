@@ -13,7 +13,17 @@ def start(turn: Turn) -> None:
     source = first(turn.payload, "source")
     if source == "clear":
         session = turn.session
-        kept = ("id", "host", "parent", "folder", "provider", "model", "overrides", "trial")
+        kept: tuple[str, ...] = (
+            "id",
+            "host",
+            "parent",
+            "folder",
+            "provider",
+            "model",
+            "overrides",
+            "trial",
+        )
+        kept += ("default_policy",)
         turn.session = sessions.Session(**{name: getattr(session, name) for name in kept})
     if isinstance(tools := turn.payload.get("tools"), list):
         lookup = partial(capabilities_of, host=turn.session.host)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pua_lib.core.policy_files import load_policy, presets
+from pua_lib.core.policy_files import DEFAULT, is_preset, load_policy, presets
 from pua_lib.errors import PuaError, suggest
 from pua_lib.live import briefing, config, history, home, sessions, summaries
 from pua_lib.live.ordering import Track
@@ -47,7 +47,7 @@ def flavor(turn: Turn, words: str) -> str:
     rows = turn.voice.flavors
     if not words:
         methods = (f"{key:<10} {row[turn.voice.language][2]}" for key, row in rows.items())
-        return "\n".join([*methods, f"{'auto':<10} Chosen by the task, and switched when stuck."])
+        return "\n".join([*methods, f"{'auto':<10} Under stuck, none. Otherwise by the task."])
     name = _one_of(turn.voice.flavor_named(words) or words, [*rows, "auto"], "flavour")
     scope = _set(turn, flavor=name)
     if name != "auto":
@@ -65,11 +65,12 @@ def language(turn: Turn, words: str) -> str:
 
 def policy(turn: Turn, words: str) -> str:
     if not words:
-        return f"The policy is {turn.config.policy}. Presets: {', '.join(presets())}."
+        return f"The policy is {turn.policy_name}. Presets: {', '.join(presets())}."
     # A slash command's path is relative to its session's folder, the shell's to the shell's.
     folder = Path(turn.session.folder if turn.event else "")
-    name = words if words in presets() else str((folder / Path(words).expanduser()).resolve())
+    name = words if is_preset(words) else str((folder / Path(words).expanduser()).resolve())
     load_policy(name)
+    turn.update(default_policy=DEFAULT)
     tested = " A running trial counts only nudges under its own." * home.path(home.TRIAL).exists()
     return f"The policy is {name} {_set(turn, policy=name)}.{tested}"
 

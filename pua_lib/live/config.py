@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 from pua_lib import files
 from pua_lib.codec import decode, encode
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import PRESETS, load_policy
+from pua_lib.core.policy_files import DEFAULT, PRESETS, is_preset, load_policy, read_policy
 from pua_lib.errors import PuaError, suggest
 from pua_lib.live import home
 from pua_lib.messages import voice
@@ -170,13 +170,25 @@ def update(changes: dict[str, Any]) -> None:
         write_text(path(), as_json(read_to_change(path(), encoding=None) | changes))
 
 
-def policy_of(config: Config, renew: bool = False) -> Policy:
-    """The chosen policy under upstream's switches. `renew` rereads the files that it extends."""
-    # A relative path must not find a file in whichever project the agent works on.
-    file = path().parent / Path(config.policy).expanduser()
-    name = str(file) if file.is_file() or file.suffix == ".toml" else config.policy
-    sources = [file, PRESETS / "default.toml"]
-    kept = home.cached("policy", sources, lambda: encode(load_policy(name)), renew)
+def policy_name(config: Config) -> str:
+    """A relative path must not find a file in whichever project the agent works on."""
+    is_named = is_preset(config.policy)
+    return config.policy if is_named else str(path().parent / Path(config.policy).expanduser())
+
+
+def policy_of(config: Config, default: str = DEFAULT) -> Policy:
+    """The chosen policy under upstream's switches."""
+    name = default if config.policy == "default" else policy_name(config)
+    # The name, wherever pua-lib is installed; then the files that it leads to.
+    sources = [PRESETS, PRESETS / name]
+
+    def read() -> object:
+        chain: list[Path] = []
+        policy = read_policy(name, chain)
+        sources.extend(chain)
+        return encode(policy)
+
+    kept = home.cached("policy", sources, read)
     try:
         policy: Policy = decode(kept, Policy)
     except ValueError:

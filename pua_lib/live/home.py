@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -68,15 +68,23 @@ def modified(file: Path) -> float | None:
         return None
 
 
-def cached(name: str, sources: list[Path], make: Callable[[], Any], renew: bool = False) -> Any:
-    """What `make` gives, kept as JSON until a source changes. Parsing TOML is slow for a hook."""
-    file, stamp = path("cache", f"{name}.json"), [[str(each), modified(each)] for each in sources]
+def cached(name: str, sources: list[Path], make: Callable[[], Any]) -> Any:
+    """What `make` gives, kept as JSON until a source changes. Parsing TOML is slow for a hook.
+
+    `make` may append the further sources that it comes upon.
+    """
+
+    def stamp(paths: Iterable[Path]) -> list[list[object]]:
+        return [[str(each), modified(each)] for each in paths]
+
+    file = path("cache", f"{name}.json")
     with suppress(OSError, ValueError, LookupError, TypeError):
         kept = json.loads(file.read_bytes())
-        if kept["stamp"] == stamp and not renew:
+        further = (Path(each) for each, _ in kept["stamp"][len(sources) :])
+        if kept["stamp"] == stamp([*sources, *further]):
             return kept["value"]
     value = make()
     with suppress(OSError):
         prepare()
-        files.write(file, json.dumps({"stamp": stamp, "value": value}))
+        files.write(file, json.dumps({"stamp": stamp(sources), "value": value}))
     return value

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from pua_lib import files
 from pua_lib.codec import decode, encode
 from pua_lib.core import capabilities, guard
+from pua_lib.core.policy_files import BASE, DEFAULT
 from pua_lib.detect.digest import digest
 from pua_lib.errors import PuaError
 from pua_lib.hosts.common import first
@@ -32,6 +33,8 @@ class Session(NamedTuple):
     model: str = ""
     # Keys of the config file that are set for this session alone.
     overrides: dict[str, Any] = {}  # noqa: RUF012
+    # What `default` meant when the session began.
+    default_policy: str = DEFAULT
 
     track: Track = Track()
     guarded: guard.State = guard.State()
@@ -95,7 +98,8 @@ def load(folder: Path) -> Session | None:
         stored = json.loads(file.read_bytes())
         if stored["version"] != VERSION:
             raise ValueError(f"its format is {stored['version']!r}, not {VERSION}")
-        session: Session = decode(stored["session"], Session)
+        # A state that does not name its default is from 0.2 or before.
+        session: Session = decode({"default_policy": BASE} | stored["session"], Session)
         if session.trial:
             from pua_lib.messages.trial import Enrolment
 

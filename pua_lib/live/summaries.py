@@ -26,10 +26,10 @@ def status(turn: Turn, _: str) -> str:
         "switch": switch(turn),
         "count": pressure.count(state, policy),
         "level": f"L{state.level}" + (f", {state.pattern}" if state.pattern else ""),
-        "flavour": turn.chosen_flavor or routed,
+        "flavour": turn.chosen_flavor or (routed if policy.auto_flavor else "none"),
         "mode": session.mode or "none",
         "references": references.source(session.folder or "."),
-        "policy": f"{turn.config.policy} ({rules})",
+        "policy": f"{turn.policy_name} ({rules})",
         "capabilities": ", ".join(seen) or "none seen yet",
     }
     if session.trial:

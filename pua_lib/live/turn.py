@@ -49,12 +49,18 @@ class Turn(Adviser):
 
     @cached_property
     def policy(self) -> Policy:
+        trial, default = self.session.trial, self.session.default_policy
+        default = trial.design.default_policy if trial else default
         try:
-            policy = config.policy_of(self.config, renew=self.event == "SessionStart")
+            policy = config.policy_of(self.config, default)
         except PuaError as error:
             self.problems.append(f"{error}; the default policy applies instead")
-            policy = config.policy_of(self.config._replace(policy="default"))
+            policy = config.policy_of(self.config._replace(policy="default"), default)
         return policy.for_model(self.session.model)
+
+    @property
+    def policy_name(self) -> str:
+        return self.policy.name if self.config.policy == "default" else self.config.policy
 
     @cached_property
     def voice(self) -> Voice:

@@ -178,6 +178,8 @@ class Adviser(ABC):
     def flavor_line(self, trouble: str | None = None) -> str:
         """The flavour and its method, after a switch if there is trouble. A chosen one stays."""
         chosen = self.chosen_flavor
+        if not (chosen or self.policy.auto_flavor):
+            return ""
         tried = self.session.flavors or (chosen or self.voice.route(""),)
         if trouble and (following := self.voice.switch(tried, trouble)):
             tried = (*tried, following)

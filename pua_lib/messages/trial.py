@@ -13,6 +13,7 @@ from pua_lib.codec import decode
 from pua_lib.core import attempts
 from pua_lib.core.events import Call
 from pua_lib.core.policy import Count, Policy, Positive, Rule
+from pua_lib.core.policy_files import BASE, DEFAULT
 from pua_lib.detect.digest import digest
 from pua_lib.errors import PuaError
 
@@ -35,6 +36,11 @@ class Design(NamedTuple):
     # The policy's `rules_of`, and those of its settings for single models.
     rules: tuple[str, ...]
     started: str
+
+    @property
+    def default_policy(self) -> str:
+        """What `default` means while it runs. Only a trial from 0.2 names its policy so."""
+        return BASE if self.policy == "default" else DEFAULT
 
     def key(self, name: str) -> str:
         """What stands for a session or a task in the records."""

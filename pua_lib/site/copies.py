@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from pua_lib.core.policy_files import presets
+from pua_lib.core.policy_files import is_preset
 from pua_lib.site.handover import sources
 from pua_lib.store.logs import Logs
 
@@ -32,7 +32,7 @@ def copies(arguments: dict[str, Any], advice: str | None = None) -> Iterator[tup
 def of_report(logs: Logs) -> Iterator[tuple[str, str]]:
     """A text-free report is made to be shared, so its copies name no path and no filter."""
     policy = logs.arguments.get("policy")
-    preset = {"policy": policy} if policy in presets() else {}
+    preset = {"policy": policy} if is_preset(policy) else {}
     if logs.text and logs.arguments:
         return copies(logs.arguments)
     if logs.bundled:

@@ -23,7 +23,6 @@ _PASTE = (
     "<p>Tell the agent, in its AGENTS.md or CLAUDE.md:</p>"
     '<pre class="pua-paste"><code>{}</code></pre>'
 )
-_TRY_STUCK = Html(" (add <code>--policy stuck</code> to replay that instead)")
 # The tuner's own headline says "keep your policy", which here would read as advice against `stuck`.
 _TUNING_GAIN = {
     "collect": "There are too few to tell",
@@ -76,11 +75,10 @@ def tuning(report: Report) -> str:
     nudged = report.steps.session[report.steps.nudge].nunique()
     found = tune(report.logs, report.policy).figures
     answer = markup(
-        '<p class="pua-lead">This report replays <code>{}</code>, which would nudge {} of {}{}. '
+        '<p class="pua-lead">This report replays <code>{}</code>, which would nudge {} of {}. '
         "Would a policy fitted to these logs be better at foreseeing {}? <b>{}.</b> "
         '<a href="tuning.ipynb">See the comparison</a>.</p>',
         *(report.policy.name, nudged, counted(len(report.logs.sessions), "session")),
-        "" if report.policy.name == "stuck" else _TRY_STUCK,
         *(nouns(found)[0], _TUNING_GAIN[found["advice"]]),
     )
     rows = [

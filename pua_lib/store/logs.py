@@ -11,7 +11,7 @@ from typing import Any, get_args
 import pandas as pd
 
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import PolicyLike, load_policy, presets
+from pua_lib.core.policy_files import PolicyLike, is_preset, load_policy
 from pua_lib.detect import RULES_VERSION
 from pua_lib.detect.scrub import tilde
 from pua_lib.errors import PuaError
@@ -191,7 +191,7 @@ def plain_arguments(paths: Sequence[PathText], **options: Any) -> dict[str, Any]
         return safe_name(str("~" / full.relative_to(home) if full.is_relative_to(home) else full))
 
     def plain(name: str, value: Any) -> Any:
-        if name == "outcomes" or (name == "policy" and str(value) not in presets()):
+        if name == "outcomes" or (name == "policy" and not is_preset(str(value))):
             return place(value)
         if isinstance(value, list | tuple):
             return [safe_name(str(each)) for each in value]

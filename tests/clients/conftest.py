@@ -15,5 +15,6 @@ def client(request, tmp_path):
 @pytest.fixture
 def live(client):
     pua(client, "install", client.host)
+    pua(client, "live", "policy", "pua")  # Its levels are the simplest to reach.
     yield client
     assert "Problems that hooks met: none" in pua(client, "doctor")

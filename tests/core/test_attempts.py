@@ -243,9 +243,9 @@ def test_a_run_that_hid_its_error_does_not_become_the_obstacles_check():
 @pytest.mark.parametrize(
     ("preset", "events", "solved"),
     [
-        ("default", [FAIL] * 3 + [passes("pytest")], True),
-        ("default", [FAIL] * 3 + [rejected("a"), EDIT], False),
-        ("default", [FAIL, FAIL, shell("python a.py", "KeyError"), passes("python a.py")], False),
+        ("pua", [FAIL] * 3 + [passes("pytest")], True),
+        ("pua", [FAIL] * 3 + [rejected("a"), EDIT], False),
+        ("pua", [FAIL, FAIL, shell("python a.py", "KeyError"), passes("python a.py")], False),
         ("tuned", [shell("cd api && pytest")] * 3 + [passes("cd api && pytest")], True),
         ("tuned", [shell("cd api && pytest")] * 3 + [passes("cd web && pytest")], False),
     ],

@@ -10,8 +10,27 @@ def write(folder, text, name="mine.toml", encoding="utf-8"):
 
 
 def test_every_preset_loads_under_its_name():
-    assert {"default", "pua-3.2", "pua-3.5", "pua-next", "pi-light", "pi-pua-x"} <= set(presets())
+    assert {"pua", "pua-3.2", "pua-3.5", "pua-next", "pi-light", "pi-pua-x"} <= set(presets())
     assert [load_policy(name).name for name in presets()] == presets()
+
+
+def test_the_default_is_stuck():
+    assert load_policy() == load_policy("default") == load_policy("stuck")
+
+
+@pytest.mark.parametrize(
+    ("text", "base"),
+    [
+        ("", "pua"),
+        ("version = 1", "pua"),
+        ('version = 1\nextends = "default"', "pua"),
+        ('version = 1\nextends = "stuck"', "stuck"),
+        ("version = 2", "stuck"),
+        ('version = 2\nextends = "default"', "stuck"),
+    ],
+)
+def test_a_saved_file_keeps_its_meaning(tmp_path, text, base):
+    assert load_policy(write(tmp_path, text))._replace(name=base) == load_policy(base)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -35,10 +54,12 @@ def test_a_file_extends_a_file_that_extends_a_preset(tmp_path, encoding):
         ('guard.exclusions = "tests"', "guard.exclusions must be a list"),
         ('enforcement = "loud"', "enforcement must be one of observe, suggest, enforce"),
         ("pressure = 3", "pressure must be a table"),
-        ("version = 2", "version is 2"),
+        ("version = 3", "version is 3"),
         ('extends = "pua-3.6"', "policy pua-3.6 is neither a file nor a preset"),
         ('extends = "mine.toml"', "extends itself"),
         ("[pressure\n", "line 1"),
+        pytest.param("a = " + "[" * 5000, "nested too deeply", id="lists"),
+        pytest.param("a = " + "{a = " * 5000, "nested too deeply", id="tables"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, message):

@@ -25,7 +25,7 @@ from pua_lib.detect.call import observe_call
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.words import observe_prompt
 
-DEFAULT = load_policy()
+DEFAULT = load_policy("pua")
 CONFORMANCE = Path(__file__).parents[1] / "conformance" / "pressure.jsonl"
 RUNS = [json.loads(line) for line in CONFORMANCE.read_text(encoding="utf-8").splitlines()]
 
@@ -51,7 +51,7 @@ FAIL, PASS = call(), call(exit=0, output="fine")
 ANGRY = observe_prompt("try harder", TextSettings(), None, None)
 
 
-def trace(field, events, policy="default"):
+def trace(field, events, policy="pua"):
     return [getattr(row, field) for row in replay_session(events, load_policy(policy))]
 
 

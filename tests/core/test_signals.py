@@ -18,7 +18,7 @@ READ = Call(kind="read", failed_default=False)
 
 
 def rows(events, **settings):
-    policy = load_policy()
+    policy = load_policy("pua")
     policy = policy._replace(pressure=policy.pressure._replace(**settings))
     return list(replay_session(events, policy))
 
@@ -38,7 +38,7 @@ def test_each_signal(signal, scores):
 
 
 def test_the_weighted_sum():
-    weights = load_policy().pressure.weights._replace(
+    weights = load_policy("pua").pressure.weights._replace(
         calls=1000, edits=100, repeated_errors=10, repeated_commands=1
     )
     assert rows([TEST, EDIT, TEST, LINT], signal="weighted", weights=weights)[-1].score == 4121
@@ -77,6 +77,6 @@ def test_a_policy_may_differ_by_model(tmp_path):
 def test_a_read_leaves_every_other_count_in_its_place():
     # A different value in each field, whichever fields there are.
     before = Counts(*((str(at),) if each == () else at for at, each in enumerate(Counts(), 1)))
-    settings = load_policy().pressure._replace(decay=1, calm_calls=0)
+    settings = load_policy("pua").pressure._replace(decay=1, calm_calls=0)
     expected = before._replace(calls=before.calls + 1, calm=before.calm + 1)
     assert after_other(before, READ, settings) == expected

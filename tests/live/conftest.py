@@ -47,19 +47,23 @@ class Agent:
 
 
 @pytest.fixture
-def agent(tmp_path):
+def agent(tmp_path, configure):
     return Agent(tmp_path)
 
 
 @pytest.fixture
 def configure(home):
+    """Unless a test names another, the policy is `pua`, whose levels are the simplest to reach."""
+
     def write(toml=None, **keys):
+        keys.setdefault("policy", "pua")
         (home / ".pua").mkdir(exist_ok=True)
         if toml:
             (home / ".pua/mine.toml").write_text(toml)
             keys["policy"] = "mine.toml"
         (home / ".pua/config.json").write_text(json.dumps(keys))
 
+    write()
     return write
 
 

@@ -27,7 +27,7 @@ def test_wrong_calls_say_what_is_wrong(pua, agent):
     assert pua("install", "vim").returncode == 2
     assert "did you mean huawei?" in agent.says("/pua-flavor huawey")
     assert "neither a file nor a preset" in agent.says("/pua-policy nothing.toml")
-    assert agent.status("policy").startswith("default")
+    assert agent.status("policy").startswith("pua")
     with pytest.raises(PuaError, match="no live session nope"):
         from_shell("status", "", "nope")
 

@@ -212,7 +212,7 @@ def test_a_session_that_goes_well_is_told_little(agent, configure, language, lim
     assert len("".join(heard).encode()) < limit
 
 
-@pytest.mark.parametrize("policy", ["default", "pua-3.5", "pi-pua-x"])
+@pytest.mark.parametrize("policy", ["pua", "pua-3.5", "pi-pua-x"])
 @pytest.mark.parametrize(("command", "praised"), [("grep -n x a.py", False), ("pytest -q", True)])
 def test_only_the_failing_checks_own_pass_is_praised(agent, configure, policy, command, praised):
     configure(policy=policy)
@@ -250,7 +250,7 @@ def test_both_languages_have_the_same_messages_and_facts():
 
 
 @pytest.mark.parametrize("padding", [0, 300_000])
-def test_codex_takes_the_exit_code_from_its_transcript(tmp_path, padding, problems):
+def test_codex_takes_the_exit_code_from_its_transcript(tmp_path, padding, configure, problems):
     transcript = tmp_path / "rollout.jsonl"
     agent = Agent(tmp_path, transcript_path=str(transcript))
     calls = [agent.call() for _ in range(3)]
@@ -266,13 +266,13 @@ def test_codex_takes_the_exit_code_from_its_transcript(tmp_path, padding, proble
     "name",
     ["claude-code", "claude-code/background", "codex", "codex/direct-tools", "codex/parallel"],
 )
-def test_recorded_payloads_end_on_the_counts_of_their_logs(recordings, name):
+def test_recorded_payloads_end_on_the_counts_of_their_logs(recordings, name, configure):
     folder = recordings / name
     for payload in map(json.loads, (folder / "payloads.jsonl").read_text().splitlines()):
         log = "subagent.jsonl" if "agent_id" in payload else "session.jsonl"
         payload["transcript_path"] = str(folder / log)
         hook.respond(name.partition("/")[0], json.dumps(payload).encode())
-    steps = replay(load(*folder.glob("s*.jsonl")))
+    steps = replay(load(*folder.glob("s*.jsonl")), "pua")
     for session, rows in steps.groupby("session"):
         state = sessions.named(session)
         assert (state.track.now.score, state.peak) == (rows["count"].iloc[-1], rows.level.max())
@@ -314,7 +314,7 @@ def test_damaged_state_is_set_aside(agent, damage, problems):
 
 def test_bad_settings_give_way_to_the_defaults(agent, configure, problems):
     configure("levels = ", enforcement_level="loud")
-    assert [title(agent.fails()) for _ in range(2)] == [None, "L1"]
+    assert [title(agent.fails(call=agent.call("make"))) for _ in range(3)] == [None, None, "L1"]
     assert "enforcement_level cannot be 'loud'" in problems()[0]
     assert "mine.toml" in problems()[1]
     assert "loud" in agent.reply("SessionStart")["systemMessage"]
@@ -342,8 +342,8 @@ def test_old_state_is_cleared_and_its_record_stays(agent, tmp_path):
     Agent(tmp_path, "session-2").hears("SessionStart")
     assert not folder.exists()
     assert history.records() == {
-        "session-1": (False, True, "default"),
-        "session-2": (None, False, "default"),
+        "session-1": (False, True, "pua"),
+        "session-2": (None, False, "pua"),
     }
 
 

@@ -331,9 +331,7 @@ def test_an_enabled_pua_plugin_is_noticed(home, host, name, content, remedy):
     assert [remedy in line for line in found] == ([True] if remedy else [])
 
 
-def test_install_recommends_stuck_and_names_the_plugin(pua, home):
+def test_install_names_the_plugin(pua, home):
     put(home / ".claude/settings.json", {"enabledPlugins": {"pua@pua-skills": True}})
     notes = pua("install", "claude-code").stderr
-    assert "`pua live policy stuck`" in notes and "both would nudge" in notes
-    assert pua("live", "policy", "stuck").returncode == 0
-    assert "Recommended" not in pua("install", "claude-code").stderr
+    assert "both would nudge" in notes

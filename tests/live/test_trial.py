@@ -16,6 +16,8 @@ from pua_lib.messages.voice import Voice
 from tests.live.conftest import Agent
 from tests.samples import Claude
 
+pytestmark = pytest.mark.usefixtures("configure")
+
 
 def pua(*words):
     result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
@@ -146,7 +148,7 @@ def test_the_report_names_what_is_missing_changed_or_pushed(tmp_path):
     text = pua("trial", "report")
     for words in ("0 of 1 told and 1 of 1 untold", "after the toss", "Pushed by", "Left out"):
         assert words in text
-    assert "Problem: the trial tests the policy default" in pua("trial", "status")
+    assert "Problem: the trial tests the policy pua" in pua("trial", "status")
 
 
 def test_a_team_joins_one_trial_and_pools_records_without_text(tmp_path, monkeypatch):
@@ -154,7 +156,7 @@ def test_a_team_joins_one_trial_and_pools_records_without_text(tmp_path, monkeyp
     (shared := tmp_path / "shared.jsonl").write_text(pua("trial", "export"), "utf-16")
     for person, arm in (("first", "told"), ("second", "untold")):
         monkeypatch.setenv("PUA_HOME", str(tmp_path / person))
-        pua("trial", "start", "--join", shared)
+        pua("live", "policy", "pua"), pua("trial", "start", "--join", shared)
         agent = Agent(tmp_path, name_in(arm, "private"))
         agent.fails("private"), agent.fails("private"), agent.says("/pua-label success")
         exported = pua("trial", "export")
@@ -165,7 +167,7 @@ def test_a_team_joins_one_trial_and_pools_records_without_text(tmp_path, monkeyp
     assert [(arm["due"], arm["hits"]) for arm in found["arms"].values()] == [(1, 1), (1, 1)]
     assert found["damaged_lines"] == 3
     pua("trial", "stop"), pua("live", "policy", "stuck")
-    with pytest.raises(pua_lib.PuaError, match="tests the policy default"):
+    with pytest.raises(pua_lib.PuaError, match="tests the policy pua"):
         pua("trial", "start", "--join", shared)
     pua("trial", "start")
     with pytest.raises(pua_lib.PuaError, match="report each alone"):
@@ -218,7 +220,7 @@ def test_a_damaged_design_is_reported_and_can_be_stopped(agent, problems):
     with pytest.raises(pua_lib.PuaError, match="run `pua trial stop`"):
         pua("trial", "start")
     pua("live", "policy", "stuck"), pua("trial", "stop")
-    assert figures()["policy"] == "default"
+    assert figures()["policy"] == "pua"
     pua("trial", "start"), pua("trial", "stop")
     assert figures()["policy"] == "stuck"
 

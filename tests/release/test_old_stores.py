@@ -37,7 +37,9 @@ def test_saving_it_loses_no_event(store, tmp_path):
 
 @pytest.mark.parametrize("policy", REPLAYS["store"])
 def test_it_replays_the_same(store, policy):
-    loaded = pua_lib.load_policy(HERE / policy if policy.endswith(".toml") else policy)
+    loaded = pua_lib.load_policy(
+        {"tuned.toml": HERE / policy, "default": "pua"}.get(policy, policy)
+    )
     assert decisions(pua_lib.load(HERE / store), loaded) == REPLAYS[store][policy]
 
 
@@ -50,4 +52,4 @@ def test_it_takes_a_new_session_and_knows_an_old_one(store, pua, tmp_path):
     held, added = pua_lib.load(folder), pua_lib.load(logs / "run-004.jsonl")
     assert (len(held.sessions), len(held.calls)) == (15, 101 + len(added.calls))
     assert held.text == (store == "store")
-    assert decisions(held, "default").items() > REPLAYS[store]["default"].items()
+    assert decisions(held, "pua").items() > REPLAYS[store]["default"].items()

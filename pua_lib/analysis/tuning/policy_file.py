@@ -7,21 +7,22 @@ from typing import Any
 
 from pua_lib.analysis.tuning.ladders import plain
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import VERSION, load_policy
+from pua_lib.core.policy_files import BASE, VERSION, load_policy
 
 _WIDTH = 78
 
 
 def policy_text(policy: Policy, header: Iterable[str]) -> str:
-    """A file that needs no other: the ladder, and whatever else differs from `default`."""
+    """A file that needs no other: the ladder, and whatever else differs from `pua`."""
     comments = (
         textwrap.fill(text, _WIDTH, initial_indent="# ", subsequent_indent="# ") for text in header
     )
-    default, pressure = load_policy(), policy.pressure
+    default, pressure = load_policy(BASE), policy.pressure
     ladder = default.pressure._replace(signal=pressure.signal, levels=pressure.levels)
     lines = [
         *comments,
         f"version = {VERSION}",
+        f"extends = {_toml(BASE)}",
         "",
         f"pressure.signal = {_toml(pressure.signal)}",
         f"pressure.levels = {_toml(pressure.levels)}",
