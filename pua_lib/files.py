@@ -1,5 +1,6 @@
 """File handling for processes that run side by side and may be killed at any moment."""
 
+import errno
 import json
 import os
 import sys
@@ -39,13 +40,22 @@ def write(path: Path, content: str | bytes, *, sync: bool = False) -> None:
 
 
 def append(path: Path, row: Mapping[str, object]) -> None:
-    """Add a line of JSON. A link is not followed, since a cloned project may hold one."""
+    """Add a line of JSON, after ending any line that a killed writer or an editor left open.
+
+    A link is not followed, since a cloned project may hold one.
+    """
 
     def opener(name: str, flags: int) -> int:
         return os.open(name, flags | getattr(os, "O_NOFOLLOW", 0), 0o666)
 
     line = json.dumps(row, ensure_ascii=False, separators=(",", ":")) + "\n"
-    with open(path, "ab", opener=opener) as file:
+    with open(path, "a+b", opener=opener) as file:
+        if size := file.tell():
+            file.seek(0)
+            if file.read(4).count(0) in (1, 2):  # UTF-16, in which the line could not be read.
+                raise OSError(errno.EILSEQ, "save it as UTF-8 first", str(path))
+            file.seek(size - 1)
+            line = line if file.read(1) == b"\n" else f"\n{line}"
         file.write(line.encode("utf-8", "replace"))
 
 

@@ -106,3 +106,11 @@ def test_the_latest_label_holds(pua, agent):
     assert history.records()["session-1"].resolved is True
     from_shell("label", "none", "session-1")
     assert history.records()["session-1"].resolved is None
+
+
+def test_a_label_after_a_torn_line_is_kept(agent, home):
+    agent.hears("SessionStart")
+    with (home / ".pua/live/history.jsonl").open("a") as file:
+        file.write('{"time":"2026-')
+    assert "Labelled" in agent.says("/pua-label success")
+    assert history.records()["session-1"].resolved is True
