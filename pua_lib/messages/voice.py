@@ -6,11 +6,21 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from pua_lib.regexes import compiled
+
 MESSAGES = Path(__file__).parent
 CHINESE = ("zh", "中文", "chinese")
 PLAIN = "plain"
 # A task is named in a prompt's first words.
 ROUTED_CHARACTERS = 500
+# The facts that are our words or the user's. Any other may be a tool's, and is quoted.
+OWN_WORDS = {"title", "name", "line", "method", "signal", "trouble", "stage", "promise"}
+# What could end a quotation, or pass for a host's tag or for our own header or trailer.
+DISARMED = {
+    r"[`\u00b4\u02cb\u1fef\u2035\uff40]": "'",
+    r"[<\uff1c](?=[^\s\d=<]|\s*/\w[\w-]*\s*>|\s+\w[\w-]*\s*>)": "\u2039",
+    r"(?i)[\[\u3010\uff3b](?=\s*pua)": "(",
+}
 
 # Takes a name, the files behind it and the way to parse them, as `live.home.cached` does.
 Cache = Callable[[str, list[Path], Callable[[], Any]], Any]
@@ -30,6 +40,16 @@ def table(name: str, disk: Cache | None = None) -> dict[str, Any]:
     return parsed
 
 
+def quoted(text: str, *, block: bool = False) -> str:
+    """Someone else's text, in backticks or as a block of `>` lines, which it cannot get out of."""
+    if block:
+        return "\n".join(f"> {quoted(line)[1:-1]}" for line in text.splitlines())
+    text = "".join(each if each.isprintable() else " " for each in text)
+    for pattern, harmless in DISARMED.items():
+        text = compiled(pattern).sub(harmless, text)
+    return f"`{text}`"
+
+
 class Voice:
     def __init__(self, language: str, sender: str = "hook", disk: Cache | None = None) -> None:
         self.language = "zh" if language.lower().startswith(CHINESE) else "en"
@@ -39,6 +59,9 @@ class Voice:
         """The text under a key such as `level.2`, with the facts filled in."""
         section, name = key.split(".")
         text: str = table(self.language, self._disk)[section][name]
+        for fact, value in facts.items():
+            if f"{{{fact}}}" in text and not (fact in OWN_WORDS or isinstance(value, int | float)):
+                facts[fact] = quoted(str(value))
         return text.strip().format(**facts)
 
     def message(self, title: str, *lines: str) -> str:

@@ -38,7 +38,9 @@ def write(event: object) -> str:
     if not isinstance(trace, Mark | Delivery | Delegation | Scope):
         return ""
     facts = {k: v for k, v in trace._asdict().items() if v is not None and k not in UNWRITTEN}
-    return f"{OPENING}{type(trace).__name__.lower()} {json.dumps(facts, separators=(',', ':'))}]"
+    # A scope's paths are the agent's, and must not pass for a tag of the host.
+    body = json.dumps(facts, separators=(",", ":")).replace("<", "\\u003c")
+    return f"{OPENING}{type(trace).__name__.lower()} {body}]"
 
 
 def read(text: str) -> list[Trace | Scope]:

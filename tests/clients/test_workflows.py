@@ -136,7 +136,7 @@ def test_an_edit_is_held_until_both_approvals(live):
     run = live.talk(APPROVALS, script)
     assert len(run.requests) == len(script)
     assert first_heard(run, "has not approved both") == 1
-    assert first_heard(run, "outside the approved paths: src") == 5
+    assert first_heard(run, "outside the approved paths: `src`") == 5
     assert {path.name for path in live.project.rglob("*.py")} == {"test_a.py", "a.py"}
     assert "stage           delivered" in pua(live, "delivery", "status")
     expected = ["edit_before_approval", "edit_before_approval", "out_of_scope"]
@@ -190,7 +190,7 @@ def test_a_gated_plan_holds_a_stop_and_then_lets_go(live):
     before = plan.read_bytes()
     run = live.run("Go.", [Write("a.py", "1\n"), Say("Enough."), Say("Still enough.")])
     assert len(run.requests) == 3
-    assert first_heard(run, "Goal: Port the parser") == 0
+    assert first_heard(run, "Goal: `Port the parser") == 0
     assert first_heard(run, "ahead of the records") == 1
     assert first_heard(run, "[PUA plan gate 1/20") == 2
     assert plan.read_bytes() == before

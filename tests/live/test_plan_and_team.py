@@ -13,11 +13,11 @@ def writes(agent, path):
 
 def test_a_plan_is_recalled_and_reminds_once_until_it_is_saved(agent, tmp_path):
     (tmp_path / "task_plan.md").write_text(PLAN)
-    assert "Next step: Read the lexer" in agent.hears("SessionStart", source="startup")
+    assert "Next step: `Read the lexer`" in agent.hears("SessionStart", source="startup")
     paths = ("a.py", "b.py", "progress.md", "c.py")
     assert ["ahead of" in writes(agent, path) for path in paths] == [True, False, False, True]
     after = agent.hears("SessionStart", source="compact")
-    assert "Goal: Port it" in after
+    assert "Goal: `Port it`" in after
     assert "ahead of" in after
     assert agent.reply("Stop") == {}
     assert [path.name for path in tmp_path.iterdir()] == ["task_plan.md"]

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from pua_lib.messages.voice import quoted
 from pua_lib.workflows import trail
 from pua_lib.workflows.loop import machine, records, verify
 from pua_lib.workflows.loop.events import (
@@ -58,7 +59,7 @@ class Run:
             f"loop {state.iteration}/{cap}",
             *self._rules(loop),
             self._task(loop),
-            self._quote("notes", notes, NOTES_BYTES, records.CONTEXT) if notes else "",
+            self._notes(notes) if notes else "",
             trail.write(mark_of(LoopStart(max_iterations=cap, has_verify=state.has_verify))),
             trail.write(mark_of(Resumed(state.iteration))) if resumed else "",
         )
@@ -135,8 +136,8 @@ class Run:
             match decision:
                 case Rejected(rejections, escalation, code):
                     key = "loop.timed_out" if code is None else "loop.rejected"
-                    verdict += [voice(key, code=code, rejections=rejections), trail.inert(output)]
-                    verdict.append(voice(f"loop.{escalation}"))
+                    verdict.append(voice(key, code=code, rejections=rejections))
+                    verdict += [quoted(output, block=True), voice(f"loop.{escalation}")]
                 case Continue(iteration, cap, level):
                     self.turn.hold(
                         f"loop {iteration}/{cap}",
@@ -153,15 +154,19 @@ class Run:
         voice, promise = self.turn.voice, loop.completion_promise
         return [
             voice("loop.promise", promise=promise) if promise else "",
-            voice("loop.signals", notes=records.CONTEXT.as_posix()),
+            voice("loop.signals", file=records.CONTEXT.as_posix()),
         ]
 
     def _task(self, loop: LoopFile) -> str:
-        return self._quote("task", loop.task, TASK_BYTES, records.LOOP)
+        """The task is the user's instruction, so it stays as they wrote it."""
+        return self._within("task", trail.inert(loop.task), TASK_BYTES, records.LOOP)
 
-    def _quote(self, name: str, text: str, limit: int, file: Path) -> str:
-        voice, data = self.turn.voice, trail.inert(text).encode(errors="replace")
-        quote = voice(f"loop.{name}", **{name: data[:limit].decode(errors="ignore")})
+    def _notes(self, notes: str) -> str:
+        return self._within("notes", quoted(notes, block=True), NOTES_BYTES, records.CONTEXT)
+
+    def _within(self, name: str, text: str, limit: int, file: Path) -> str:
+        voice, data = self.turn.voice, text.encode(errors="replace")
+        quote = f"{voice(f'loop.{name}')}\n{data[:limit].decode(errors='ignore')}"
         if len(data) <= limit:
             return quote
         return f"{quote}\n{voice('loop.cut', file=(self.project / file).as_posix())}"
