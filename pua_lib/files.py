@@ -21,7 +21,7 @@ def read(path: Path) -> str | None:
     return data.decode(encoding, "replace")
 
 
-def write(path: Path, content: str | bytes, *, sync: bool = False) -> None:
+def write(path: Path, content: str | bytes, *, sync: bool = False, mode: int = 0o666) -> None:
     """Replace a file at once: a reader sees all of the old content or all of the new.
 
     With `sync` that holds after a power cut too, which is too slow for a hook.
@@ -29,7 +29,7 @@ def write(path: Path, content: str | bytes, *, sync: bool = False) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.tmp")
     try:
-        with draft.open("wb") as file:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             file.write(content.encode("utf-8", "replace") if isinstance(content, str) else content)
             if sync:
                 file.flush()

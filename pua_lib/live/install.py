@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import count, takewhile
 from pathlib import Path
-from shutil import copy2
 from typing import NamedTuple
 
 from pua_lib import files
@@ -70,18 +69,33 @@ def apply(changes: list[Change]) -> list[Path]:
     for change in changes:
         config.check_writable(change.path)
     backups = []
-    for action, file, text in changes:
-        if action == "update" and file.suffix == ".json":
-            backups.append(next(each for each in _backups(file) if not each.exists()))
-            copy2(file, backups[-1])
+    # The settings go last, so that a failure elsewhere leaves them as they were.
+    for action, file, text in sorted(changes, key=lambda change: change.path.suffix == ".json"):
+        for draft in file.parent.glob(f".{file.name}.*.tmp"):
+            draft.unlink()  # Of a run that was killed.
         if action == "remove":
             file.unlink()
             with suppress(OSError):
                 for folder in takewhile(lambda it: re.match(OUR_FOLDER, it.name), file.parents):
                     folder.rmdir()
+        elif action == "update" and file.suffix == ".json":
+            backups.append(_back_up_and_write(file, text))
         else:
             config.write_text(file, text)
     return backups
+
+
+def _back_up_and_write(file: Path, text: str) -> Path:
+    """Settings hold keys, so a backup is for its owner alone. It is whole, or not there."""
+    backup = next(each for each in _backups(file) if not each.exists())
+    try:
+        files.write(backup, file.read_bytes(), sync=True, mode=file.stat().st_mode & 0o600)
+        config.write_text(file, text)
+    except OSError as error:
+        if backup.exists():
+            backup.unlink()
+        raise PuaError(f"cannot write {file}, so it is as it was: {error.strerror}") from None
+    return backup
 
 
 def _backups(file: Path) -> Iterator[Path]:

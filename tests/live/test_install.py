@@ -83,6 +83,41 @@ def test_uninstall_keeps_what_changed_since_and_the_first_backup(home):
     assert '"x"' in first.read_text() and '"y"' in second.read_text()
 
 
+@pytest.mark.parametrize("mode", [0o644, 0o640, 0o600], ids=oct)
+def test_a_backup_is_for_its_owner_alone(home, mode):
+    file = put(home / ".claude/settings.json", THEIRS)
+    file.chmod(mode)
+    [backup] = change("claude-code")
+    assert (backup.stat().st_mode & 0o777, file.stat().st_mode & 0o777) == (0o600, mode)
+
+
+@pytest.mark.parametrize("limit", [1000, 3000], ids=["at the backup", "at the settings"])
+def test_an_install_that_runs_out_of_room_leaves_no_backup(home, limit):
+    resource = pytest.importorskip("resource")
+    file = put(home / ".claude/settings.json", {"env": {"KEY": "k" * 2900}})
+    before, usual = file.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (limit, usual[1]))
+    try:
+        with pytest.raises(PuaError, match=r"settings\.json, so it is as it was"):
+            change("claude-code")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert (list(file.parent.glob("*settings*")), file.read_bytes()) == ([file], before)
+
+
+def test_a_killed_install_leaves_no_backup_and_nothing_for_others_to_read(home):
+    file = put(home / ".claude/settings.json", THEIRS)
+    code = (
+        "import os; from pua_lib.live import install; os.fsync = lambda _: os._exit(9);"
+        "install.apply(install.plan('claude-code', False, True))"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 9
+    [draft] = set(file.parent.glob("*settings*")) - {file}
+    assert (draft.suffix, draft.stat().st_mode & 0o077) == (".tmp", 0)
+    [backup] = change("claude-code")
+    assert set(file.parent.glob("*settings*")) == {file, backup}
+
+
 @pytest.mark.parametrize("host", HOSTS)
 def test_uninstall_leaves_no_litter(home, host):
     change(host), change(host, wanted=False)
