@@ -2,6 +2,10 @@
 
 Events hold facts, never the text that the facts were read from. Every field is a scalar, so an
 event is also a row of a store. Named tuples are immutable and cost a hook little to import.
+
+The text stays in the log. An event that was read from one has its `line` in its session's `log`,
+or in `log_file` if the session went on in another. Neither is part of its identity: a copy has the
+same `uid` in another place.
 """
 
 from functools import cache
@@ -17,6 +21,7 @@ SessionId = Annotated[str, "session"]
 Kind = Literal["shell", "edit", "read", "search", "web", "mcp", "subagent", "other"]
 Outcome = Literal["ok", "failed", "refused", "interrupted", "cancelled", "running", "unknown"]
 Refuser = Literal["person", "rule"]
+Tier = Literal["fast", "priority", "flex", "batch"]
 CheckKind = Literal["test", "build", "lint"]
 Pattern = Literal["SPINNING", "EXPLORING", "MIXED"]
 Action = Literal["record", "warn", "block"]
@@ -51,6 +56,8 @@ class Session(NamedTuple):
     rules: int | None = None
     # The URL of the project's remote, without credentials, where the log gives it.
     repository: Private | None = None
+    # It goes on from the session with its id, in another file.
+    continues: bool = False
 
 
 class Call(NamedTuple):
@@ -119,6 +126,8 @@ class Call(NamedTuple):
     # The name of the folder into which the command changes first.
     folder: Hash | None = None
     installs: bool | None = None
+    log_file: Private | None = None
+    line: int | None = None
 
 
 class Arrival(NamedTuple):
@@ -127,6 +136,8 @@ class Arrival(NamedTuple):
     uid: Hash | None = None
     time: float | None = None
     call: Hash | None = None
+    log_file: Private | None = None
+    line: int | None = None
 
 
 class Prompt(NamedTuple):
@@ -138,6 +149,8 @@ class Prompt(NamedTuple):
     frustrated_pua_3_2: bool | None = None
     frustrated_pua_3_5: bool | None = None
     frustrated_pi_pua_x: bool | None = None
+    log_file: Private | None = None
+    line: int | None = None
 
 
 class Reply(NamedTuple):
@@ -155,6 +168,12 @@ class Reply(NamedTuple):
     stated_dollars: float | None = None
     # The part of `cache_write_tokens` that is kept for an hour, at a higher price.
     cache_write_1h_tokens: int | None = None
+    # Who served the model, where the log says so.
+    provider: Name | None = None
+    # A way of serving that has its own prices.
+    tier: Tier | None = None
+    log_file: Private | None = None
+    line: int | None = None
 
 
 class Stop(NamedTuple):
@@ -163,6 +182,8 @@ class Stop(NamedTuple):
     uid: Hash | None = None
     time: float | None = None
     claims_done: bool | None = None
+    log_file: Private | None = None
+    line: int | None = None
 
 
 class Interrupt(NamedTuple):
@@ -170,6 +191,8 @@ class Interrupt(NamedTuple):
 
     uid: Hash | None = None
     time: float | None = None
+    log_file: Private | None = None
+    line: int | None = None
 
 
 class Compaction(NamedTuple):
@@ -177,6 +200,8 @@ class Compaction(NamedTuple):
 
     uid: Hash | None = None
     time: float | None = None
+    log_file: Private | None = None
+    line: int | None = None
 
 
 class Offer(NamedTuple):
@@ -186,6 +211,8 @@ class Offer(NamedTuple):
     time: float | None = None
     tool: Name = ""
     complete: bool | None = None
+    log_file: Private | None = None
+    line: int | None = None
 
 
 Event = Call | Arrival | Prompt | Reply | Stop | Interrupt | Compaction | Offer

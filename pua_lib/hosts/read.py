@@ -66,11 +66,15 @@ def _distinct(runs: Iterable[Transcript]) -> tuple[list[SessionEvents], dict[str
     for run in runs:
         session, events = run.finish()
         name = session.session
-        if name in found and found[name][1] != events:
+        if name in found and _unplaced(found[name][1]) != _unplaced(events):
             name = f"{name}-{identity(*(event.uid for event in events))[:8]}"
         found.setdefault(name, (session._replace(session=name), events))
         stages.setdefault(name, run.stages)
     return list(found.values()), stages
+
+
+def _unplaced(events: list[Stored]) -> list[Stored]:
+    return [event._replace(line=None) for event in events]
 
 
 def _format_of(path: Path) -> ModuleType:

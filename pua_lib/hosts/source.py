@@ -6,7 +6,7 @@ import json
 import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import chain, islice
@@ -17,8 +17,10 @@ import msgspec
 import zstandard
 
 from pua_lib.hosts.fit import fit
+from pua_lib.hosts.places import Placed, place, places
 
 T = TypeVar("T")
+P = TypeVar("P", bound=Placed)
 ProblemKind = Literal[
     "skipped",
     "broken_line",
@@ -68,6 +70,9 @@ class Source:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        # Where the reader is. Whatever a transcript is told belongs to this line. The reader of a
+        # database sets it to the `rowid`.
+        self.line = 0
         self._problems: Counter[tuple[ProblemKind, str]] = Counter()
 
     def note(self, kind: ProblemKind, detail: str, count: int = 1) -> None:
@@ -82,19 +87,28 @@ class Source:
 
     def records(self, shape: type[T]) -> Iterator[T]:
         """The file's objects, also those in an array. Fields that `shape` lacks are never built."""
-        decode = _decoder(shape).decode
         for piece in self.pieces():
-            try:
-                yield decode(piece)
-            except UNDECODABLE:
-                yield from chain.from_iterable(self.salvage(piece, shape))
+            for group in self.groups(piece, shape):
+                yield from group
 
-    def groups(self, piece: bytes, shape: type[T]) -> Iterator[list[T]]:
-        """A list for each value in a piece: an array's objects, or the one object."""
+    def each(self, records: Iterable[P]) -> Iterator[P]:
+        """Go through records that were read earlier, each at its own line."""
+        for record in records:
+            self.line = vars(record).get("line", self.line)
+            yield record
+
+    def groups(self, piece: bytes, shape: type[T]) -> Iterable[Iterable[T]]:
+        """For each value in a piece: an array's objects, or the one object."""
         try:
-            return iter([[_decoder(shape).decode(piece)]])
+            return [[self._at(_decoder(shape).decode(piece), piece, self.line)]]
         except UNDECODABLE:
-            return self.salvage(piece, shape)
+            return self._salvage(piece, shape)
+
+    def _at(self, record: T, data: bytes, line: int) -> T:
+        self.line = line
+        if isinstance(record, Placed):
+            place(record, data, line)
+        return record
 
     def pieces(self) -> Iterator[bytes]:
         """The lines that are not blank, or the whole file if its values are spread over lines."""
@@ -102,23 +116,27 @@ class Source:
         with self._open(limit) as stream:
             lines = self._lines(stream, limit)
             opening = list(islice(lines, 2))
-            if opening and _is_spread(opening):
-                yield _within_limit(b"".join([*opening, _rest(stream, limit)]))
+            if opening and _is_spread([line for _, line in opening]):
+                (self.line, first), (after, _) = opening[0], opening[-1]
+                blanks = b"\n" * (after - self.line - 1)
+                second = [line for _, line in opening[1:]]
+                yield _within_limit(b"".join([first, blanks, *second, _rest(stream, limit)]))
             else:
-                yield from opening
-                yield from lines
+                for self.line, line in chain(opening, lines):
+                    yield line
 
-    def _lines(self, stream: io.BufferedIOBase, limit: int) -> Iterator[bytes]:
-        size = blanks = 0
+    def _lines(self, stream: io.BufferedIOBase, limit: int) -> Iterator[tuple[int, bytes]]:
+        size = blanks = number = 0
         safe, longest = min(limit, MAX_FILE_BYTES, MAX_RECORD_BYTES), min(limit, MAX_RECORD_BYTES)
         try:
             while line := stream.readline(longest + 1):
+                number += 1
                 if (size := size + len(line)) > safe:
                     _check_size(size, limit)
                     _within_limit(line)
                 if not line.isspace():
                     blanks = 0
-                    yield line
+                    yield number, line
                 elif (blanks := blanks + 1) > MAX_USELESS_LINES:
                     raise Unreadable("more than 100,000 blank lines in a row")
         except DAMAGED:
@@ -147,10 +165,12 @@ class Source:
                 stream = io.BytesIO(_rest(stream, limit).decode(encoding, "replace").encode())
             yield stream
 
-    def salvage(self, data: bytes, shape: type[T]) -> Iterator[list[T]]:
+    def _salvage(self, data: bytes, shape: type[T]) -> Iterator[Iterable[T]]:
         """The slow way: several values in a row, invalid bytes, fields of another type."""
         text, at = data.decode(errors="replace"), 0
+        line, counted = self.line, 0
         while start := re.compile(r"[^\s\0\ufeff\x1a,]").search(text, at):
+            line, counted = line + text.count("\n", counted, start.start()), start.start()
             try:
                 value, at = _lenient.raw_decode(text, start.start())
                 # Half a surrogate pair, left where a host cut a text, could not be stored.
@@ -164,10 +184,12 @@ class Source:
                 # A host that was killed in mid-line appends its next record to the stump.
                 if (resumed := max(map(text.rfind, RECORD_OPENINGS))) > start.start():
                     with suppress(*UNDECODABLE):
-                        yield [_decoder(shape).decode(text[resumed:])]
+                        yield [self._at(_decoder(shape).decode(text[resumed:]), b"", line)]
                 return
             self.note("broken_line", "an array item is not an object", len(items) - len(records))
-            yield records
+            own = text[counted:at].encode()
+            found = places(own, line) if isinstance(value, list) else [(own, line)]
+            yield (self._at(record, *where) for record, where in zip(records, found, strict=False))
 
     def _broken(self, too_deep: bool) -> None:
         detail = "JSON that is nested too deeply" if too_deep else "not a complete JSON object"

@@ -97,6 +97,7 @@ class Transcript:
         self.stages: list[str] = []
         self._source, self._reading = source, reading
         self._entries: dict[object, Entry] = {}
+        self._lines: dict[object, int] = {}
         self._last_words: tuple[str, str, float | None] | None = None
         self._side_requests: set[str | None] = set()
         self._times: list[float] = []
@@ -117,7 +118,11 @@ class Transcript:
 
     def add(self, event: Stored) -> None:
         """A later event with the same uid replaces the earlier one, in its place."""
-        self._entries[event.uid] = event
+        self._put(event.uid, event)
+
+    def _put(self, key: object, entry: Entry) -> None:
+        self._entries[key] = entry
+        self._lines.setdefault(key, self._source.line)
 
     def add_side_request(self, reply: Reply) -> None:
         """A request that costs tokens but is no step of the agent's, such as one for a summary."""
@@ -140,17 +145,16 @@ class Transcript:
             if speaker == "hook":
                 # A hook that speaks right after the agent's words is answering its stop.
                 self.end_turn()
-            self._entries[speaker, uid] = Utterance(speaker, text, identity(speaker, uid), time)
+            self._put((speaker, uid), Utterance(speaker, text, identity(speaker, uid), time))
 
     def rescope(self, scope: Scope | None) -> None:
         """The scope of delivery for the calls that follow."""
-        self._entries[object()] = Rescoped(scope)
+        self._put(object(), Rescoped(scope))
 
     def came_back(self, step: OpenCall, time: float | None) -> None:
         """The sub-agent that this call started has reported, or was stopped."""
-        if step.detached:
-            uid = identity("back", step.exchange.uid)
-            self._entries.setdefault(uid, Mark(uid, time, "agent_back", call=step.exchange.uid))
+        if step.detached and (uid := identity("back", step.exchange.uid)) not in self._entries:
+            self.add(Mark(uid, time, "agent_back", call=step.exchange.uid))
 
     def prompt(self, words: str, uid: str, time: float | None, *, is_task: bool = False) -> None:
         """A benchmark's task is a bug report: its "still fails" is not about the agent."""
@@ -164,11 +168,12 @@ class Transcript:
         if isinstance(known, Offer):
             complete, time = complete or bool(known.complete), known.time
         if tool:
-            self._entries["offer", tool] = Offer(None, time, tool, complete)
+            self._put(("offer", tool), Offer(None, time, tool, complete))
 
     def say(self, text: str, uid: str, time: float | None) -> None:
         """The agent's words, which are a Stop if the turn ends with no call after them."""
         self._last_words = text, uid, time
+        self._lines[uid] = self._lines["reply", uid] = self._source.line
 
     def carry_on(self) -> None:
         self._last_words = None
@@ -189,7 +194,7 @@ class Transcript:
         self.carry_on()
         step = self._entries.get(uid)
         if not isinstance(step, OpenCall):
-            step = self._entries[uid] = OpenCall(exchange._replace(uid=uid), time)
+            self._put(uid, step := OpenCall(exchange._replace(uid=uid), time))
         self.steps[call_id] = step
         return step
 
@@ -228,8 +233,13 @@ class Transcript:
 
     def finish(self) -> tuple[Session, list[Stored]]:
         self.end_turn()
-        workflows = Workflows(self.session.project)
-        events = [e for entry in self._entries.values() for e in self._events(entry, workflows)]
+        workflows, log = Workflows(self.session.project), str(self._source.path.absolute())
+        other_log = log if self.session.continues else None
+        events = [
+            event._replace(log_file=other_log, line=self._lines[key] or None)
+            for key, entry in self._entries.items()
+            for event in self._events(entry, workflows)
+        ]
         replies = [e for e in events if isinstance(e, Reply) and e.uid not in self._side_requests]
         self._note_silence(events, len(replies))
         models = Counter(reply.model for reply in replies if reply.model)
@@ -237,7 +247,7 @@ class Transcript:
             model=models.most_common(1)[0][0] if models else self.session.model,
             project=project_folder(self.session.project),
             repository=without_credentials(self.session.repository),
-            log=str(self._source.path.absolute()),
+            log=log,
             started=self.session.started or min(self._times, default=None),
             ended=max(self._times, default=None),
             rules=RULES_VERSION,

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from pua_lib.core.events import Event, Hash
+from pua_lib.core.events import Event, Hash, Private
 from pua_lib.workflows.delivery.events import Delegation, Delivery, Rule
 
 Sign = Literal[
@@ -51,6 +51,8 @@ class Mark(NamedTuple):
     # The call that started the sub-agent.
     call: Hash | None = None
     rule: Rule | None = None
+    log_file: Private | None = None
+    line: int | None = None
 
 
 Trace = Mark | Delivery | Delegation

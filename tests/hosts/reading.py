@@ -22,8 +22,10 @@ class Read(NamedTuple):
 
 
 def read(path):
+    """Without the events' lines, which differ between copies."""
     log = read_log(path, TextSettings())
-    return Read(log.sessions, log.problems)
+    sessions = [(each, [e._replace(line=None) for e in events]) for each, events in log.sessions]
+    return Read(sessions, log.problems)
 
 
 def only(events, kind=Call):

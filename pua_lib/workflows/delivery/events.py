@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from pua_lib.core.events import Action, Call, Hash, Intent, Name
+from pua_lib.core.events import Action, Call, Hash, Intent, Name, Private
 from pua_lib.core.policy import Policy
 from pua_lib.core.table import ACTIONS
 
@@ -88,6 +88,8 @@ class Delivery(NamedTuple):
     documents: Hash | None = None
     fault: Fault | None = None
     effect: Effect | None = None
+    log_file: Private | None = None
+    line: int | None = None
 
 
 class Delegation(NamedTuple):
@@ -104,6 +106,8 @@ class Delegation(NamedTuple):
     in_scope: bool | None = None
     # Of a crashed task: whether it is known to have given the lease back.
     released: bool | None = None
+    log_file: Private | None = None
+    line: int | None = None
 
 
 class Scope(NamedTuple):
