@@ -175,6 +175,8 @@ def writing(folder: Path) -> Iterator[None]:
 
 def write_store(store: Store, folder: Path, *, keep_set_aside: bool = False) -> None:
     """Only while `writing`."""
+    if store.text:
+        folder.chmod(0o700)
     if not is_store(folder):
         # So that tables without a manifest always mean damage, never a first write cut short.
         _write_manifest(store, {}, folder)
@@ -188,6 +190,9 @@ def write_store(store: Store, folder: Path, *, keep_set_aside: bool = False) -> 
     _write_manifest(store, names, folder)
     for path in [*stray_files(folder), *(() if keep_set_aside else folder.glob(f"*{SET_ASIDE}"))]:
         path.unlink()
+    if store.text:
+        for path in [*table_files(folder), *folder.glob(f"*{SET_ASIDE}"), folder / MANIFEST]:
+            path.chmod(0o600)
 
 
 def stray_files(folder: Path) -> list[Path]:

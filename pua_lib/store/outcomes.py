@@ -3,7 +3,9 @@
 import csv
 import io
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,12 +27,7 @@ _BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 # Spreadsheets save booleans in the language of their interface.
 _YES |= {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
 _NO |= {"falsch", "faux", "falso", "onwaar"}
-_SWE_BENCH_LISTS = {
-    "resolved_ids": True,
-    "unresolved_ids": False,
-    "error_ids": False,
-    "empty_patch_ids": False,
-}
+_SWE_BENCH_LISTS = ("resolved_ids", "unresolved_ids", "error_ids", "empty_patch_ids")
 
 # Where a row stands, for messages, and its cells by column name.
 Row = tuple[str, Mapping[str, Any]]
@@ -46,13 +43,15 @@ def read_outcomes(path: Path) -> list[Label]:
         raise PuaError(f"cannot read the outcomes file {path}: {error.strerror}") from None
     except UnicodeError:
         raise PuaError(f"{path} is not UTF-8 or UTF-16 text; save it as CSV UTF-8") from None
+    except RecursionError:
+        raise PuaError(f"{path} is nested too deeply to be an outcomes file") from None
     except (ValueError, csv.Error) as error:
         raise PuaError(f"{path}: {error}") from None
 
 
 def _label(place: str, cells: Mapping[str, Any]) -> Label:
     texts = {_key(name): str(cell).strip() for name, cell in cells.items() if cell is not None}
-    if not {"session", "resolved"} <= set(map(_key, cells)):
+    if not _names_both(cells):
         raise ValueError(f"{place} needs both session and resolved")
     word = texts.get("resolved", "").lower().removesuffix(".0").removesuffix(",0")
     if word not in _YES | _NO | _BLANK:
@@ -65,16 +64,16 @@ def _key(name: str) -> str:
     return name.strip().lower()
 
 
+def _names_both(names: Iterable[str]) -> bool:
+    return {"session", "resolved"} <= set(map(_key, names))
+
+
 def _table_rows(text: str) -> Iterator[Row]:
     """The header is the first line that names both columns; its separator is the file's."""
     for delimiter in ",\t;|":
-        reader = csv.reader(
-            io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True
-        )
-        header = next(
-            (row for row in reader if {"session", "resolved"} <= set(map(_key, row))), None
-        )
-        if header:
+        lines = io.StringIO(text, newline="")
+        reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+        if header := next(filter(_names_both, reader), None):
             break
     else:
         raise ValueError("no header line names the columns session and resolved")
@@ -83,33 +82,28 @@ def _table_rows(text: str) -> Iterator[Row]:
             raise ValueError(f"the header names {name} twice")
     for row in reader:
         if any(cell.strip() for cell in row) and row != header:
-            yield (
-                f"line {reader.line_num}",
-                dict(zip(header, row + [""] * len(header), strict=False)),
-            )
+            cells = zip(header, row + [""] * len(header), strict=False)
+            yield f"line {reader.line_num}", dict(cells)
 
 
 def _json_rows(text: str) -> Iterator[Row]:
-    decoder, at, number = json.JSONDecoder(), 0, 0
-    while start := json.decoder.WHITESPACE.match(text, at):  # type: ignore[attr-defined]
-        if start.end() == len(text):
-            return
-        document, at = decoder.raw_decode(text, start.end())
-        for cells in document if isinstance(document, list) else _records(document):
-            number += 1
-            if not isinstance(cells, dict):
-                raise ValueError(f"record {number} is not an object")
-            yield f"record {number}", cells
+    """The records of one document, or of several in a row."""
+    decoder, at, numbers = json.JSONDecoder(), 0, count(1)
+    while start := re.compile(r"\S").search(text, at):
+        document, at = decoder.raw_decode(text, start.start())
+        for cells in _records(document):
+            yield f"record {next(numbers)}", cells if isinstance(cells, dict) else {}
 
 
 def _records(document: Any) -> list[Any]:
     if not isinstance(document, dict):
-        return [document]
+        return document if isinstance(document, list) else [document]
     if isinstance(document.get("resolved_ids"), list):
         return [
-            {"session": task, "resolved": resolved}
-            for key, resolved in _SWE_BENCH_LISTS.items()
-            for task in document.get(key) or ()
+            {"session": task, "resolved": key == "resolved_ids"}
+            for key in _SWE_BENCH_LISTS
+            if isinstance(document.get(key), list)
+            for task in document[key]
         ]
     if document and all(isinstance(report, dict) for report in document.values()):
         # SWE-bench's per-instance reports.

@@ -45,6 +45,9 @@ def test_swe_bench_errors_and_empty_patches_are_unresolved(tmp_path):
         ("session,resolved,resolved\na,1,0\n", "names resolved twice"),
         ('{"session": "a"}', "record 1 needs both"),
         ('{"session": "a", "resolved": true}\n{"sess', "line 2"),
+        ("[1]", "record 1 needs both"),
+        pytest.param("[" * 200_000, "nested too deeply", id="arrays"),
+        pytest.param('{"a":' * 200_000 + "1" + "}" * 200_000, "nested too deeply", id="objects"),
     ],
 )
 def test_a_mistake_is_named(tmp_path, text, message):

@@ -1,6 +1,8 @@
 """Markers are planted in every field of a log, and looked for in every cell of a store."""
 
 import json
+import os
+import stat
 
 import pandas as pd
 import pytest
@@ -86,3 +88,23 @@ def test_secrets_in_names_reach_no_store_and_no_message(tmp_path):
     with pytest.raises(PuaError, match="no readable log") as refusal:
         load(*logs.glob("*.txt"))
     assert [text for text in SECRETS if text in cells(store) + str(refusal.value)] == []
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_only_its_owner_can_read_a_store_with_text(tmp_path):
+    def modes(folder):
+        return {stat.S_IMODE(path.stat().st_mode) for path in [folder, *folder.iterdir()]}
+
+    log, store = story(Claude).write(tmp_path / "a.jsonl"), tmp_path / "store"
+    before = os.umask(0)
+    try:
+        ingest(log, store=store).save(tmp_path / "saved")
+        assert modes(store) == modes(tmp_path / "saved") == {0o700, 0o600}
+        for path in [store, *store.iterdir()]:
+            path.chmod(0o755)
+        ingest(story(Pi).write(tmp_path / "b.jsonl"), store=store)
+        assert modes(store) == {0o700, 0o600}
+        ingest(log, store=tmp_path / "shared", no_text=True)
+        assert modes(tmp_path / "shared") == {0o777, 0o666}
+    finally:
+        os.umask(before)
