@@ -5,21 +5,32 @@ each keeps its real outcome. With one, some of the told arm's failures become su
 """
 
 import sys
+from collections import Counter
 
 import numpy as np
 import pandas as pd
 
 import pua_lib
 from pua_lib import stats
-from pua_lib.analysis.trials.effect import CRITICAL, estimate, planned_size
-from pua_lib.analysis.trials.plan import EFFECTS
 from pua_lib.core import machine
 from pua_lib.core.events import Call, Nudge
 from pua_lib.core.order import as_seen_live
-from pua_lib.messages.trial import Design, Enrolment
 from pua_lib.store.logs import full_histories
+from pua_lib.trials.design import Design, Enrolment, Record
+from pua_lib.trials.effect import CRITICAL, estimate, planned_size
+from pua_lib.trials.plan import EFFECTS
+from pua_lib.trials.pool import Pool
+from pua_lib.trials.report import analyse
 
 LOOKS = 40
+# The shares of failures and of successes that lack an outcome, in the told and the untold arm.
+MISSING = {
+    "none": ((0, 0), (0, 0)),
+    "2% at random": ((0.02, 0.02), (0.02, 0.02)),
+    "5% at random": ((0.05, 0.05), (0.05, 0.05)),
+    "10% of told failures": ((0.1, 0), (0, 0)),
+    "uneven": ((0.55, 0.3), (0.4, 0.4)),
+}
 
 
 def due_sessions(logs):
@@ -87,6 +98,21 @@ def is_clear_once(found, share):
     return abs(found.value) > 1.96 * error
 
 
+def with_missing(shares, effect, trials):
+    """The verdicts of trials by session at the planned size, where half of the untold succeed."""
+    random, size = np.random.default_rng(0), planned_size(EFFECTS["session"])
+    design = Design("0" * 16, "session", size, "stuck", (), "")
+    for _ in range(trials):
+        records, known = [], 0
+        while known < size:
+            key, told = f"{len(records):016}", random.random() < 0.5
+            resolved = random.random() < 0.5 + effect * told
+            outcome = None if random.random() < shares[not told][resolved] else resolved
+            records.append(Record(design.trial, "due", key, key, 1, told=told, resolved=outcome))
+            known += outcome is not None
+        yield analyse(Pool(design, records, 0)).figures["verdict"]
+
+
 def cases(logs):
     sessions, sizes = due_sessions(logs), {by: planned_size(EFFECTS[by]) for by in EFFECTS}
     repeated = sessions[sessions.task.notna() & sessions.task.duplicated(keep=False)]
@@ -105,6 +131,10 @@ def main(trials="2000"):
             found = simulate(units, group, size, planted, int(trials))
             for column in found:
                 print(f"  {column}: {stats.describe(stats.rate(found, found[column]))}")
+    for name, shares in MISSING.items():
+        for effect in (0, 0.1, 0.2):
+            verdicts = Counter(with_missing(shares, effect, int(trials) // 10))
+            print(f"missing {name}, effect {effect}: {dict(verdicts)}")
 
 
 if __name__ == "__main__":

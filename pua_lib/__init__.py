@@ -12,14 +12,14 @@ if TYPE_CHECKING:
     from pua_lib.analysis.gaps import capabilities, compare_gaps, gaps
     from pua_lib.analysis.interventions import interventions
     from pua_lib.analysis.replay import replay
-    from pua_lib.analysis.trials.plan import plan_trial
-    from pua_lib.analysis.trials.report import trial_report
     from pua_lib.analysis.tuning.result import Tuning, tune
     from pua_lib.core.policy_files import load_policy
     from pua_lib.errors import PuaError
     from pua_lib.monitor import Monitor
     from pua_lib.resources import examples
     from pua_lib.store.logs import Logs, ingest, load
+    from pua_lib.trials.plan import plan_trial
+    from pua_lib.trials.report import trial_report
 
 __all__ = [
     "Logs",
@@ -67,12 +67,12 @@ _MODULES = {
     "interventions": "analysis.interventions",
     "load": "store.logs",
     "load_policy": "core.policy_files",
-    "plan_trial": "analysis.trials.plan",
+    "plan_trial": "trials.plan",
     "rank_sessions": "analysis.comparisons",
     "recovery": "analysis.episodes",
     "replay": "analysis.replay",
     "replay_presets": "analysis.comparisons",
-    "trial_report": "analysis.trials.report",
+    "trial_report": "trials.report",
     "tune": "analysis.tuning.result",
 }
 

@@ -36,8 +36,8 @@ from pua_lib.detect.words import observe_prompt
 from pua_lib.errors import PuaError, suggest
 from pua_lib.hosts import Tool, any_agent
 from pua_lib.messages.adviser import Adviser
-from pua_lib.messages.trial import Enrolment, Record, check_policy, design_in, read
 from pua_lib.messages.voice import Voice
+from pua_lib.trials.design import Enrolment, Record, check_policy, design_in, read
 
 VERSION = 1
 # How many calls may lie between `before` and `call` at once.

@@ -2,7 +2,6 @@
 
 import json
 import os
-from collections.abc import Iterator
 from enum import StrEnum
 from math import ceil, isnan
 from pathlib import Path
@@ -19,10 +18,10 @@ from pua_lib.errors import PuaError
 from pua_lib.live import config
 from pua_lib.live import trial as local
 from pua_lib.messages import counted
-from pua_lib.messages.trial import Design, check_policy, design_in, lines, rules_of
+from pua_lib.trials.design import Design, check_policy, design_in, lines, rules_of
 
 if TYPE_CHECKING:
-    from pua_lib.analysis.trials.records import Pool
+    from pua_lib.trials.pool import Pool
 
 trial = typer.Typer(
     no_args_is_help=True, help="Find out whether nudges help, by a randomised trial."
@@ -33,17 +32,11 @@ Files = Annotated[
     list[Path] | None,
     typer.Option("--file", metavar="FILE", help="A trial file; repeat it to pool. Default: yours."),
 ]
-OUTCOMES = {"session": "the session succeeded", "nudge": "the obstacle gave way within ten calls"}
+UNLABELLED_SHOWN = 10
 NEXT = {
     "session": "Half of the sessions that start from now on hear nothing of pressure.\n"
     "After each session, run `pua label success` or `pua label failure`.",
     "nudge": "In new sessions, half of the nudges are withheld. This shows behaviour, not success.",
-}
-VERDICTS = {
-    "helps": "Telling the agent helps.",
-    "harms": "Telling the agent harms.",
-    "no_clear_effect": "The planned size is reached, and the interval includes no effect.",
-    "too_little_data": "The outcomes so far do not allow an answer.",
 }
 
 
@@ -76,6 +69,8 @@ def start(
     workers: Workers = None,
 ) -> None:
     """Start a trial of the policy in use. LOGS give your pace; default: the agents' own folders."""
+    from pua_lib.trials import wording
+
     if join and (by or size or file or policy):
         raise typer.BadParameter("--join takes the whole design from its file")
     if policy and not file:
@@ -98,8 +93,9 @@ def start(
         files.write(file, lines([design]))
     else:
         local.start(design)
-    print(printable(f"{'Joined' if join else 'Started'} {_title(design._asdict())}"))
-    print(f"Outcome: {OUTCOMES[design.by]}.")
+    named = design._asdict() | {"policy": design.policy_name}
+    print(printable(f"{'Joined' if join else 'Started'} {wording.title(named)}"))
+    print(f"Outcome: {wording.OUTCOMES[design.by]}.")
     unit = "sessions in which a nudge is due" if design.by == "session" else "nudges"
     print(f"Planned size: {design.size:,} {unit}. {pace}".strip())
     if file:
@@ -110,17 +106,21 @@ def start(
 
 @trial.command()
 def status(file: Files = None) -> None:
-    """Show how far the trial has come, but not which arm leads."""
-    from pua_lib.analysis.trials.records import pool
-    from pua_lib.analysis.trials.report import analyse
+    """Show how far the trial has come, and nothing about the arms."""
+    from pua_lib.trials import wording
+    from pua_lib.trials.pool import pool, unlabelled
+    from pua_lib.trials.report import analyse
 
     if not (pooled := pool(file or (), None, None)):
         print("No trial has been started. Start one with `pua trial start`.")
         return
-    figures, running = analyse(pooled).figures, None if file else local.running()
+    (figures, units), running = analyse(pooled), None if file else local.running()
     state = "Records of" if file else "Running:" if running else "Stopped:"
-    print(printable(f"{state} {_title(figures)}"), _progress(figures), sep="\n")
-    print(*figures["warnings"], sep="\n", end="\n" * bool(figures["warnings"]))
+    print(printable(f"{state} {wording.title(figures)}"))
+    print(wording.progress(figures), *wording.caveats(figures, units), sep="\n")
+    if names := [] if file else unlabelled(pooled.design, units)[-UNLABELLED_SHOWN:]:
+        print("The latest that wait for `pua label OUTCOME --session ID`:")
+        print(*(f"  {printable(name)}" for name in names), sep="\n")
     if running:
         try:
             check_policy(running, _policy_in_use(running))
@@ -147,10 +147,11 @@ def report(
     workers: Workers = None,
 ) -> None:
     """Compare the arms, as often as you like. LOGS add tokens."""
-    from pua_lib.analysis.trials.report import analyse
+    from pua_lib.trials.report import analyse
 
-    figures = analyse(_pool(context)).figures
-    print(json.dumps(figures, indent=2) if as_json else "\n".join(map(printable, _lines(figures))))
+    found = analyse(_pool(context))
+    answer = json.dumps(found.figures, indent=2) if as_json else str(found)
+    print(*map(printable, answer.split("\n")), sep="\n")
 
 
 @trial.command()
@@ -169,7 +170,7 @@ def export(
 
 
 def _pool(context: typer.Context) -> "Pool":
-    from pua_lib.analysis.trials.records import has_sessions_of, pool
+    from pua_lib.trials.pool import has_sessions_of, pool
 
     given = context.params
     logs = load_logs(context) if given["logs"] or given["mine"] else None
@@ -192,8 +193,8 @@ def _policy_in_use(design: Design | None) -> Policy:
 
 
 def _design(policy: Policy, by: Any, size: int | None) -> Design:
-    from pua_lib.analysis.trials.effect import planned_size
-    from pua_lib.analysis.trials.plan import EFFECTS
+    from pua_lib.trials.effect import planned_size
+    from pua_lib.trials.plan import EFFECTS
 
     variants = (
         policy._replace(pressure=each) for each in (policy.pressure, *policy.models.values())
@@ -203,8 +204,8 @@ def _design(policy: Policy, by: Any, size: int | None) -> Design:
 
 
 def _pace(context: typer.Context, design: Design, policy: Policy) -> str:
-    from pua_lib.analysis.trials.plan import plan_from_history, plan_trial
     from pua_lib.hosts.find import usual_folders
+    from pua_lib.trials.plan import plan_from_history, plan_trial
 
     named = context.params["logs"]
     context.params.update(logs=named or usual_folders(), policy=policy)
@@ -229,45 +230,3 @@ def _pace(context: typer.Context, design: Design, policy: Policy) -> str:
         f"At your rate of {row.per_day:,.2f} a day that takes about {counted(days, 'day')}, "
         f"or {needed} in all.{f'{shorter}.' * (days > 90)}"
     )
-
-
-def _title(design: dict[str, Any]) -> str:
-    return "trial {trial} of the policy {policy}, by {by}, begun {started:.10}.".format_map(design)
-
-
-def _progress(figures: dict[str, Any]) -> str:
-    due = sum(arm["due"] for arm in figures["arms"].values())
-    moments = (
-        f"A nudge was due in {due:,}" if figures["by"] == "session" else f"Coins tossed: {due:,}"
-    )
-    return (
-        f"{counted(figures['sessions'], 'session')} took part. {moments}. "
-        f"With an outcome: {figures['units']:,} of the planned {figures['size']:,}."
-    )
-
-
-def _lines(figures: dict[str, Any]) -> Iterator[str]:
-    yield f"Verdict: {figures['verdict']}. {VERDICTS[figures['verdict']]}"
-    yield f"This is {_title(figures)}"
-    yield _progress(figures)
-    yield f"Outcome: {OUTCOMES[figures['by']]}."
-    for name, arm in figures["arms"].items():
-        rate = "" if arm["rate"] is None else f" ({arm['rate']:.1%})"
-        facts = [
-            f"{arm['hits']:,} of {arm['due'] - arm['missing']:,}{rate}",
-            f"{arm['missing']:,} missing",
-        ]
-        facts += [f"median {arm['median_tokens']:,.0f} tokens"] if arm["median_tokens"] else []
-        facts += [] if arm["mean_checks"] is None else [f"{arm['mean_checks']:.1f} checks a nudge"]
-        yield f"  {name:<7} {', '.join(facts)}"
-    for key, title, scale, form in (
-        ("effect", "Told minus untold, in points", 100, "+.1f"),
-        ("token_ratio", "Tokens, told over untold", 1, ".3g"),
-        ("checks", "Checks run, told minus untold", 1, "+.2f"),
-    ):
-        if figures[key]:
-            value, low, high = (format(each * scale, form) for each in figures[key].values())
-            yield f"{title}: {value} (95% interval {low} to {high})"
-    if figures["repeated_tasks"]:
-        yield f"Runs are paired within {counted(figures['repeated_tasks'], 'repeated task')}."
-    yield from figures["warnings"]

@@ -101,7 +101,7 @@ def load(folder: Path) -> Session | None:
         # A state that does not name its default is from 0.2 or before.
         session: Session = decode({"default_policy": BASE} | stored["session"], Session)
         if session.trial:
-            from pua_lib.messages.trial import Enrolment
+            from pua_lib.trials.design import Enrolment
 
             session = session._replace(trial=decode(session.trial, Enrolment))
     except FileNotFoundError:

@@ -18,7 +18,10 @@ def status(turn: Turn, _: str) -> str:
     session, policy, state = turn.session, turn.policy, turn.session.track.now
     levels = ", ".join(f"{each:g}" for each in policy.pressure.levels)
     rules = f"{policy.pressure.signal} at {levels}; {policy.enforcement}"
-    routed = f"auto (now {session.flavors[-1]})" if session.flavors else "auto"
+    # Only the told arm of a trial switches its flavour.
+    routed = (
+        f"auto (now {session.flavors[-1]})" if session.flavors and not session.trial else "auto"
+    )
     seen = (
         f"{name} ({capabilities.status(session.tools, name)})" for name in session.tools.offered
     )

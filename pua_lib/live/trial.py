@@ -7,7 +7,7 @@ from pua_lib import files
 from pua_lib.errors import PuaError
 from pua_lib.live import home, sessions
 from pua_lib.live.turn import Turn
-from pua_lib.messages.trial import Design, Enrolment, design_in, lines
+from pua_lib.trials.design import Design, Enrolment, design_in, lines
 
 
 def running() -> Design | None:

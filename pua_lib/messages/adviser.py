@@ -21,7 +21,7 @@ from pua_lib.core.policy import Policy
 from pua_lib.messages.voice import Voice
 
 if TYPE_CHECKING:
-    from pua_lib.messages.trial import Record
+    from pua_lib.trials.design import Record
 
 FAILURES_KEPT = 5
 # The chain of flavours that each pattern calls for.

@@ -146,9 +146,23 @@ def test_the_report_names_what_is_missing_changed_or_pushed(tmp_path):
     assert (found["verdict"], found["other_policy"]) == ("too_little_data", 1)
     assert found["policy_changed"]
     text = pua("trial", "report")
-    for words in ("0 of 1 told and 1 of 1 untold", "after the toss", "Pushed by", "Left out"):
+    for words in ("missing for 1 of 2 sessions", "after the toss", "Pushed by", "Left out"):
         assert words in text
     assert "Problem: the trial tests the policy pua" in pua("trial", "status")
+
+
+def test_nothing_shown_reveals_the_arm_of_an_unlabelled_session(tmp_path, monkeypatch):
+    pua("trial", "start", "--file", design := tmp_path / "design.jsonl", "--policy", "pua")
+    shown = set()
+    for arm in ("told", "untold"):
+        monkeypatch.setenv("PUA_HOME", str(tmp_path / arm))
+        pua("live", "policy", "pua"), pua("trial", "start", "--join", design)
+        struggle(agent := Agent(tmp_path, name := name_in(arm)))
+        agent.says("/pua-trigger")
+        assert f"--session ID`:\n  {name}\n" in pua("trial", "status")
+        answers = pua("trial", "status"), pua("trial", "report"), agent.says("/pua-status")
+        shown.add((*(each.replace(f"  {name}", "") for each in answers), agent.says("/pua-kpi")))
+    assert len(shown) == 1
 
 
 def test_a_team_joins_one_trial_and_pools_records_without_text(tmp_path, monkeypatch):
@@ -255,4 +269,4 @@ def test_without_a_trial_a_hook_loads_none_of_it(agent):
     payload = agent.payload("PostToolUseFailure", **agent.call(), error="Exit code 1")
     loaded = subprocess.check_output([sys.executable, "-c", code], input=payload, text=True).split()
     assert "pua_lib.live.calls" in loaded
-    assert [name for name in loaded if name.endswith(".trial")] == []
+    assert [name for name in loaded if "trial" in name] == []

@@ -11,9 +11,9 @@ import pandas as pd
 from pua_lib.errors import PuaError
 from pua_lib.live import history
 from pua_lib.live.trial import latest_file
-from pua_lib.messages.trial import WINDOW, Design, Record, design_in, read
 from pua_lib.store.logs import TOKENS, Logs
 from pua_lib.store.outcomes import read_outcomes
+from pua_lib.trials.design import WINDOW, Design, Record, design_in, read
 
 log = logging.getLogger(__name__)
 
@@ -58,7 +58,7 @@ def has_sessions_of(pooled: Pool, logs: Logs) -> bool:
     return any(record.session in keys for record in pooled.records)
 
 
-def units(pooled: Pool) -> pd.DataFrame:
+def coins(pooled: Pool) -> pd.DataFrame:
     """A row for each coin. By session that is the first nudge due in any agent of the session."""
     rows = pd.DataFrame(pooled.records, columns=Record._fields, dtype=object).astype(_DTYPES)
     is_by_session = pooled.design.by == "session"
@@ -83,6 +83,13 @@ def units(pooled: Pool) -> pd.DataFrame:
     found = found.assign(changed=has(rows[changed]), pushed=has(rows[rows.event == "pushed"]))
     found = found.fillna({"same_policy": True}).astype({"told": bool, "same_policy": bool})
     return found.reset_index(drop=True)
+
+
+def unlabelled(design: Design, units: pd.DataFrame) -> list[str]:
+    """The ids of this machine's sessions whose outcome the trial waits for."""
+    owed = set(units.session[units.same_policy & units.outcome.isna()])
+    names = history.records() if design.by == "session" else ()
+    return [name for name in names if design.key(name) in owed]
 
 
 def _labelled(design: Design) -> Iterator[Record]:

@@ -3,11 +3,11 @@
 import pandas as pd
 
 from pua_lib.analysis.replay import replay
-from pua_lib.analysis.trials.effect import planned_size
-from pua_lib.core.policy_files import PolicyLike
+from pua_lib.core.policy_files import BASE, PolicyLike
 from pua_lib.live import history, home
-from pua_lib.messages.trial import WINDOW
 from pua_lib.store.logs import Logs
+from pua_lib.trials.design import WINDOW
+from pua_lib.trials.effect import planned_size
 
 # The difference in the outcome's rate that a trial is sized to show.
 EFFECTS = {"session": 0.10, "nudge": 0.15}
@@ -39,7 +39,7 @@ def plan_trial(logs: Logs, policy: PolicyLike = "default") -> pd.DataFrame:
 def plan_from_history(policy: str) -> pd.DataFrame:
     """The same from the hooks' own history, which does not say how far apart two nudges were."""
     rows = pd.DataFrame(home.rows(history.FILE), columns=["session", "event", "policy", "time"])
-    rows = rows[rows.policy == policy]
+    rows = rows[rows.policy.replace("default", BASE) == policy]  # Its name until 0.2.
     moments = pd.to_datetime(rows.time, errors="coerce", utc=True, format="ISO8601")
     seconds = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
     tops, is_due = (

@@ -42,6 +42,10 @@ class Design(NamedTuple):
         """What `default` means while it runs. Only a trial from 0.2 names its policy so."""
         return BASE if self.policy == "default" else DEFAULT
 
+    @property
+    def policy_name(self) -> str:
+        return BASE if self.policy == "default" else self.policy
+
     def key(self, name: str) -> str:
         """What stands for a session or a task in the records."""
         return digest(f"{self.trial} {digest(name)}")
@@ -147,8 +151,8 @@ def rules_of(policy: Policy) -> str:
 def check_policy(design: Design, policy: Policy) -> None:
     if not design.tests(policy):
         raise PuaError(
-            f"the trial tests the policy {design.policy}, and the settings of {policy.name} differ"
-            " from those with which it began"
+            f"the trial tests the policy {design.policy_name}, and the settings of {policy.name}"
+            " differ from those with which it began"
         )
 
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 import pua_lib
-from pua_lib.analysis.trials.effect import estimate, verdict
-from pua_lib.analysis.trials.records import Pool
-from pua_lib.analysis.trials.report import analyse
-from pua_lib.messages.trial import Design, Record, lines
+from pua_lib.trials.design import Design, Record, lines
+from pua_lib.trials.effect import estimate
+from pua_lib.trials.pool import Pool
+from pua_lib.trials.report import analyse
 from tests.notebooks.running import run
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/trials.py"))
@@ -46,13 +46,6 @@ def test_pairing_takes_out_the_difficulty_of_tasks():
     assert abs(estimate(is_easy * 1.0, told, 320, tasks=tasks).value) < 0.01
 
 
-@pytest.mark.parametrize(("units", "wanted"), [(2, "too_little_data"), (100, "no_clear_effect")])
-def test_equal_outcomes_leave_an_open_interval(units, wanted):
-    found = estimate(np.ones(units), np.arange(units) % 2 == 0, 100)
-    assert found.low < 0 < found.high
-    assert verdict(found, units, 100) == wanted
-
-
 def records(told, untold):
     for number, (arm, resolved) in enumerate(
         [*((True, r) for r in told), *((False, r) for r in untold)]
@@ -62,11 +55,39 @@ def records(told, untold):
         yield Record(DESIGN.trial, "outcome", key, resolved=resolved, tokens=1000 + number)
 
 
-def test_failures_left_unlabelled_in_one_arm_do_not_make_it_help():
-    pooled = Pool(DESIGN, list(records([True, None] * 100, [True, False] * 100)), 0)
-    figures = analyse(pooled).figures
-    assert figures["effect"]["low"] > 0
-    assert (figures["verdict"], figures["missing_differs"]) == ("too_little_data", True)
+def figures_of(told, untold, design=DESIGN):
+    return analyse(Pool(design, list(records(told, untold)), 0)).figures
+
+
+def arm(good, bad, missing=0):
+    return [True] * good + [False] * bad + [None] * missing
+
+
+@pytest.mark.parametrize(
+    ("told", "untold", "verdict"),
+    [
+        (arm(1, 0), arm(1, 0), "too_little_data"),
+        (arm(100, 0), arm(100, 0), "no_clear_effect"),
+        (arm(50, 50, 3), arm(50, 50, 3), "no_clear_effect"),
+        (arm(80, 20, 5), arm(40, 60, 5), "helps"),
+        (arm(40, 60, 5), arm(80, 20, 5), "harms"),
+        # The missing outcomes could make the arms equal, or make equal arms differ.
+        (arm(100, 0, 100), arm(100, 100), "too_little_data"),
+        (arm(80, 20, 40), arm(40, 60, 40), "too_little_data"),
+        (arm(40, 60, 40), arm(80, 20, 40), "too_little_data"),
+        (arm(50, 50, 40), arm(50, 50, 40), "too_little_data"),
+    ],
+)
+def test_a_verdict_is_one_that_no_missing_outcome_could_overturn(told, untold, verdict):
+    figures = figures_of(told, untold)
+    assert figures["verdict"] == verdict
+    assert (figures["effect"]["low"] < 0 < figures["effect"]["high"]) == ("_" in verdict)
+    assert ("Outcomes are missing for" in str(figures["warnings"])) == (None in told)
+
+
+def test_outcomes_that_go_missing_unevenly_fake_no_effect():
+    found = BENCHMARK["with_missing"](BENCHMARK["MISSING"]["uneven"], 0, 10)
+    assert set(found) == {"too_little_data"}
 
 
 def test_the_notebook_says_how_to_start_or_shows_the_trial(tmp_path, monkeypatch):
@@ -78,7 +99,7 @@ def test_the_notebook_says_how_to_start_or_shows_the_trial(tmp_path, monkeypatch
     monkeypatch.setattr(pua_lib, "trial_report", lambda *_, **__: report, raising=False)
     shown = run("trial", logs)["Trial"]
     assert "helps" in shown.words
-    assert "+30.0 points" in shown.words
+    assert "in points: +30.0" in shown.words
     assert shown.bars == {"told": 0.8, "untold": 0.5}
 
 

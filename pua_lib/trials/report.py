@@ -1,17 +1,17 @@
 """What a trial's records show: the effect, the verdict, and all that could mislead."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pua_lib.analysis.trials import records
-from pua_lib.analysis.trials.effect import Effect, estimate, verdict
-from pua_lib.messages import counted
-from pua_lib.messages.trial import Design
 from pua_lib.store.logs import Logs, PathText
+from pua_lib.trials import wording
+from pua_lib.trials.design import Design
+from pua_lib.trials.effect import Effect, estimate
+from pua_lib.trials.pool import Pool, coins, has_sessions_of, pool
 
 ARMS = {"told": True, "untold": False}
 OUTCOMES = {"session": "success", "nudge": "gave_way"}
@@ -20,6 +20,8 @@ OUTCOMES = {"session": "success", "nudge": "gave_way"}
 class TrialReport(NamedTuple):
     """The state of a trial. [Trials](trials.md#the-report-in-python) lists the keys and columns.
 
+    Printed, it is the answer of `pua trial report`.
+
     Attributes:
         figures: What `pua trial report --json` prints.
         units: A row for each coin that was tossed.
@@ -27,6 +29,9 @@ class TrialReport(NamedTuple):
 
     figures: dict[str, Any]
     units: pd.DataFrame
+
+    def __str__(self) -> str:
+        return "\n".join(wording.answer(self.figures))
 
 
 def trial_report(
@@ -46,32 +51,28 @@ def trial_report(
     if logs and logs.bundled and not files:
         return None
     paths = [files] if isinstance(files, str | Path) else files
-    pooled = records.pool(list(map(Path, paths)), logs, Path(outcomes) if outcomes else None)
-    if not pooled or (logs and not files and not records.has_sessions_of(pooled, logs)):
+    pooled = pool(list(map(Path, paths)), logs, Path(outcomes) if outcomes else None)
+    if not pooled or (logs and not files and not has_sessions_of(pooled, logs)):
         return None
     return analyse(pooled)
 
 
-def analyse(pooled: records.Pool) -> TrialReport:
-    design, units = pooled.design, records.units(pooled)
+def analyse(pooled: Pool) -> TrialReport:
+    design, units = pooled.design, coins(pooled)
     tested = units[units.same_policy]
-    known = int(tested.outcome.count())
-    effect = _compare(design, tested, tested.outcome)
-    # If every missing outcome went against the arm that leads.
-    against = tested.told != bool(effect and effect.value > 0)
-    worst = _compare(design, tested, tested.outcome.fillna(against))
     missing = _compare(design, tested, tested.outcome.isna())
-    holds = effect and worst and worst.is_clear and worst.value * effect.value > 0
     is_skewed = bool(missing and missing.is_clear)
+    # By nudge, whether there can be an outcome is settled before the toss, so none is lost.
+    owed = tested if design.by == "session" or is_skewed else tested.dropna(subset="outcome")
+    effect, verdict = _judge(design, owed)
     figures = {
         **design._asdict(),
+        "policy": design.policy_name,
         "outcome": OUTCOMES[design.by],
-        "verdict": "too_little_data"
-        if is_skewed and not holds
-        else verdict(effect, known, design.size),
+        "verdict": verdict,
         "effect": _plain(effect and Effect(*np.clip(effect, -1, 1))),
         "sessions": len({record.session for record in pooled.records}),
-        "units": known,
+        "units": int(tested.outcome.count()),
         "arms": {name: _arm(tested[tested.told == told]) for name, told in ARMS.items()},
         "repeated_tasks": 0,
         "token_ratio": None,
@@ -89,8 +90,27 @@ def analyse(pooled: records.Pool) -> TrialReport:
         figures["repeated_tasks"] = int(runs.gt(1).sum())
     else:
         figures["checks"] = _plain(_compare(design, tested, tested.checks))
-    figures["warnings"] = list(_warnings(figures, tested))
+    figures["warnings"] = [*wording.caveats(figures, units), *wording.imbalances(figures)]
     return TrialReport(figures, units)
+
+
+def _judge(design: Design, units: pd.DataFrame) -> tuple[Effect | None, str]:
+    """The effect and the verdict, which hold whatever the missing outcomes were.
+
+    People label failures less readily than successes, and a nudge may change that. So each end
+    of the interval is taken with all the missing outcomes set to push it outwards.
+    """
+    seen, worst, best = (
+        _compare(design, units, outcomes)
+        for outcomes in (units.outcome, *map(units.outcome.fillna, (~units.told, units.told)))
+    )
+    if not (seen and worst and best):
+        return None, "too_little_data"
+    effect = Effect(seen.value, worst.low, best.high)
+    if effect.is_clear:
+        return effect, "helps" if effect.low > 0 else "harms"
+    is_settled = units.outcome.count() >= design.size and not (worst.is_clear or best.is_clear)
+    return effect, "no_clear_effect" if is_settled else "too_little_data"
 
 
 def _compare(design: Design, units: pd.DataFrame, values: Any) -> Effect | None:
@@ -123,32 +143,3 @@ def _arm(units: pd.DataFrame) -> dict[str, Any]:
         "median_tokens": summary("tokens", "median"),
         "mean_checks": summary("checks", "mean"),
     }
-
-
-def _warnings(figures: dict[str, Any], tested: pd.DataFrame) -> Iterator[str]:
-    by, (told, untold) = figures["by"], figures["arms"].values()
-    if by == "nudge":
-        yield "A trial by nudge shows behaviour, not success: an obstacle gave way, or did not."
-        if short := int(tested.cut_short.sum()):
-            yield f"Under ten calls followed, so counted as not given way: {counted(short, by)}."
-    if told["missing"] or untold["missing"]:
-        why = {
-            "session": "Give them with `pua label` or --outcomes.",
-            "nudge": "At these nudges no error or rejected edit stood that could give way.",
-        }
-        yield (
-            f"Outcomes are missing for {told['missing']:,} of {told['due']:,} told and "
-            f"{untold['missing']:,} of {untold['due']:,} untold. {why[by]}"
-        )
-    if figures["missing_differs"]:
-        yield "Clearly more outcomes are missing in one arm, which can fake an effect or hide one."
-    if figures["checks"] and figures["checks"]["high"] < 0:
-        yield "Told agents ran clearly fewer checks."
-    if other := figures["other_policy"]:
-        yield f"The policy changed. Left out, since another was in use: {counted(other, by)}."
-    if later := int(tested.changed.sum()):
-        yield f"The policy changed after the toss. Kept in their arm: {counted(later, by)}."
-    if pushed := int((tested.pushed & ~tested.told).sum()):
-        yield f"Pushed by `trigger` or `again`, and kept in the untold arm: {counted(pushed, by)}."
-    if figures["damaged_lines"]:
-        yield f"Skipped {counted(figures['damaged_lines'], 'damaged line')} of the records."

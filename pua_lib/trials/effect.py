@@ -63,12 +63,6 @@ def estimate(
     return Effect(value, value - radius, value + radius)
 
 
-def verdict(effect: Effect | None, units: int, size: int) -> str:
-    if effect and effect.is_clear:
-        return "helps" if effect.value > 0 else "harms"
-    return "no_clear_effect" if effect and units >= size else "too_little_data"
-
-
 def _likeness(residuals: Array, tasks: Array) -> float:
     """The correlation of two runs of one task. It is blind to the arms."""
     runs, sums, squares = np.bincount(tasks), np.bincount(tasks, residuals), residuals @ residuals

@@ -1,1 +1,0 @@
-"""Randomised trials of a policy: how large one must be, and what its records show."""
