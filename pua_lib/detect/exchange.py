@@ -28,3 +28,7 @@ class Exchange(NamedTuple):
     uid: str | None = None
     time: float | None = None
     seconds: float | None = None
+    # The folder in which the host ran a shell call, as logged, where it names one.
+    folder: str = ""
+    # The project's folder, against which paths are judged.
+    project: str | None = None
