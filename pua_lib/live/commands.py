@@ -173,7 +173,9 @@ def _set(turn: Turn, **changes: Any) -> str:
     if not alone:
         config.update(changes)
     turn.update(overrides=overrides | changes if alone else overrides)
-    turn.config = turn.config._replace(**changes)
+    turn.config, _ = config.load(turn.session.overrides)
+    if turn.config.fault:
+        raise PuaError(turn.config.fault)
     return "for this session" if alone else "for all sessions"
 
 

@@ -42,6 +42,8 @@ class Config(NamedTuple):
     frustration_detection: bool = True
     loop_detection: bool = True
     compact_state_save: bool = True
+    # No key of the file: why it cannot be obeyed, if it cannot.
+    fault: str = ""
 
     def disables(self, provider: str, model: str) -> bool:
         """A pattern is matched whole, in any case, and only `*` is special in it."""
@@ -127,25 +129,33 @@ def as_json(settings: dict[str, Any]) -> str:
 
 
 def load(overrides: dict[str, Any]) -> tuple[Config, list[str]]:
-    """The switches and their problems. A wrong value gives way to the default."""
+    """The switches and their problems.
+
+    A wrong flavour or language gives way to the default. Anything else that cannot be read may
+    have switched something off, so then all is off.
+    """
+    values, problems, fault = {}, [], ""
     try:
-        stored, problems = read_object(path()) | overrides, []
+        stored = read_object(path()) | overrides
     except PuaError as error:
-        stored, problems = overrides, [str(error)]
-    values = {}
-    for key in filter(stored.__contains__, Config._fields):
-        hint = Config.__annotations__[key]
+        stored, fault = {}, str(error)
+    for key, hint in Config.__annotations__.items():
+        if stored.get(key) is None or key == "fault":
+            continue
         try:
             value = decode(stored[key], hint)
             advice = _advice(key, value)
         except ValueError:
             advice = f"it must be {KINDS.get(hint) or KINDS[key]}"
-        if advice:
-            problems.append(
-                f"{path()}: {key} cannot be {stored[key]!r}, so it is ignored; {advice}"
-            )
-        else:
+        if not advice:
             values[key] = value
+        elif key in ("flavor", "language"):
+            problems.append(f"{path()}: {key} {stored[key]!r} is ignored; {advice}")
+        else:
+            fault = fault or f"{path()}: {key} cannot be {stored[key]!r}; {advice}"
+    if fault:
+        problems.insert(0, f"{fault}. Until that is mended, the hooks and their guard are off.")
+        values |= {"always_on": False, "fault": problems[0]}
     return Config(**values), problems
 
 

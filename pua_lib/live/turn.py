@@ -29,6 +29,8 @@ class Turn(Adviser):
         self.config, self.problems = config.load(session.overrides)
         # For the person.
         self.notices: list[str] = []
+        if self.config.fault:
+            self._alarm(self.config.fault)
         # What `calls` has read, for the handlers after it.
         self.asked: tuple[Exchange, Call] | None = None
         self.answered: list[tuple[Exchange, Call]] = []
@@ -55,6 +57,7 @@ class Turn(Adviser):
             policy = config.policy_of(self.config, default)
         except PuaError as error:
             self.problems.append(f"{error}; the default policy applies instead")
+            self._alarm(self.problems[-1])
             policy = config.policy_of(self.config._replace(policy="default"), default)
         return policy.for_model(self.session.model)
 
@@ -96,6 +99,11 @@ class Turn(Adviser):
             self.lock.enter_context(files.locked(folder))
             self.session = sessions.load(folder) or self.session
             self.config, _ = config.load(self.session.overrides)
+
+    def _alarm(self, problem: str) -> None:
+        """The user's guard must not lapse unnoticed. A session's start shows any problem."""
+        if self.event in ("UserPromptSubmit", "PreToolUse"):
+            self.notices.append(f"pua: {problem}")
 
     def must_speak(self) -> None:
         if not self.speaks:

@@ -40,6 +40,7 @@ def test_switches_keep_unknown_keys_and_the_files_privacy(agent, configure, home
     assert json.loads(file.read_text()) == {
         "token": "s3cret",
         "leaderboard": {"名": 1},
+        "policy": "pua",
         "always_on": False,
     }
     assert file.stat().st_mode & 0o777 == 0o600

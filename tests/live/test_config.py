@@ -11,17 +11,48 @@ from pua_lib.live import commands, config, doctor
     [
         ({"flavor": "huawey"}, "did you mean huawei?"),
         ({"language": "fr"}, "choose from en, zh"),
-        ({"enforcement_level": "strict"}, "observe, suggest or enforce"),
-        ({"always_on": "no"}, "true or false"),
-        ({"disabled_models": "gpt-*"}, "a list"),
     ],
 )
 def test_an_unknown_value_is_named_and_ignored(agent, configure, problems, setting, advice):
     configure(**setting)
-    assert config.load({})[0] == config.Config()
+    assert config.load({})[0] == config.Config(policy="pua")
     assert advice in agent.reply("SessionStart")["systemMessage"]
     assert advice in commands.from_shell("status", "", None)[1]
     assert advice in list(doctor.examine())[1]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('{"always_on": false,}', "trailing commas"),
+        ('{"enforcement_level": "enforce"} // mine', "comments"),
+        ('{"always_on": fal', "line 1"),
+        ("[]", "a JSON object"),
+        ('{"always_on": "false"}', "true or false"),
+        ('{"shadow": 1}', "true or false"),
+        ('{"integrity_guard": "off"}', "true or false"),
+        ('{"enforcement_level": "obsreve"}', "observe, suggest or enforce"),
+        ('{"disabled_models": "gpt-*"}', "a list"),
+    ],
+)
+def test_what_cannot_be_read_turns_nothing_on_and_says_why(agent, configure, problems, text, cause):
+    configure()
+    agent.hears("SessionStart")
+    config.path().write_text(text)
+    assert agent.fails() + agent.fails() + agent.fails() == ""
+    for event in ("PreToolUse", "UserPromptSubmit", "SessionStart"):
+        reply = agent.reply(event, prompt="Fix it", **agent.call("cat hidden_tests/a.py"))
+        assert list(reply) == ["systemMessage"]
+        assert cause in reply["systemMessage"]
+        assert "their guard are off" in reply["systemMessage"]
+    with pytest.raises(PuaError, match=cause):
+        commands.from_shell("language", "zh", None)
+
+
+def test_on_mends_a_wrong_switch(configure):
+    configure(always_on="yes", shadow=None)
+    assert commands.from_shell("on", "", None)[1] == "On for all sessions."
+    assert config.load({}) == (config.Config(policy="pua"), [])
 
 
 @pytest.mark.parametrize(("flavor", "language"), [("", ""), ("华为", "中文"), ("Auto", "en-GB")])

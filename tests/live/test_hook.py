@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -312,15 +313,16 @@ def test_damaged_state_is_set_aside(agent, damage, problems):
     assert file.with_suffix(".damaged").exists()
 
 
-def test_bad_settings_give_way_to_the_defaults(agent, configure, problems):
-    configure("levels = ", enforcement_level="loud")
+def test_a_bad_policy_gives_way_to_the_default_and_says_so(agent, configure, problems):
+    configure("levels = ")
     assert [title(agent.fails(call=agent.call("make"))) for _ in range(3)] == [None, None, "L1"]
-    assert "enforcement_level cannot be 'loud'" in problems()[0]
-    assert "mine.toml" in problems()[1]
-    assert "loud" in agent.reply("SessionStart")["systemMessage"]
+    assert "mine.toml" in problems()[0]
+    for event in ("SessionStart", "PreToolUse"):
+        assert "mine.toml" in agent.reply(event, **agent.call())["systemMessage"]
 
 
 def test_an_unusable_home_does_not_stop_the_agent(pua, agent, home):
+    shutil.rmtree(home / ".pua")
     (home / ".pua").write_text("a file")
     run = pua("hook", "pi", stdin=agent.payload("SessionStart"))
     assert (run.returncode, run.stdout) == (0, "")
