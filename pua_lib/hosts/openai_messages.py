@@ -10,6 +10,7 @@ from pua_lib.core.events import Reply
 from pua_lib.core.policy import TextSettings
 from pua_lib.hosts import any_agent as host
 from pua_lib.hosts.common import first, text_of
+from pua_lib.hosts.places import Placed
 from pua_lib.hosts.source import Dollars, Source, Timestamp
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
 from pua_lib.hosts.usage import Usage
@@ -32,7 +33,7 @@ class ToolCall(Struct):
     function: Function = field(default_factory=Function)
 
 
-class Message(Struct):
+class Message(Placed):
     role: str = ""
     content: Any = None
     timestamp: Timestamp = None
@@ -135,11 +136,12 @@ def _run(source: Source, reading: TextSettings, run: Record, messages: list[Mess
 
     # The latest reply's calls by id. Ids may be missing, or all the same.
     waiting: defaultdict[str | None, deque[OpenCall]] = defaultdict(deque)
-    for part, (message, text, calls) in zip(parts, turns, strict=True):
+    for part, message, (_, text, calls) in zip(parts, source.each(messages), turns, strict=True):
         uid, time = identity(uid, part), transcript.at(message.timestamp)
         is_written_result = message.role == "user" and compiled(host.LABEL).match(text)
         if message.role == "assistant":
             transcript.add(Reply(uid, time, model))
+            transcript.hear("model", text, uid, time)
             if not calls:
                 transcript.say(text, identity(uid, "stop"), time)
             for at, call in enumerate(calls):

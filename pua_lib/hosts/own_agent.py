@@ -3,19 +3,18 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from msgspec import Struct
-
 from pua_lib.core.events import Compaction, Kind, Outcome, Reply
 from pua_lib.core.policy import TextSettings
 from pua_lib.detect.own_agent import VERSION, CallFields
 from pua_lib.hosts import any_agent
+from pua_lib.hosts.places import Placed
 from pua_lib.hosts.source import ExitCode, Seconds, Source, Timestamp, Tokens, Unreadable
 from pua_lib.hosts.transcript import Transcript, identity, is_unique
 
 HOST = "own-agent"
 
 
-class Line(Struct):
+class Line(Placed):
     type: str = ""
     time: Timestamp = None
     # A session.
@@ -64,7 +63,7 @@ def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
         if not header.id or not (is_unique(name) or header.time or lines[0].time):
             uid = identity(uid, *lines) if header.id else uid
             transcript.grows_by(header, lines)
-        for line in lines:
+        for line in source.each(lines):
             uid = identity(uid, line)
             _take(source, transcript, line, uid)
         yield transcript

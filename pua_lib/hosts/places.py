@@ -21,7 +21,9 @@ def place(record: Placed, data: bytes, line: int) -> None:
     vars(record)["line"] = line
     for name, key in _names(type(record)):
         items = getattr(record, name)
-        if isinstance(items, list) and items and isinstance(items[0], Placed):
+        if isinstance(items, Placed):
+            place(items, b"", line)
+        elif isinstance(items, list) and items and isinstance(items[0], Placed):
             for item, found in zip(items, places(data, line, key), strict=False):
                 place(item, *found)
 

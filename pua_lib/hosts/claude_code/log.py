@@ -9,7 +9,6 @@ from pua_lib.hosts.claude_code.records import Attachment, Block, Record, Usage
 from pua_lib.hosts.common import first, text_of
 from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity, is_unique
-from pua_lib.workflows.markers import may_hold_markers
 
 CONVERSATION = ("user", "assistant", "system", "attachment", "api-request-shape")
 # Known records that add nothing. Some repeat a prompt, a call or a sub-agent's messages.
@@ -133,9 +132,9 @@ class Agent:
             if usage.type in BILLED_APART:
                 uid = identity(self.reply_uid, at)
                 transcript.add_side_request(_reply(usage, uid, time, usage.model or message.model))
+        if text := "\n".join(block.text for block in blocks if block.text):
+            transcript.hear("model", text, record.uid(), time)
         for block in blocks:
-            if block.text and may_hold_markers(block.text):
-                transcript.hear("model", block.text, record.uid(), time)
             if block.type == "tool_use":
                 self._call(record, block, time)
             elif block.type == "text" and message.stop_reason not in ("tool_use", "max_tokens"):

@@ -4,11 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from msgspec import Struct, field
+from msgspec import field
 
 from pua_lib.core.policy import TextSettings
 from pua_lib.hosts.claude_code import log
 from pua_lib.hosts.claude_code.records import Block, Details, Labels, Message, Record, Usage
+from pua_lib.hosts.places import Placed
 from pua_lib.hosts.source import Source, Timestamp
 from pua_lib.hosts.transcript import Transcript
 from pua_lib.hosts.values import dig
@@ -20,7 +21,7 @@ BOOKKEEPING = frozenset(
 )
 
 
-class Line(Struct):
+class Line(Placed):
     type: str = ""
     subtype: str | None = None
     uuid: str = ""
@@ -53,10 +54,10 @@ def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
         sessions[line.session_id].append(line)
     for lines in sessions.values():
         _complete_output_tokens(lines)
-        yield from log.transcripts(source, reading, _records(lines))
+        yield from log.transcripts(source, reading, _records(source, lines))
 
 
-def _records(lines: list[Line]) -> Iterator[Record]:
+def _records(source: Source, lines: list[Line]) -> Iterator[Record]:
     """The lines as a session file has them. There a sub-agent goes by the id in its result."""
     agents = {
         block.tool_use_id: str(agent)
@@ -65,7 +66,7 @@ def _records(lines: list[Line]) -> Iterator[Record]:
         for block in _message(line).content
         if isinstance(block, Block)
     }
-    for line in lines:
+    for line in source.each(lines):
         parent = line.parent_tool_use_id
         record = Record(
             type=line.type,

@@ -12,6 +12,7 @@ from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import codex as host
 from pua_lib.hosts.codex.records import Usage
 from pua_lib.hosts.common import command_line, text_of
+from pua_lib.hosts.places import Placed
 from pua_lib.hosts.source import ExitCode, Source
 from pua_lib.hosts.transcript import Transcript, identity, is_unique
 from pua_lib.hosts.values import as_object, dig
@@ -47,7 +48,7 @@ class Item(Struct):
     receiver_thread_ids: list[str] = []
 
 
-class Event(Struct):
+class Event(Placed):
     type: str = ""
     thread_id: str | None = None
     item: Item = field(default_factory=Item)
@@ -101,7 +102,7 @@ class Thread:
         self.taken.add(content)
         if not is_unique(name):
             self.transcript.grows_by(None, events)
-        for event, uid in zip(events, _uids(events, origin), strict=True):
+        for event, uid in zip(self.source.each(events), _uids(events, origin), strict=True):
             if event.type in ITEM_EVENTS:
                 self._item(event.item, event.type == "item.completed", uid)
             elif event.type == "turn.completed":
@@ -114,6 +115,7 @@ class Thread:
         kind = item.type or item.item_type
         if kind in ("agent_message", "assistant_message"):
             self.has_items = True
+            self.transcript.hear("model", item.text or "", uid, None)
             self.transcript.say(item.text or "", uid, None)
         elif exchange := _ask(kind, item):
             self.has_items = True

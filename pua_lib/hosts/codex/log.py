@@ -15,7 +15,6 @@ from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import Transcript, identity, is_unique
 from pua_lib.hosts.values import dig
 from pua_lib.regexes import compiled
-from pua_lib.workflows.markers import may_hold_markers
 from pua_lib.workflows.traces import Speaker
 
 WRAPPERS = ("response_item", "event_msg")
@@ -152,8 +151,7 @@ class Rollout:
             self.guessed_prompts.append(self._prompt(texts, "guessed prompt", time))
 
     def _hear(self, speaker: Speaker, text: str, time: float | None) -> None:
-        if may_hold_markers(text):
-            self.transcript.hear(speaker, text, self.uid(speaker, text), time)
+        self.transcript.hear(speaker, text, self.uid(speaker, text), time)
 
     def _say(self, text: str, time: float | None) -> None:
         self.has_words = True

@@ -5,7 +5,6 @@ What a rewind or a rewrite of the history removes did happen, so it is kept.
 
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ from pua_lib.core.events import Compaction, Reply, Session
 from pua_lib.core.policy import TextSettings
 from pua_lib.hosts import gemini as host
 from pua_lib.hosts.common import text_of
+from pua_lib.hosts.places import Placed
 from pua_lib.hosts.source import Source, Timestamp, Tokens
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
 from pua_lib.hosts.values import dig
@@ -49,7 +49,7 @@ class ToolCall(Struct, rename="camel"):
     agent_id: str | None = None
 
 
-class Message(Struct, rename="camel"):
+class Message(Placed, rename="camel"):
     id: str = ""
     type: str = ""
     timestamp: Timestamp = None
@@ -66,7 +66,7 @@ class Message(Struct, rename="camel"):
         return self.type == "gemini" and not (self.model or self.tokens or self.tool_calls)
 
 
-class Changes(Struct):
+class Changes(Placed):
     messages: list[Message] = []
 
 
@@ -98,7 +98,7 @@ def read(source: Source, reading: TextSettings) -> list[Transcript]:
         started=transcript.at(header.start_time),
     )
     heard = set()
-    for message, following in zip_longest(messages, messages[1:], fillvalue=Message()):
+    for message, following in zip(source.each(messages), [*messages[1:], Message()], strict=True):
         time, uid = transcript.at(message.timestamp), identity(message.id, message.timestamp)
         text = text_of(message.content).strip()
         if message.type == "gemini" and not message.is_made_up:

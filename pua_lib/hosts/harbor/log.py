@@ -13,6 +13,7 @@ from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import any_agent, codex
 from pua_lib.hosts import harbor as host
 from pua_lib.hosts.common import first, text_of
+from pua_lib.hosts.places import Placed
 from pua_lib.hosts.source import Dollars, Source, Timestamp, Tokens, Unreadable
 from pua_lib.hosts.transcript import Transcript, identity, is_unique
 from pua_lib.hosts.values import as_object, dig
@@ -53,7 +54,7 @@ class Metrics(Struct):
     extra: CacheWrites | None = None
 
 
-class TrajectoryStep(Struct):
+class TrajectoryStep(Placed):
     source: str = ""
     timestamp: Timestamp = None
     model_name: str | None = None
@@ -71,7 +72,7 @@ class Agent(Struct):
     tool_definitions: list[Any] | None = None
 
 
-class Trajectory(Reference):
+class Trajectory(Reference, Placed):
     schema_version: str = ""
     agent: Agent = field(default_factory=Agent)
     steps: list[TrajectoryStep] = []
@@ -115,7 +116,7 @@ def _family(
     uid = identity(parent, *ids) if is_unique(name) else content
     if not is_unique(name):
         transcript.grows_by(ids, (part for step in run.steps for part in _as_written(step)))
-    for step, words in zip(_with_written_calls(run.steps), told, strict=True):
+    for step, words in zip(_with_written_calls(source, run.steps), told, strict=True):
         uid = identity(uid, words)
         if step.is_copied_context:
             continue
@@ -134,7 +135,7 @@ def _family(
     transcript.run_cost(run.final_metrics.total_cost_usd if run.final_metrics else None)
     if run.steps:
         yield transcript
-    for child in run.subagent_trajectories or ():
+    for child in source.each(run.subagent_trajectories or ()):
         yield from _family(source, reading, child, transcript.session.session)
 
 
@@ -144,9 +145,9 @@ def _as_written(step: TrajectoryStep) -> Iterator[object]:
     yield from step.observation.results if step.observation else ()
 
 
-def _with_written_calls(steps: list[TrajectoryStep]) -> Iterator[TrajectoryStep]:
+def _with_written_calls(source: Source, steps: list[TrajectoryStep]) -> Iterator[TrajectoryStep]:
     """Steps without `tool_calls` get those of their text, if a result shows that they ran."""
-    for step, after in zip(steps, [*steps[1:], TrajectoryStep()], strict=False):
+    for step, after in zip(source.each(steps), [*steps[1:], TrajectoryStep()], strict=False):
         if step.source == "user" and host.is_result(text_of(step.message)):
             step = replace(step, source="system")
         elif step.source == "agent" and not step.tool_calls:
@@ -187,6 +188,7 @@ def _act(
     time: float | None,
 ) -> None:
     words, is_last = text_of(step.message), not step.tool_calls
+    transcript.hear("model", words, uid, time)
     embedded = {child.trajectory_id for child in run.subagent_trajectories or ()}
     for at, (exchange, result) in enumerate(_pairs(source, step)):
         if host.finishes(exchange):

@@ -9,6 +9,7 @@ from pua_lib.core.events import Reply
 from pua_lib.core.policy import TextSettings
 from pua_lib.hosts import mini_swe_agent as host
 from pua_lib.hosts.common import text_of
+from pua_lib.hosts.places import Placed
 from pua_lib.hosts.source import Dollars, ExitCode, Source, Timestamp
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
 from pua_lib.hosts.usage import Usage
@@ -37,7 +38,7 @@ class Extra(Struct):
     exception_info: str | None = None
 
 
-class Message(Response):
+class Message(Response, Placed):
     """A reply of the Responses API is the response itself."""
 
     role: str = ""
@@ -71,7 +72,7 @@ class Info(Struct):
     config: Config = field(default_factory=Config)
 
 
-class Trajectory(Struct):
+class Trajectory(Placed):
     info: Info = field(default_factory=Info)
     messages: list[Message] = []
     instance_id: str | None = None
@@ -108,12 +109,13 @@ def _run(source: Source, reading: TextSettings, run: Trajectory) -> Transcript:
 
     waiting: list[OpenCall] = []
     last_reply = None
-    for number, message in enumerate(run.messages):
+    for number, message in enumerate(source.each(run.messages)):
         uid, extra = identity(name, number), message.extra
         time = transcript.at(extra.timestamp or message.timestamp)
         if message.role == "assistant" or extra.actions is not None:
             replied = time or transcript.at(extra.response.created)
             transcript.add(_reply(message, uid, replied, model))
+            transcript.hear("model", message.text(), uid, replied)
             waiting = _calls(transcript, message, uid, time)
             last_reply = message.text(), identity(uid, "stop"), replied
         elif message.role == "user" and not last_reply:

@@ -9,12 +9,13 @@ from pua_lib.core.events import Reply
 from pua_lib.core.policy import TextSettings
 from pua_lib.hosts import swe_agent as host
 from pua_lib.hosts.common import first, text_of
+from pua_lib.hosts.places import Placed
 from pua_lib.hosts.source import Dollars, Seconds, Source, Tokens
 from pua_lib.hosts.transcript import Transcript, identity
 from pua_lib.hosts.values import as_object, dig
 
 
-class Action(Struct):
+class Action(Placed):
     action: str = ""
     observation: str | None = None
     thought: str | None = None
@@ -23,7 +24,7 @@ class Action(Struct):
     state: Any = None
 
 
-class Message(Struct):
+class Message(Placed):
     role: str = ""
     content: Any = None
     is_demo: bool | None = None
@@ -39,7 +40,7 @@ class Info(Struct):
     model_stats: Stats = field(default_factory=Stats)
 
 
-class Trajectory(Struct):
+class Trajectory(Placed):
     trajectory: list[Action] = []
     history: list[Message] = []
     info: Info = field(default_factory=Info)
@@ -66,7 +67,9 @@ def _run(source: Source, reading: TextSettings, run: Trajectory) -> Transcript:
     for message in run.history:
         if message.role not in ("system", "user", "assistant", "tool"):
             source.unknown(message.role)
-    said = (text_of(m.content) for m in run.history if m.role == "user" and not m.is_demo)
+    said = (
+        text_of(m.content) for m in source.each(run.history) if m.role == "user" and not m.is_demo
+    )
     statement = host.persons_words(next(said, ""))
     steps = [(s.action, s.observation, s.thought, s.execution_time) for s in run.trajectory]
     name = identity(task, model, statement, *(part for step in steps for part in step))
@@ -80,9 +83,10 @@ def _run(source: Source, reading: TextSettings, run: Trajectory) -> Transcript:
     )
     transcript.prompt(statement, identity(name, "task"), None)
 
-    for number, step in enumerate(run.trajectory):
+    for number, step in enumerate(source.each(run.trajectory)):
         uid = identity(name, number)
         transcript.add(Reply(uid, None, model))
+        transcript.hear("model", step.thought or "", uid, None)
         if host.ends_run(step.action):
             transcript.say(step.thought or "", identity(uid, "stop"), None)
         # A limit on cost or context ends a run with a step that ran nothing.
