@@ -9,7 +9,7 @@ same `uid` in another place.
 """
 
 from functools import cache
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, get_args
 
 # These marks tell the store what a field may reveal. A plain `str` must come from a fixed list.
 Hash = Annotated[str, "hash"]
@@ -265,6 +265,19 @@ class Breach(NamedTuple):
 
 
 Decision = Failure | Frustrated | Nudge | Breakthrough | Repeat | Breach
+
+
+def tell_apart(kinds: object) -> None:
+    """Make each type in a union equal to no other. As mere tuples, `Nudge(1) == Frustrated(1)`."""
+    for kind in get_args(kinds):
+        kind.__eq__, kind.__ne__ = _is_same, object.__ne__
+
+
+def _is_same(one: tuple[object, ...], other: object) -> bool:
+    return type(one) is type(other) and tuple.__eq__(one, other)
+
+
+tell_apart(Session | Event | Intent | Decision)
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from pua_lib.core.events import Event, Hash, Private
+from pua_lib.core.events import Event, Hash, Private, tell_apart
 from pua_lib.workflows.delivery.events import Delegation, Delivery, Rule
 
 Sign = Literal[
@@ -57,3 +57,4 @@ class Mark(NamedTuple):
 
 Trace = Mark | Delivery | Delegation
 Stored = Event | Trace
+tell_apart(Trace)

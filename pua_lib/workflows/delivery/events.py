@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from pua_lib.core.events import Action, Call, Hash, Intent, Name, Private
+from pua_lib.core.events import Action, Call, Hash, Intent, Name, Private, tell_apart
 from pua_lib.core.policy import Policy
 from pua_lib.core.table import ACTIONS
 
@@ -160,6 +160,7 @@ class Recover(NamedTuple):
 
 
 Decision = Violation | Unknown | Moved | Refused | Recover
+tell_apart(Delivery | Delegation | Scope | ByChild | Decision)
 # For each rule that applies: whether it is broken, or None if the facts do not show.
 Findings = Mapping[Rule, bool | None]
 

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from pua_lib.core.events import Hash, SessionId
+from pua_lib.core.events import Hash, SessionId, tell_apart
 from pua_lib.workflows.marks import Mark
 
 Status = Literal["idle", "running", "paused"]
@@ -129,6 +129,7 @@ LoopDecision = (
     | QuestionRefused
     | NotPossible
 )
+tell_apart(LoopEvent | LoopDecision)
 
 
 def mark_of(event: object) -> Mark | None:

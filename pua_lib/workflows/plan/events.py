@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from pua_lib.core.events import Compaction, Hash, Name
+from pua_lib.core.events import Compaction, Hash, Name, tell_apart
 from pua_lib.workflows.marks import Mark
 
 Mode = Literal["advisory", "autonomous", "gated"]
@@ -98,6 +98,7 @@ class Finished(NamedTuple):
 
 
 PlanDecision = Recover | SaveProgress | Hold | Unfinished | Finished
+tell_apart(PlanEvent | PlanDecision)
 
 
 def mark_of(event: object) -> Mark | None:

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from pua_lib.core.events import Hash, Name, SessionId
+from pua_lib.core.events import Hash, Name, SessionId, tell_apart
 
 Standing = Literal["active", "stale", "orphaned"]
 Reason = Literal["stopped", "reaped", "teardown"]
@@ -85,3 +85,4 @@ class TornDown(NamedTuple):
 
 
 TeamDecision = GiveInstructions | Overdue | TornDown
+tell_apart(TeamEvent | TeamDecision)
