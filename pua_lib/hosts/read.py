@@ -8,6 +8,7 @@ records or its whole document, or `recognises_file(path)` for anything else, suc
 import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
@@ -17,14 +18,17 @@ from typing import Any, NamedTuple
 from pua_lib.core.events import Session
 from pua_lib.core.policy import TextSettings
 from pua_lib.hosts import READERS
-from pua_lib.hosts.source import DAMAGED, Problem, Source, Unreadable
+from pua_lib.hosts.sketch import sketches
+from pua_lib.hosts.source import DAMAGED, UNDECODABLE, Problem, Source, Unreadable
 from pua_lib.hosts.transcript import Transcript, identity
 from pua_lib.workflows.marks import Stored
 
 __all__ = ["LogFile", "Problem", "read_log"]
 
-# A log shows what it is within this many lines, though often not in the first.
+# A log shows what it is within this many lines or records, though often not in the first.
 PROBED_LINES = 2000
+# So much of them is decoded whole, and beyond that so much of each.
+DECODED_BYTES, SKETCHED_BYTES = 2**20, 2**13
 OPENS_JSON = re.compile(rb"[\s\0]*+(?:\[\s*+)?\{")
 
 FORMATS = [import_module(f"pua_lib.hosts.{name}") for name in READERS]
@@ -85,7 +89,7 @@ def _format_of(path: Path) -> ModuleType:
         if hasattr(candidate, "recognises_file") and candidate.recognises_file(path):
             return candidate
     tests = {each: each.recognises for each in FORMATS if hasattr(each, "recognises")}
-    for record in _probe(path):
+    for record in islice(_probe(path), PROBED_LINES):
         for candidate, recognises in tests.items():
             if recognises(record):
                 return candidate
@@ -99,9 +103,14 @@ def _probe(path: Path) -> Iterator[dict[str, Any]]:
     opening = next(pieces, None)
     if opening is None:
         raise Unreadable("empty")
-    for piece in chain([opening], pieces):
-        if OPENS_JSON.match(piece):
-            yield from chain.from_iterable(source.groups(piece, dict[str, Any]))
-    if OPENS_JSON.match(opening) and (problems := source.problems()):
+    left, is_json = DECODED_BYTES, False
+    for piece in filter(OPENS_JSON.match, chain([opening], pieces)):
+        if len(piece) > left:
+            with suppress(*UNDECODABLE):
+                yield from sketches(piece, max(left, SKETCHED_BYTES))
+                is_json = True
+        yield from chain.from_iterable(source.groups(piece[:left], dict[str, Any]) if left else ())
+        left = max(left - len(piece), 0)
+    if not is_json and OPENS_JSON.match(opening) and (problems := source.problems()):
         too_deep = [each.detail for each in problems if "nested" in each.detail]
         raise Unreadable(too_deep[0] if too_deep else "JSON that is broken or cut short")

@@ -3,12 +3,15 @@
 import gzip
 import json
 import os
+import tracemalloc
 
 import pytest
 
 import pua_lib
+from pua_lib.core.events import Call, Stop
+from pua_lib.core.policy import TextSettings
 from pua_lib.hosts import source
-from pua_lib.hosts.read import Problem
+from pua_lib.hosts.read import Problem, read_log
 from pua_lib.hosts.transcript import Transcript
 from tests.hosts.reading import FORMATS, only, outcomes, read, sample, story
 from tests.samples import Atif, Claude, Codex, CodexExec, Mini, Own, Pi
@@ -114,3 +117,74 @@ def test_limits(tmp_path, monkeypatch, limit, data, reason):
 def test_nesting_of_200_levels_is_read(events_of):
     deep = json.loads("[" * 200 + "]" * 200)
     assert len(only(events_of(Claude().call("Other", {"a": deep})))) == 1
+
+
+ROWS = b",".join([b'{"role":"admin","v":[]}'] * 300_000)
+DATA = {
+    "an object": lambda: b'{"messages":[' + ROWS + b"]}",
+    "an array": lambda: b"[" + ROWS + b"]",
+    "pretty": lambda: b'{\n "rows": [\n' + ROWS.replace(b"},", b"},\n") + b"\n ]\n}",
+    "compressed": lambda: gzip.compress(b"[" + ROWS + b"]", 1),
+    "with NaN": lambda: b"[" + ROWS + b',{"v":NaN}]',
+    "many keys": lambda: b"{" + b",".join(b'"%d":[]' % key for key in range(600_000)) + b"}",
+    "long lines": lambda: (b'{"rows":[' + ROWS + b",NaN]}\n") * 2,
+    "cut short": lambda: b"[" + ROWS,
+}
+
+
+@pytest.mark.parametrize("shape", DATA)
+def test_a_large_data_file_is_skipped_without_being_decoded(tmp_path, monkeypatch, shape):
+    monkeypatch.setattr("pua_lib.hosts.read.DECODED_BYTES", 2**14)
+    monkeypatch.setattr(source, "MAX_RECORD_BYTES", 2 * len(ROWS))
+    (tmp_path / "a").write_bytes(DATA[shape]())
+    tracemalloc.start()
+    sessions, [problem] = read(tmp_path / "a")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    reason = "cut short" if shape == "cut short" else "not a log"
+    assert (sessions, problem.kind, reason in problem.detail) == ([], "skipped", True)
+    assert peak < 6 * len(ROWS)
+
+
+@pytest.mark.parametrize("host", FORMATS)
+def test_a_log_of_large_values_is_still_known(tmp_path, host):
+    log = host().prompt("Go. " * 300_000).shell("make", 2, "ODD\n" * 300_000).shell("ls")
+    text = log.text()
+    values = log.records if host in LINES else [json.loads(text)]
+    variants = {
+        "plain": text,
+        "array": json.dumps(values, indent=1),
+        "in a row": "".join(map(json.dumps, values * (1 if host in LINES else 2))),
+        "lenient": text.replace("ODD", "\\ud83d\t", 1).replace("{", '{"x":NaN,', 1) + "\0",
+    }
+    for name, data in variants.items():
+        (tmp_path / "a").write_text(data, encoding="utf-8")
+        [(_, events)] = read(tmp_path / "a").sessions
+        assert len(only(events)) == 2, name
+
+
+@pytest.mark.parametrize("host", FORMATS)
+def test_an_event_knows_its_line(tmp_path, host):
+    log = host().prompt("Go.").shell("make one", 2).shell("make two").say("Finished.")
+    values = log.records if host in LINES else [json.loads(log.text())]
+    variants = {
+        "plain": log.text(),
+        "blank lines": "\n\n" + log.text().replace("\n", "\r\n\r\n"),
+        "pretty": "\n".join(json.dumps(value, indent=2) for value in values),
+        "array": json.dumps(values, indent=2),
+    }
+    for name, text in variants.items():
+        (tmp_path / "a").write_bytes(gzip.compress(text.encode()))
+        [(_, events)] = read_log(tmp_path / "a", TextSettings()).sessions
+        assert all(event.line for event in events), name
+        placed = [event for event in events if isinstance(event, Call | Stop)]
+        for event, words in zip(placed, ["make one", "make two", "Finished."], strict=True):
+            rest = text.split("\n", event.line - 1)[-1].lstrip()
+            assert words in json.dumps(json.JSONDecoder().raw_decode(rest)[0]), name
+        if name == "pretty":
+            assert len({event.line for event in placed}) == 3
+
+
+def test_a_run_that_a_file_holds_twice_counts_once(tmp_path):
+    (tmp_path / "a").write_text((json.dumps(json.loads(sample(Mini).text())) + "\n") * 2)
+    assert len(read(tmp_path / "a").sessions) == 1

@@ -108,7 +108,7 @@ def _run(source: Source, reading: TextSettings, run: Trajectory) -> Transcript:
     transcript.offer(host.TOOL, True, None)
 
     waiting: list[OpenCall] = []
-    last_reply = None
+    last_reply, last_line = None, 0
     for number, message in enumerate(source.each(run.messages)):
         uid, extra = identity(name, number), message.extra
         time = transcript.at(extra.timestamp or message.timestamp)
@@ -118,6 +118,7 @@ def _run(source: Source, reading: TextSettings, run: Trajectory) -> Transcript:
             transcript.hear("model", message.text(), uid, replied)
             waiting = _calls(transcript, message, uid, time)
             last_reply = message.text(), identity(uid, "stop"), replied
+            last_line = source.line
         elif message.role == "user" and not last_reply:
             transcript.prompt(host.persons_words(message.text()), uid, time, is_task=True)
         elif call_id := message.tool_call_id or message.call_id:
@@ -134,6 +135,7 @@ def _run(source: Source, reading: TextSettings, run: Trajectory) -> Transcript:
     if last_reply and run.info.exit_status == "Submitted":
         for step in waiting:
             step.hidden = not step.answered
+        source.line = last_line
         transcript.say(*last_reply)
     return transcript
 
