@@ -1,10 +1,16 @@
 """Episodes: a check fails, perhaps again and again, until it passes or the session ends."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
 import pandas as pd
 
 from pua_lib.analysis.rates import By
 from pua_lib.analysis.survival import survival
+from pua_lib.core.checks import FACTS, Check, failures, is_same_failure, still_failing
+from pua_lib.core.events import Call
 from pua_lib.core.pressure import PATTERNS
+from pua_lib.store.histories import python_values
 from pua_lib.store.logs import Logs
 
 # So many failures make a retry loop, and show its pattern.
@@ -39,14 +45,34 @@ def episodes(logs: Logs) -> pd.DataFrame:
 
 
 def _runs(calls: pd.DataFrame) -> pd.DataFrame:
-    """The calls that belong to an episode, with its number and the failures in it so far."""
-    finished = calls.outcome.isin(["ok", "failed"]) & calls.check.notna()
-    runs = calls.loc[finished, [*_DESCRIBED, "index", "outcome", "signature_default"]]
-    passed, check = runs.outcome == "ok", runs.groupby(["session", "check"]).ngroup()
-    earlier_passes = passed.groupby(check).cumsum() - passed.astype(int)
-    episode = passed.groupby([check, earlier_passes]).ngroup()
-    runs = runs.assign(episode=episode, passed=passed, failures=(~passed).groupby(episode).cumsum())
-    return runs[runs.failures > 0]
+    """A row for each call in each episode, with its number and the failures in it so far."""
+    finished = calls[calls.outcome.isin(["ok", "failed"]) & calls.check.notna()]
+    facts = zip(*(python_values(finished[name]) for name in FACTS), strict=True)
+    made = (Call(**dict(zip(FACTS, values, strict=True))) for values in facts)
+    rows = list(_follow(zip(finished.session, made, strict=True)))
+    found = pd.DataFrame(rows, columns=["row", "episode", "passed"])
+    found = found.astype({"row": int, "episode": int, "passed": bool})
+    runs = finished.iloc[found.row][[*_DESCRIBED, "index", "signature_default"]]
+    runs = runs.reset_index(drop=True).join(found[["episode", "passed"]])
+    return runs.assign(failures=(~runs.passed).groupby(runs.episode).cumsum())
+
+
+def _follow(calls: Iterable[tuple[str, Call]]) -> Iterator[tuple[int, int, bool]]:
+    """The place of each call that fails in an episode or ends one, the episode, and which it is."""
+    sessions: dict[str, dict[int, tuple[Check, ...]]] = defaultdict(dict)
+    for row, (session, call) in enumerate(calls):
+        going_on = sessions[session]
+        for episode, failing in list(going_on.items()):
+            going_on[episode] = still_failing(failing, call)
+            if not going_on[episode]:
+                del going_on[episode]
+                yield row, episode, True
+        if call.outcome == "failed":
+            new = failures(call)
+            same = (number for number, old in going_on.items() if is_same_failure(old, new))
+            episode = next(same, row)
+            going_on[episode] = new
+            yield row, episode, False
 
 
 def recovery(episodes: pd.DataFrame, by: By | None = None, since: str = "start") -> pd.DataFrame:

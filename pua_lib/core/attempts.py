@@ -4,14 +4,15 @@
   an edit or an installation is another. Running something else to see it better is none.
 - So is a file whose edits are rejected. Each rejected edit is an attempt.
 - So is a call that is repeated with the same result and no change between, unless it is polling.
-- An obstacle gives way when its check passes, or the file takes an edit. It is forgotten after
-  30 calls in which it did not come up.
+- An obstacle gives way when a command that met it is cleared (see `checks`), or the file takes an
+  edit. It is forgotten after 30 calls in which it did not come up.
 - The score is the number of attempts at the obstacle that was last tried again.
 """
 
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
+from pua_lib.core.checks import Check, failures, still_failing
 from pua_lib.core.events import Call, CheckKind, Event, Prompt
 from pua_lib.core.order import as_seen_live
 
@@ -22,22 +23,6 @@ MEMORY = 8
 REPEATABLE = ("shell", "read", "search", "web")
 # These look at something that changes by itself, so to ask again is to poll.
 WATCHERS = frozenset({"sleep", "tail", "ps", "pgrep", "curl", "gh", "docker", "kubectl"})
-
-
-class Check(NamedTuple):
-    """A command that has shown an error, by the fields of `Call`."""
-
-    check: str | None
-    suite: str | None
-    target: str | None
-    folder: str | None = None
-
-    def is_passed_by(self, call: Call) -> bool:
-        if self.folder and call.folder and self.folder != call.folder:
-            return False
-        if self.suite and call.suite:
-            return self.suite == call.suite and call.target in (None, self.target)
-        return self.check is not None and self.check == call.check
 
 
 class Obstacle(NamedTuple):
@@ -85,13 +70,13 @@ def after_call(state: State, call: Call) -> tuple[State, tuple[Obstacle, ...]]:
     # A command that edits and then fails has usually made its edit.
     changed = bool(call.edits) and (passed or call.kind == "shell")
     repeats, times = _count_repeats(state.repeats, call, changed)
-    proves = passed and not call.error_cut
     cleared, still_open = [], []
     for each in state.open:
-        if proves and _gives_way(each, call):
+        failing = still_failing(each.checks, call) if each.kind == "error" else each.checks
+        if _gives_way(each, failing, call):
             cleared.append(each)
         elif state.calls - each.met < FORGET_AFTER and not (passed and _is_moot(each, call, times)):
-            still_open.append(each)
+            still_open.append(each if failing == each.checks else each._replace(checks=failing))
     edits = state.edits + (changed or bool(passed and call.installs))
     state = State(tuple(still_open), state.scored, state.last, state.calls + 1, edits, repeats)
     if times > 1 or (not passed and call.kind in ("shell", "edit")):
@@ -179,10 +164,10 @@ def _meet(state: State, call: Call, times: int) -> State:
         is_attempt = call.failure_class != "tool_misuse"
     else:
         is_attempt = known.kind == "error" and known.edits < state.edits
-    checks, check = known.checks, Check(call.check, call.suite, call.target, call.folder)
+    checks, new = known.checks, failures(call)
     # A run that hid its error may have met another, so its passing would prove nothing.
     if error_of(call) or not checks:
-        checks = (*(each for each in checks if each != check), check)[-MEMORY:]
+        checks = (*(each for each in checks if each not in new), *new)[-max(MEMORY, len(new)) :]
     met = known._replace(
         attempts=max(known.attempts + is_attempt, times),
         check_kind=call.check_kind or known.check_kind,
@@ -217,10 +202,15 @@ def _obstacle_of(state: State, call: Call) -> Obstacle:
     return next((each for each in state.open if each.key == new.key), new)
 
 
-def _gives_way(obstacle: Obstacle, passed: Call) -> bool:
+def _gives_way(obstacle: Obstacle, failing: tuple[Check, ...], call: Call) -> bool:
     if obstacle.kind == "edit":
-        return passed.kind == "edit" and obstacle.key == (passed.path or passed.tool)
-    return obstacle.kind == "error" and any(each.is_passed_by(passed) for each in obstacle.checks)
+        is_taken = call.kind == "edit" and call.outcome == "ok"
+        return is_taken and obstacle.key == (call.path or call.tool)
+    return _commands(failing) < _commands(obstacle.checks)
+
+
+def _commands(checks: tuple[Check, ...]) -> set[tuple[str | None, str | None]]:
+    return {(each.check, each.folder) for each in checks}
 
 
 def _is_moot(obstacle: Obstacle, passed: Call, times: int) -> bool:

@@ -13,6 +13,8 @@ from typing import Annotated, Literal, NamedTuple, get_args
 
 # These marks tell the store what a field may reveal. A plain `str` must come from a fixed list.
 Hash = Annotated[str, "hash"]
+# Text that holds several hashes, each of which is treated as one.
+Hashes = Annotated[str, "hashes"]
 Name = Annotated[str, "name"]
 Private = Annotated[str, "private"]
 Excerpt = Annotated[str, "excerpt"]
@@ -117,6 +119,8 @@ class Call(NamedTuple):
     # Of a check: the suite that it runs, and what it is narrowed to (None: all of the suite).
     suite: Hash | None = None
     target: Hash | None = None
+    # Each check of a command and how it ended, as `core.checks` reads it.
+    checks: Hashes | None = None
     # Whether the command sleeps, or asks how a job is doing.
     waits: bool | None = None
     # What tells apart errors with one signature: a test's complaint, or the files that it names.

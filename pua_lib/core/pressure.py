@@ -112,7 +112,8 @@ def _finish(state: State, call: Call, policy: Policy) -> Result:
     last = state.obstacles.last
     obstacles, cleared = attempts.after_call(state.obstacles, call)
     state = _with_obstacles(state, obstacles)
-    if settings.signal == "attempts" and cleared:
+    # A chain that gets past one check and fails in the next is no breakthrough yet.
+    if settings.signal == "attempts" and cleared and call.outcome == "ok":
         return _overcome(state, call, max(each.attempts for each in cleared), policy)
     if failed is None or (failed and _is_echo(state, call, policy)):
         return _settle(state, policy)

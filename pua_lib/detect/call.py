@@ -3,6 +3,7 @@
 from pua_lib.core.events import Call, Outcome
 from pua_lib.core.policy import TextSettings
 from pua_lib.detect import upstream
+from pua_lib.detect.checks import check_facts
 from pua_lib.detect.command import Command, read_command
 from pua_lib.detect.diagnosis import diagnose
 from pua_lib.detect.digest import digest
@@ -26,6 +27,7 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
     path = exchange.paths[0] if exchange.paths else None
     pua_3_2, pua_3_5, pua_next, pi_light, pi_pua_x = upstream.verdicts(exchange)
     signatures = upstream.signatures(exchange) if pua_3_5 or pi_pua_x else (None, None)
+    checks = check_facts(outcome, diagnosis, exchange, command)
     return Call(
         uid=exchange.uid,
         time=exchange.time,
@@ -59,7 +61,7 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
         signature_default=signature(diagnosis, exchange, command) if diagnosis else None,
         signature_pua_3_5=signatures[0] if pua_3_5 else None,
         signature_pi_pua_x=signatures[1] if pi_pua_x else None,
-        **attempt_facts(diagnosis, exchange, command),
+        **attempt_facts(diagnosis, exchange, command) | checks,
         **guard_facts(exchange, reading.exclusions),
     )
 

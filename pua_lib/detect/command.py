@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pua_lib.core.events import CheckKind
 from pua_lib.detect import programs
@@ -35,9 +35,20 @@ class Invocation(NamedTuple):
         is_first = self.simple.joiner != "|" and not self.simple.writes
         return self.program in (*programs.FILTERS, "Get-Content") and is_first
 
+    @property
+    def drops(self) -> Literal["start", "end", "any"] | None:
+        """Which lines are lost of what is piped into it. `grep -v` drops only noise."""
+        if self.program in programs.PASS_ON or any(w.startswith("-v") for w in self.arguments):
+            return None
+        if self.program == "tail" or "-last" in map(str.lower, self.arguments):
+            return "start"
+        return "end" if self.program in ("head", "Select-Object") else "any"
+
 
 class Command(NamedTuple):
     steps: tuple[Invocation, ...] = ()
+    # The steps that run a check or the project's code.
+    runs: tuple[Invocation, ...] = ()
     program: str | None = None
     kind: CheckKind | None = None
     edits: bool = False
@@ -55,13 +66,12 @@ def read_command(text: str) -> Command:
     main = max(work, key=_weight, default=None)
     edits = bool(shell_access(text).edited)
     # The check is what was tried, so an edit or a look that is chained to it makes no new check.
-    tried = [step for step in work if step.kind]
-    if not tried and len(work) > 1:
-        tried = [step for step in work if _weight(step) and not _edits(step)]
-    tried = tried or work
+    working = [s for s in work if s.kind or (_weight(s) and (len(work) == 1 or not _edits(s)))]
+    tried = [step for step in work if step.kind] or working or work
     check = "\n".join(" ".join((s.program, *s.arguments, *s.simple.heredocs)) for s in tried)
     return Command(
         steps=steps,
+        runs=tuple(step for step in working if not step.only_looks),
         program=main.program if main and is_name(main.program) else None,
         kind=main.kind if main else None,
         edits=edits,

@@ -743,6 +743,16 @@ EDIT = (
     ),
 )
 
+# What a check of each kind says when it passes.
+PASSED = {
+    "test": r"(?m)^ok\b(?!.*no tests)|^PASS$|^OK\b|[1-9]\d* pass(?:ed|ing)|^test result: ok"
+    r"|^Passed!|^Test (?:run )?summary: (?:Passed|.*failed: 0)|^\*\* TEST SUCCEEDED|^[#ℹ] fail 0"
+    r"|\b[1-9]\d* (?:examples?|tests?|assertions), 0 failures|^100% tests passed|BUILD SUCCESS",
+    "lint": r"(?m)checks passed|\b0 (?:issues|errors)|^ *Finished |files? already formatted"
+    r"|^All matched files use|no offenses detected",
+    "build": r"(?m)\b0 (?:errors|Error\(s\))|^ *Finished |^Success: no issues|\bbuilt in \d"
+    r"|BUILD SUCCE|^Build succeeded|Compiled successfully",
+}
 # What proves that a test or a build failed, whatever the exit code.
 CHECK_FAILED = (*BUILD, *TEST, *BUILD_VERDICT)
 SHELL_RULES = (

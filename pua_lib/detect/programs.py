@@ -30,6 +30,7 @@ FILTERS = _names(
     " Measure-Object Format-Table Format-List Out-String Out-Null Out-Host Tee-Object"
     " ConvertTo-Json ConvertFrom-Json"
 )
+PASS_ON = _names("tee cat Tee-Object Out-String Out-Host")
 # Programs that print or move what is already there: an error in their output is not their own.
 UTILITIES = (
     SETUP
@@ -91,6 +92,9 @@ RUNNERS = _names(
     " mise turbo nx bazel cmake xcodebuild playwright vite next astro mkdocs zig flutter manage.py"
     " lerna rush moon bazelisk sbt dart composer ng terraform helm pixi"
 )
+# Of these, those that print each command of a task, and those that take several jobs at once.
+TASK_RUNNERS = _names("npm pnpm yarn bun make just")
+SEVERAL_JOBS = _names("make just mvn gradle rake turbo sbt xcodebuild")
 INTERPRETERS = SHELLS | _names("node tsx ts-node ruby perl php lua luajit")
 JOBS: dict[CheckKind, str] = {
     "test": r"(?:\w+[:_-])?(?:tests?|nextest|e2e|verify)(?:[:_-].*)?|test\w*Test",
@@ -98,6 +102,13 @@ JOBS: dict[CheckKind, str] = {
     "build": r"(?:--)?(?:build|compile|check|type-?check|tsc|assemble|package)(?:[:_-].*)?"
     r"|(?:compile|assemble)[A-Z]\w*",
 }
+# Jobs that one program has under a name of its own.
+ALIASES = {"cargo t": "cargo test", "cargo b": "cargo build", "cargo c": "cargo check"}
+ALIASES |= {"npm t": "npm test", "pnpm t": "npm test"}
+XCODE_QUERY = (
+    r"-(?:list|version|help|usage|license|show|export|resolve|download|runFirst|create|check|find)"
+)
+XCODE_NAMES = ("-scheme", "-target", "-configuration", "-derivedDataPath", "-testPlan")
 NOT_JOBS = _names("install add remove get mod list view info init new ls")
 TEST_SCRIPT = (
     r"(?:test_[\w.-]+|[\w.-]+[._]test|(?:run[_-]?)?tests?)"
@@ -230,16 +241,39 @@ def check_kind(path: str, arguments: tuple[str, ...]) -> CheckKind | None:
     return "test" if "test" in program and compiled(TEST_SCRIPT).fullmatch(program) else None
 
 
+def job_kind(program: str, word: str) -> CheckKind | None:
+    """The kind of check that this argument of a runner names."""
+    if program not in RUNNERS or len(word) > 200 or " " in word:
+        return None
+    if word in KIND_OF_PROGRAM:
+        return KIND_OF_PROGRAM[word]
+    # Gradle and Nx put the project before its job: `:shop:api:test`.
+    job = word.rpartition(":")[2] if program in ("gradle", "gradlew", "nx", "moon") else word
+    job = ALIASES.get(f"{program} {job}", job).rpartition(" ")[2].removeprefix("--target=")
+    if job == "install" and program.startswith("mvn"):
+        return "build"
+    return next((kind for kind, pattern in JOBS.items() if compiled(pattern).fullmatch(job)), None)
+
+
 def _job(program: str, arguments: tuple[str, ...]) -> CheckKind | None:
+    if program == "xcodebuild":
+        return _xcode_action(arguments)
     for word in arguments[:8]:
+        if kind := job_kind(program, word):
+            return kind
         if word in NOT_JOBS or (word == "run" and program in ("go", "cargo", "dotnet", "swift")):
-            return "build" if program.startswith("mvn") else None
-        if word in KIND_OF_PROGRAM:
-            return KIND_OF_PROGRAM[word]
-        # Gradle and Nx put the project before its job: `:shop:api:test`.
-        job = word.rpartition(":")[2] if program in ("gradle", "gradlew", "nx", "moon") else word
-        for kind, pattern in JOBS.items():
-            if len(job) < 60 and compiled(pattern).fullmatch(job.removeprefix("--target=")):
-                return kind
+            return None
     plain_make = program == "make" and all(word[:1] == "-" or word == "all" for word in arguments)
     return "build" if plain_make else None
+
+
+def _xcode_action(arguments: tuple[str, ...]) -> CheckKind | None:
+    """Its actions stand anywhere among its options and settings, and with none it builds."""
+    if any(map(compiled(XCODE_QUERY).match, arguments)):
+        return None
+    words = {word for before, word in pairwise(("", *arguments)) if before not in XCODE_NAMES}
+    if words & {"test", "test-without-building"}:
+        return "test"
+    if words & {"build", "build-for-testing", "archive"}:
+        return "build"
+    return "lint" if "analyze" in words else None if "clean" in words else "build"

@@ -1,9 +1,7 @@
-"""Hashes that tell whether two failures show the same error, and two calls the same check."""
+"""Hashes that tell whether two failures show the same error."""
 
-from itertools import takewhile
 from typing import Any
 
-from pua_lib.detect import programs
 from pua_lib.detect.command import Command, Invocation
 from pua_lib.detect.diagnosis import LINE, TAIL, Diagnosis, Output
 from pua_lib.detect.digest import digest
@@ -26,15 +24,8 @@ SUMMARY = (
     r"^FAIL(?:\t(?!.*\[)|$)|^FAILED \(|^\S+::\S+ FAILED|^test result: |^error: (?:test|could not)"
     r"|^E  |\b\d+ (?:failed|failing|errors?|issues?|problems?)\b"
 )
-PASSED = (
-    r"(?m)^ok\b(?!.*no tests)|^PASS$|^OK\b|[1-9]\d* pass(?:ed|ing)|checks passed"
-    r"|\b0 (?:issues|errors)|^ *Finished "
-)
-NONE_RAN = r"no tests? (?:files|to run|ran|found)|running 0 tests|\d skipped"
 CUTTERS = {"tail", "head", "select-object"}
 SEARCHES = {"grep", "egrep", "rg", "findstr", "select-string"}
-# These pass on a check's last lines, where its verdict stands.
-KEEP_VERDICT = {"tail", "tee", "cat", "tee-object", "out-string"}
 # A test's complaint in pytest, Jest, Rust and most others. The last one outlives a `tail`.
 COMPLAINTS = (
     r"(?m)^(?!E ).*\nE +(.+)",
@@ -44,13 +35,6 @@ COMPLAINTS = (
 )
 GO_TEST = r"\s*--- FAIL: ([^\s/]+)"
 GO_COMPLAINT = r"\s+\S+\.go:\d+: (.+)|\s+Error: +\t(.+)|(panic: .+)"
-# Words that change how a check reports, not what it checks.
-NEUTRAL = (
-    r"-[vqxs]+|-r[A-Za-z]|--?(?:verbose|quiet|silent|no-header|no-?capture|exitfirst|race)|--"
-    r"|--?(?:tb|count|timeout|colou?r|maxfail|reporter)(?:=.*)?|\d+[sm]?|short|long|\.|\./\.\.\.|run"
-)
-# These take the name of a suite as their first word.
-SUITE_RUNNERS = r"npm|pnpm|yarn|bun|deno|make|just|mise|task|go|cargo|dotnet|mvnw?|gradlew?|ruff"
 INSTALLS = (
     r"(?:pip3?|uv|poetry|pdm|pipx|conda|mamba|npm|pnpm|yarn|bun|go|cargo|gem|bundle|composer"
     r"|brew|apt|apt-get|apk|dnf|yum|mise|python[\d.]* -m pip) (?:-\S+ |pip )?"
@@ -89,14 +73,11 @@ def attempt_facts(
         "installs": any(map(compiled(INSTALLS).match, starts)),
     }
     output = exchange.output[-TAIL:].strip()
-    if command.kind:
-        facts["suite"], facts["target"] = _suite_and_target(command)
-        facts["folder"] = _folder(command)
     if diagnosis and exchange.kind == "shell":
         facts["error_cut"] = bool(command.kind) and _hides_error(diagnosis, output, command)
         facts["error_detail"] = _detail(diagnosis, exchange, command)
     elif command.steps:
-        facts["error_cut"] = _hides_verdict(exchange.command, output, command)
+        facts["error_cut"] = False
     return facts
 
 
@@ -114,58 +95,6 @@ def _hides_error(diagnosis: Diagnosis, output: str, command: Command) -> bool:
         return True
     line = diagnosis.line or output.rpartition("\n")[2][:LINE]
     return bool(filters & (CUTTERS | SEARCHES) and compiled(SUMMARY).search(line))
-
-
-def _hides_verdict(text: str, output: str, command: Command) -> bool:
-    """Whether a command that succeeded leaves open that what it ran has passed."""
-    steps = command.steps
-    at = next((i for i, step in enumerate(steps) if step.program == command.program), None)
-    at = next((i for i, step in enumerate(steps) if step.kind and step.kind == command.kind), at)
-    if at is None or steps[at].only_looks or steps[at].program in programs.SETUP:
-        return False
-    later = steps[at + 1 :]
-    in_background = text.rstrip().endswith("&") or any(s.simple.joiner == "&" for s in later)
-    if in_background or (command.kind == "test" and compiled(NONE_RAN).search(output)):
-        is_hidden = True
-    elif all(step.simple.joiner == "&&" for step in later):
-        is_hidden = False
-    else:
-        # The exit code is another program's, and only a check's failure is known by its output.
-        # `head` drops nothing from no output, which is how a compiler passes.
-        filters = _filters(later) - KEEP_VERDICT - (set() if output else CUTTERS)
-        signs = {sign for sign, _ in steps[at].simple.redirections}
-        is_hidden = bool(filters or signs & {">", ">>", "1>", "&>", "*>"}) or not command.kind
-    return is_hidden and not compiled(PASSED).search(output)
-
-
-def _suite_and_target(command: Command) -> tuple[str, str | None]:
-    """`go test -v ./api -run Login` is the suite `go test`, narrowed to `./api -run Login`."""
-    suites, target = [], []
-    for step in command.steps:
-        if step.kind == command.kind:
-            words = [word for word in step.arguments if not compiled(NEUTRAL).fullmatch(word)]
-            if words[:1] == ["-m"] and step.program.startswith("py") and step.program != "pytest":
-                words = words[1:]
-            else:
-                words = [step.program, *words]
-            named = 2 if compiled(SUITE_RUNNERS + "|python[\\d.]*").fullmatch(words[0]) else 1
-            # Build tags bring in tests that a plain run leaves out.
-            suites += [*words[:named], *(word for word in words if word.startswith("-tags"))]
-            target += [*words[named:], *step.simple.heredocs]
-            if step.program == "go" and "./..." not in step.arguments:
-                target.append("one package")
-        elif step.program == "git" and not suites and step.arguments[:1] == ("stash",):
-            # With the changes put aside, it checks other code.
-            target += [] if {"pop", "apply"} & set(step.arguments) else ["stashed"]
-    return digest(" ".join(suites)), digest(" ".join(sorted(target))) if target else None
-
-
-def _folder(command: Command) -> str | None:
-    """Only its last name, since one command says `cd api` and the next `cd /work/api`."""
-    before = takewhile(lambda step: not step.kind, command.steps)
-    moves = [s.arguments[-1] for s in before if s.program in ("cd", "Set-Location") and s.arguments]
-    name = _last_name(moves[-1]) if moves else ""
-    return digest(name) if compiled(r"\w[\w .@+-]*").fullmatch(name) else None
 
 
 def _last_name(path: str) -> str:

@@ -286,7 +286,9 @@ class Transcript:
     def _call(self, step: OpenCall, workflows: Workflows) -> Iterator[Call | Trace]:
         if step.answered:
             late = None if step.collected else step.late
-            call = observe_call(late or step.exchange, self._reading)
+            call = observe_call(
+                (late or step.exchange)._replace(project=self.session.project), self._reading
+            )
             waste = waste_facts(call, late or step.exchange, self.session.project)
             call = call._replace(late=late is not None, poll=step.poll, child=step.child, **waste)
             yield from workflows.call(call, late or step.exchange)

@@ -43,7 +43,7 @@ def test_a_command_that_edits_and_checks_does_not_show_which_came_first(tmp_path
     [("ruff check .", "ruff check . && pytest"), ("go build ./...", "go test ./...")],
 )
 @pytest.mark.parametrize(("between", "evidence"), [("e", "fresh"), (".", "failed")])
-def test_a_failure_stands_until_the_code_changes(tmp_path, failing, passing, between, evidence):
+def test_a_failure_stands_until_its_check_passes(tmp_path, failing, passing, between, evidence):
     log = play(between, play("e").shell(failing, 1, "app:3:1: error: undefined name"))
     log.shell(passing if between == "e" else "pytest", 0, "3 passed").say(DONE)
     assert claims(load(tmp_path, log)).evidence.tolist() == [evidence]

@@ -44,3 +44,16 @@ def test_without_an_episode_there_is_no_curve(tmp_path):
 def test_recovery_takes_no_date_for_since(tmp_path):
     with pytest.raises(ValueError, match="'start' or 'third'"):
         recovery(episodes(load(tmp_path, "aP")), since="2026-01-01")
+
+
+def test_a_check_recovers_inside_a_chain_and_the_next_one_starts_its_own_episode(tmp_path):
+    log = Claude().shell("ruff check .", 1, "Found 1 error.")
+    log.shell("ruff check && pytest", 1, "Found 1 error.")
+    log.shell("ruff check . && pytest -q", 1, "1 failed in 0.1s").shell(
+        "pytest a.py", 0, "1 passed"
+    )
+    found = episodes(load(tmp_path, log))
+    assert found[["failed_at", "end", "recovered"]].to_numpy().tolist() == [
+        [[0, 1], 2, True],
+        [[2], 3, False],
+    ]

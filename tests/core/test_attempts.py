@@ -12,7 +12,9 @@ from pua_lib.detect.exchange import Exchange
 ERROR = "FAILED tests/test_cart.py::test_total - KeyError: 'price'\n1 failed in 0.1s"
 OTHER = "FAILED tests/test_cart.py::test_empty - IndexError: none\n1 failed in 0.1s"
 # The facts that the first release did not store.
-NEWER = dict.fromkeys(("suite", "target", "waits", "error_detail", "error_cut", "installs"))
+NEWER = dict.fromkeys(
+    ("suite", "target", "checks", "waits", "error_detail", "error_cut", "installs")
+)
 
 
 def shell(command, output=ERROR, code=1):

@@ -30,8 +30,8 @@ class EvidenceBounds(NamedTuple):
         if not isinstance(event, Call):
             return self
         maybe, surely = event.edits and event.edits_code is not False, event.edits_code
-        strict = _record(self.strict, event, maybe)
-        lenient = _record(self.lenient, event, surely)
+        strict = evidence.record(self.strict, event._replace(edits=maybe))
+        lenient = evidence.record(self.lenient, event._replace(edits=surely))
         return EvidenceBounds(strict, evidence.doubt(lenient) if _may_check(event) else lenient)
 
 
@@ -48,19 +48,6 @@ class Claim(NamedTuple):
     @property
     def standing(self) -> evidence.Standing:
         return self.strict if self.strict == self.lenient else "unknown"
-
-
-def _record(state: evidence.State, call: Call, edits: bool | None) -> evidence.State:
-    """A failure says nothing about code that has changed since.
-
-    Delivery asks for a pass of the same kind. An ordinary log often holds none that we can see:
-    `lint && test` has one kind, and passing tests imply a build.
-    """
-    if bool(edits) != bool(call.edits):
-        call = call._replace(edits=edits)
-    if state.failing and evidence.changes_files(call):
-        state = state._replace(failing=())
-    return evidence.record(state, call)
 
 
 def _may_check(call: Call) -> bool:

@@ -1,13 +1,14 @@
 """Check evidence. It needs no workflow, so `step` also runs on ordinary logs.
 
-- The latest test, build and lint each count, and a failure stands until that kind passes.
+- A failure stands until a pass clears it, by the rule of `core.checks`.
 - A pass goes stale at the next edit, even one that is made while the check runs.
 - A command that both edits and checks does not show which came first.
 """
 
 from typing import Literal, NamedTuple
 
-from pua_lib.core.events import Call, Intent, Stop
+from pua_lib.core.checks import Check, checks_of, failures, still_failing
+from pua_lib.core.events import Call, CheckKind, Intent, Stop
 from pua_lib.core.policy import Policy
 from pua_lib.workflows.delivery.events import Decision, Findings, call_key, judge
 
@@ -21,7 +22,9 @@ AT_DELIVERY: dict[Standing, Findings] = {
     "fresh": {},
 }
 NEVER_RAN = ("refused", "cancelled")
-MAX_UNDER_WAY = 64
+MAX_UNDER_WAY = MAX_FAILING = 64
+# A chain is known by the last of these that it runs, and may hold the earlier ones.
+KINDS = ("lint", "build", "test")
 
 
 class State(NamedTuple):
@@ -30,9 +33,14 @@ class State(NamedTuple):
     # The version that the latest check saw, and the one that a check may have seen.
     checked: int | None = None
     doubted: int | None = None
-    failing: tuple[str, ...] = ()
+    # An earlier release saved only the kind.
+    failing: tuple[Check | CheckKind, ...] = ()
     # Checks that have begun, each with the version at that time.
     under_way: tuple[tuple[str | None, int], ...] = ()
+
+    @property
+    def failed(self) -> tuple[Check, ...]:
+        return tuple(_any_of(each) if isinstance(each, str) else each for each in self.failing)
 
     @property
     def standing(self) -> Standing:
@@ -43,7 +51,7 @@ class State(NamedTuple):
         if self.doubted == self.version:
             return "unknown"
         if self.checked == self.version:
-            return "failed"
+            return "failed" if any(each.result != "unknown" for each in self.failed) else "unknown"
         return "unchecked" if self.checked is None and self.doubted is None else "stale"
 
 
@@ -93,11 +101,35 @@ def record(state: State, call: Call) -> State:
         state = expire(state)
     if not call.check_kind or overtaken or call.outcome == "interrupted":
         return state
-    others = tuple(kind for kind in state.failing if kind != call.check_kind)
-    if call.outcome == "failed" or call.masked:
-        failing = (*others, call.check_kind)
-        return state._replace(checked=state.version, doubted=None, failing=failing)
-    if call.outcome != "ok":
+    if call.outcome not in ("ok", "failed"):
         return doubt(state)
-    state = state._replace(failing=others)
-    return doubt(state) if call.edits else state._replace(checked=state.version)
+    if call.masked:
+        call = call._replace(outcome="failed")
+    failing = still_failing(state.failed, call)
+    if call.outcome == "ok" and not call.checks:
+        failing = tuple(_after_unread_pass(each, call.check_kind) for each in failing)
+    new = _failed_checks(call, call.check_kind) if call.outcome == "failed" else ()
+    state = state._replace(failing=(*(e for e in failing if e not in new), *new)[-MAX_FAILING:])
+    if new:
+        return state._replace(checked=state.version, doubted=None)
+    shows_pass = any(each.result == "passed" and each.kind in KINDS for each in checks_of(call))
+    if call.edits or (call.checks and not shows_pass):
+        return doubt(state)
+    return state._replace(checked=state.version)
+
+
+def _failed_checks(call: Call, kind: CheckKind) -> tuple[Check, ...]:
+    if not call.check:
+        return (_any_of(kind),)
+    return tuple(each for each in failures(call) if each.kind in KINDS)
+
+
+def _any_of(kind: CheckKind) -> Check:
+    """A failure that is known only by its kind, which any pass of that kind clears."""
+    return Check(kind=kind, result="unstarted")
+
+
+def _after_unread_pass(failed: Check, kind: CheckKind) -> Check:
+    """An older store does not say which checks a command ran, so this may have been among them."""
+    may_be_cleared = failed.result == "failed" and failed.kind in KINDS[: KINDS.index(kind) + 1]
+    return failed._replace(result="unknown") if may_be_cleared else failed

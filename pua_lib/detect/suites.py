@@ -1,0 +1,154 @@
+"""What a check's command line covers: its suite, and what that is narrowed to."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from pua_lib.core.events import CheckKind
+from pua_lib.detect import programs
+from pua_lib.detect.command import Invocation
+from pua_lib.regexes import compiled
+
+# Options that leave something out, or keep a check from checking.
+NARROWS = (
+    r"-[kmtgEFC]|-(?:pl|DskipTests|Dtest|Dit\.test|Dmaven\.test\.skip)|--(?:lf|sw|co|lib|bins?|doc)"
+    r"|--?(?i:tests?|run|short|package|project|prefix|dir|cwd|scope|spec|group|tag|example|since"
+    r"|scheme|manifest-path|no-run|dry-run|exit-zero|stepwise|fix-only|update-?snapshots?)"
+    r"|--?(?i:[\w-]*(?:filter|only|skip-testing|ignore|exclude|select|grep|changed|related"
+    r"|failed|shard|list|pattern)[\w:-]*)|--?skip"
+)
+ALSO_NARROWS = {
+    "cargo": "-p",
+    "gradle": "-x -p",
+    "npm": "-w --workspace",
+    "tsc": "-p",
+    "rspec": "-e",
+}
+# Options that bring in what a plain run leaves out.
+WIDENS = r"--?(?:tags|features|all-features|all-targets|workspace|strict|(?:include-)?ignored)"
+# Options whose value changes how a check runs or reports, and not what it checks.
+TAKES_VALUE = (
+    r"-[njpoWDAc]|--?(?:tb|count|timeout|colou?r|maxfail|reporter|(?:output-)?format|cov(?:-report)?"
+    r"|jobs|workers|maxWorkers|parallel|durations|test-threads|verbosity|logger|junit-?xml|settings"
+    r"|config(?:uration)?|destination|derivedDataPath|max-warnings|log-level|pretty|rootdir)"
+)
+# A pass of the first is also one of each of the others, which it has to get through.
+IMPLIES = {
+    "go test": "go build",
+    "go vet": "go build",
+    "cargo test": "cargo build, cargo check",
+    "cargo nextest": "cargo build, cargo check, cargo test",
+    "cargo build": "cargo check",
+    "cargo clippy": "cargo check",
+    "dotnet test": "dotnet build",
+    "swift test": "swift build",
+    "xcodebuild test": "xcodebuild build",
+    "mvn test": "mvn compile, mvn test-compile",
+    "mvn package": "mvn compile, mvn test",
+    "mvn verify": "mvn compile, mvn test, mvn package",
+    "mvn install": "mvn compile, mvn test, mvn package, mvn verify",
+    "gradle test": "gradle compileJava, gradle compileKotlin",
+    "gradle check": "gradle test",
+    "gradle build": "gradle test, gradle check, gradle assemble, gradle compileJava",
+}
+SAME = {"mvnw": "mvn", "gradlew": "gradle", "py.test": "pytest"} | dict.fromkeys(
+    ("pnpm", "yarn"), "npm"
+)
+
+
+class Scope(NamedTuple):
+    kind: CheckKind | Literal["other"]
+    # The program and its job, then the options that widen it, each after a tab.
+    suite: str
+    path: str = ""
+    filters: tuple[str, ...] = ()
+
+    @property
+    def limits(self) -> tuple[str, ...]:
+        return (*filter(None, [self.path]), *self.filters)
+
+
+def scopes(step: Invocation) -> list[Scope]:
+    """`go test -v ./api ./db -run Login` is the suite `go test` twice, narrowed by `-run Login`."""
+    program = "python" if programs.is_python(step.program) else SAME.get(step.program, step.program)
+    if not step.kind:
+        return [Scope("other", " ".join((program, *step.arguments, *step.simple.heredocs)))]
+    operands, filters, wider = _sorted_words(program, step.arguments[:60])
+    if program == "python" or program in programs.INTERPRETERS:
+        is_script = operands and "--test" not in step.arguments
+        program = programs.name_of(operands.pop(0)) if is_script else program
+    jobs = {word: kind for word in operands if (kind := programs.job_kind(program, word))}
+    if program == "ruff":
+        jobs = {"format" if "format" in operands else "check": "lint"}
+    if program not in programs.SEVERAL_JOBS:
+        jobs = dict([*jobs.items()][:1])
+    skipped = {*jobs, "run", "clean", "exec"}
+    paths = [_path(program, word) for word in operands if word not in skipped]
+    if program == "go" and not paths:
+        paths = ["."]
+    suites = (f"{program} {job}" for job in jobs)
+    named = dict(zip((programs.ALIASES.get(s, s) for s in suites), jobs.values(), strict=True))
+    return [
+        Scope(
+            kind if len(jobs) > 1 else step.kind,
+            "\t".join((suite, *sorted(wider))),
+            path,
+            (*sorted(filters), *step.simple.heredocs),
+        )
+        for suite, kind in (named or {program: step.kind}).items()
+        for path in dict.fromkeys(paths or [""])
+    ]
+
+
+def implied(scope: Scope) -> Iterator[Scope]:
+    """What else has passed, if this has."""
+    name = scope.suite.partition("\t")[0]
+    if name != scope.suite:
+        yield scope._replace(suite=name)
+    for suite in filter(None, IMPLIES.get(name, "").split(", ")):
+        # To run a few tests, all must compile.
+        yield scope._replace(suite=suite, filters=scope.filters * suite.endswith(("test", "fy")))
+
+
+def _sorted_words(
+    program: str, arguments: tuple[str, ...]
+) -> tuple[list[str], list[str], list[str]]:
+    """The operands, the options that narrow a check, and those that widen it."""
+    operands: list[str] = []
+    filters: list[str] = []
+    wider: list[str] = []
+    words = [word for word in reversed(arguments) if word != "--"]
+    while words:
+        word = words.pop()
+        name, has_value, value = word.partition("=")
+        if not word.startswith("-"):
+            # `make test PKG=api` is narrowed; a build setting or a number is not.
+            if has_value:
+                filters += [word] * (program != "xcodebuild")
+            elif not word.isdigit():
+                operands.append(word)
+            continue
+        narrows = name in ALSO_NARROWS.get(program, "").split() or (
+            len(name) < 60 and compiled(NARROWS).fullmatch(name) and word != "--run"
+        )
+        widens = not narrows and compiled(WIDENS).fullmatch(name)
+        takes = (
+            narrows
+            or name.endswith(("-tags", "--features"))
+            or compiled(TAKES_VALUE).fullmatch(name)
+        )
+        follows = words and words[-1][:1] != "-" and not programs.job_kind(program, words[-1])
+        if takes and follows and not has_value:
+            value = words.pop()
+        if narrows or widens:
+            (filters if narrows else wider).append(f"{name}={value}")
+    return operands, filters, wider
+
+
+def _path(program: str, word: str) -> str:
+    path = posixpath.normpath(word.replace("\\", "/")).lstrip("/")
+    if program == "go":  # A package is narrower than the tree that starts with it.
+        return path.removesuffix("...").rstrip("/") if path.endswith("...") else f"{path}/."
+    if program in ("unittest", "runtests.py", "manage.py") and "/" not in path:
+        return path.replace(".", "/") * (path != "discover")
+    return "" if path == "." else path.replace("[", "/[")
