@@ -11,12 +11,13 @@ from pua_lib.cli.output import say
 from pua_lib.cli.references import references
 from pua_lib.cli.trial import trial
 from pua_lib.errors import PuaError
-from pua_lib.hosts import HOSTS
+from pua_lib.hosts import live_host, live_hosts
 from pua_lib.live import commands
 from pua_lib.live.commands import COMMANDS
 
 PANEL = "Run live in an agent"
 
+HOSTS = [host.name for host in live_hosts()]
 Host = StrEnum("Host", {host: host for host in HOSTS})  # type: ignore[misc]
 HostArgument = Annotated[Host, typer.Argument(metavar="HOST", help=f"{', '.join(HOSTS)}.")]
 Project = Annotated[
@@ -31,7 +32,6 @@ Session = Annotated[
 
 def install(host: HostArgument, project: Project = False, dry_run: DryRun = False) -> None:
     """Add the hooks and slash commands to a host."""
-    from pua_lib.hosts.install import installer
     from pua_lib.live import config, doctor
 
     _change(host, project, dry_run, wanted=True)
@@ -44,7 +44,8 @@ def install(host: HostArgument, project: Project = False, dry_run: DryRun = Fals
         why_not = None
         notes.append(f"Problem: {error}")
     if not dry_run:
-        notes.append(installer(host).ADVICE or (f"Not enabled yet: {why_not}." if why_not else ""))
+        advice = live_host(host).installer().advice
+        notes.append(advice or (f"Not enabled yet: {why_not}." if why_not else ""))
         notes.append("Start a new session, then check with `pua doctor`.")
     say("\n".join(filter(None, notes)))
 

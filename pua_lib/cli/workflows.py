@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pua_lib.cli.output import printable, say
-from pua_lib.hosts import HOSTS
+from pua_lib.hosts import live_hosts
 from pua_lib.live import commands, duplicates, sessions
 from pua_lib.live.turn import Turn
 from pua_lib.live.workflows import loop as loop_adapter
@@ -47,8 +47,12 @@ def start(
     """Start a loop in this folder. The next session to stop here takes it."""
     with loop_adapter.opened(_here()) as run:
         _show(loop_commands.start(run, "", " ".join(task), verify, max_iterations))
-    if not any(duplicates.installed(host, Path.cwd(), "Stop") for host in HOSTS):
-        say("No hooks are installed, so nothing runs this loop yet. Run `pua install HOST`.")
+    hosts = [host for host in live_hosts() if host.hooks().runs_workflows]
+    if not any(duplicates.installed(host, Path.cwd(), "Stop") for host in hosts):
+        say(
+            "No hooks that run loops are installed, so nothing runs this one yet. Run"
+            f" `pua install HOST`, with {' or '.join(host.name for host in hosts)}."
+        )
 
 
 @loop.command()
@@ -90,7 +94,7 @@ def _team(verb: str) -> Callable[[], None]:
 
 
 def _here(folder: Path | None = None) -> Turn:
-    return Turn(sessions.Session("", "", folder=str(folder or Path.cwd())), {})
+    return Turn(sessions.Session("", "", folder=str(folder or Path.cwd())))
 
 
 def _at_loop() -> Turn:

@@ -1,49 +1,77 @@
-"""A file or folder for each host. To add one, write its folder and give it a row in `READERS`.
+"""A folder for each host. To add one, describe it as a `Host` and give it a row in this file.
 
-A host's own module has `HOST`, its name, and where they apply:
-
-- `TOOLS`, its built-in tools, from `tool_table`;
-- `log_folders()`, the folders or files in which it keeps this user's logs;
-- `LAYOUT`, where hooks are installed, and a module `hook` that reads their payloads;
-- `ask` (a tool call as an exchange) and `answer` (that exchange with its result).
-
-Markers are looked for only where the host writes them, since output can quote them.
+A host's own module also has `ask` (a tool call as an exchange) and `answer` (that exchange with
+its result), which its reader and its hooks share. Markers are looked for only where the host
+writes them, since output can quote them.
 """
 
 import os
-from collections.abc import Mapping
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
-from importlib import import_module
 from pathlib import Path
-from types import ModuleType
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pua_lib.core.events import Kind
+from pua_lib.errors import PuaError
 
-# A module for each log format, in the order in which they are tried. `read.py` says what one has.
-READERS = (
-    "own_agent",
-    "claude_code.log",
-    "claude_code.stream_log",
-    "codex.log",
-    "pi.log",
-    "gemini.log",
-    "opencode.log",
-    "copilot.log",
-    "mini_swe_agent.log",
-    "codex.exec_log",
-    "harbor.log",
-    "swe_agent.log",
-    "openai_messages",
-)
-# Those with `log_folders`, for people to read.
-USUAL_HOSTS = "Claude Code, Codex, Pi, Gemini CLI, OpenCode and Copilot CLI"
-# The hosts that run hooks, each with its folder here.
-HOSTS = {"claude-code": "claude_code", "codex": "codex", "pi": "pi"}
+if TYPE_CHECKING:
+    from pua_lib.core.policy import TextSettings
+    from pua_lib.hosts.hooks import Hooks
+    from pua_lib.hosts.install import Installer
+    from pua_lib.hosts.source import Source
+    from pua_lib.hosts.transcript import Transcript
+
+
+class Tool(NamedTuple):
+    kind: Kind = "other"
+    # Names from `core.capabilities`. A `gateway` has more tools behind it.
+    capabilities: tuple[str, ...] = ()
+
+
+class Host(ABC):
+    """A program whose logs are read. Methods import what they give, so a hook loads no reader."""
+
+    name: str
+    title: str = ""
+    tools: Mapping[str, Tool] = {}
+    # The file in which the agent finds a project's instructions.
+    notes = "AGENTS.md"
+
+    @abstractmethod
+    def formats(self) -> list["Format"]: ...
+
+    def log_folders(self) -> list[Path]:
+        """The folders or files in which it keeps this user's logs."""
+        return []
+
+    def advice(self) -> Mapping[str, Mapping[str, str]]:
+        """Which of its settings close a gap, by the tables and keys of `gaps/advice.toml`."""
+        return {}
+
+
+class LiveHost(Host):
+    """A host that also runs our hooks."""
+
+    layout: "Layout"
+
+    @abstractmethod
+    def hooks(self) -> "Hooks": ...
+
+    @abstractmethod
+    def installer(self) -> "Installer": ...
+
+
+class Format(NamedTuple):
+    read: "Callable[[Source, TextSettings], Iterable[Transcript]]"
+    # For JSON. It sees the file's first records, or its whole document.
+    recognises: Callable[[Mapping[str, object]], bool] = lambda _: False
+    # For anything else, such as SQLite.
+    recognises_file: Callable[[Path], bool] = lambda _: False
 
 
 class Layout(NamedTuple):
-    """Where a host that runs hooks keeps its settings."""
+    """Where a host keeps its settings."""
 
     # The environment variable that moves the user's folder.
     variable: str
@@ -53,25 +81,67 @@ class Layout(NamedTuple):
     hooks: str
     # Environment variables that the host sets in its agent's shell.
     shell_variables: tuple[str, ...]
-    unknown_events: tuple[str, ...] = ()
+    # Whether that file also holds the user's settings, and whether those may have comments.
+    shared: bool = True
+    comments: bool = False
+    # Other hosts' files in a project whose hooks this one runs too.
+    borrowed: tuple[str, ...] = ()
+    # What follows the variable's value, where that stands for the home folder.
+    below: str = ""
 
     def user_folder(self) -> Path:
-        return user_folder(self.variable, self.user)
+        return user_folder(self.variable, self.user) / self.below
+
+
+def live_hosts(only: str | None = None) -> Iterator[LiveHost]:
+    """A row for each host that runs hooks. A hook names its host, so that it loads no other."""
+    if only in (None, "claude-code"):
+        from pua_lib.hosts.claude_code import ClaudeCode
+
+        yield ClaudeCode()
+    if only in (None, "codex"):
+        from pua_lib.hosts.codex import Codex
+
+        yield Codex()
+    if only in (None, "pi"):
+        from pua_lib.hosts.pi import Pi
+
+        yield Pi()
+
+
+@cache
+def every_host() -> list[Host]:
+    """Those, and a row for each other host. Their formats are tried in this order."""
+    from pua_lib.hosts.copilot import Copilot
+    from pua_lib.hosts.gemini import Gemini
+    from pua_lib.hosts.harbor import Harbor
+    from pua_lib.hosts.mini_swe_agent import MiniSweAgent
+    from pua_lib.hosts.openai_messages import OpenAIMessages
+    from pua_lib.hosts.opencode import OpenCode
+    from pua_lib.hosts.own_agent import OwnAgent
+    from pua_lib.hosts.swe_agent import SweAgent
+
+    return [
+        OwnAgent(),
+        *live_hosts(),
+        Gemini(),
+        Copilot(),
+        OpenCode(),
+        MiniSweAgent(),
+        Harbor(),
+        SweAgent(),
+        OpenAIMessages(),
+    ]
+
+
+def live_host(name: str) -> LiveHost:
+    for host in live_hosts(name):
+        return host
+    raise PuaError(f"the host must be one of {', '.join(host.name for host in live_hosts())}")
 
 
 def user_folder(variable: str, default: str) -> Path:
     return Path(os.environ.get(variable) or default).expanduser()
-
-
-def layout(host: str) -> Layout:
-    found: Layout = _module(HOSTS[host]).LAYOUT
-    return found
-
-
-class Tool(NamedTuple):
-    kind: Kind = "other"
-    # Names from `core.capabilities`. A `gateway` has more tools behind it.
-    capabilities: tuple[str, ...] = ()
 
 
 def tool_table(*rows: tuple[str, Kind, str]) -> dict[str, Tool]:
@@ -88,7 +158,7 @@ def kind_of(tool: str, tools: Mapping[str, Tool]) -> Kind:
 
 
 def capabilities_of(tool: str, host: str | None = None) -> tuple[str, ...]:
-    """What a tool lets an agent do. A hook names its host, so that it loads no other."""
+    """What a tool lets an agent do, in this host or else in any."""
     name = tool.lower()
     if name.startswith("mcp_") or "__mcp" in name:
         return ("mcp_direct",)
@@ -97,22 +167,16 @@ def capabilities_of(tool: str, host: str | None = None) -> tuple[str, ...]:
 
 def is_built_in(tool: str) -> bool:
     """Whether a tool's name is a public one, which says nothing about the user."""
-    return any(tool in getattr(host, "TOOLS", ()) for host in every_host())
-
-
-@cache
-def every_host() -> list[ModuleType]:
-    folders = dict.fromkeys(reader.partition(".")[0] for reader in READERS)
-    return [*map(_module, folders)]
+    return any(tool in host.tools for host in every_host())
 
 
 @cache
 def _capabilities(host: str | None) -> dict[str, tuple[str, ...]]:
     """By name in lower case. Of hosts that share a name, the first that gives any counts."""
-    modules = [_module(HOSTS[host])] if host in HOSTS else every_host()
-    tools = (each for module in modules[::-1] for each in getattr(module, "TOOLS", {}).items())
+    hosts = [*live_hosts(host or "")] or every_host()
+    tools = (each for host in reversed(hosts) for each in host.tools.items())
     return {name.lower(): tool.capabilities for name, tool in tools if tool.capabilities}
 
 
-def _module(name: str) -> ModuleType:
-    return import_module(f"{__name__}.{name}")
+# Those with `log_folders`, for people to read.
+USUAL_HOSTS = "Claude Code, Codex, Pi, Gemini CLI, OpenCode and Copilot CLI"

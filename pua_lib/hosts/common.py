@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from pua_lib.core.events import Outcome
 from pua_lib.detect.exchange import Exchange
+from pua_lib.regexes import compiled
 
 # A host's own remarks lie within this many characters of a result's start or end.
 EDGE = 2000
@@ -18,6 +19,10 @@ def text_of(content: object) -> str:
         texts = (block.get("text") if isinstance(block, dict) else block for block in content)
         return "\n".join(text for text in texts if isinstance(text, str))
     return ""
+
+
+def as_mapping(value: object) -> Mapping[str, object]:
+    return value if isinstance(value, dict) else {}
 
 
 def tagged(text: str, tag: str) -> str:
@@ -36,6 +41,12 @@ def first(arguments: Mapping[str, object], *names: str) -> str:
         if isinstance(value := arguments.get(name), (str, int)):
             return str(value)
     return ""
+
+
+def without_comments(text: str) -> str:
+    """JSON with spaces in place of its comments, so that all else keeps its place."""
+    parts = compiled(r'("(?:[^"\\]|\\.)*+")|//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z)')
+    return parts.sub(lambda found: found[1] or " " * len(found[0]), text)
 
 
 def command_line(command: object) -> str:

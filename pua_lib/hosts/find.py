@@ -31,5 +31,5 @@ def _warn(error: OSError) -> None:
 
 def usual_folders() -> list[Path]:
     """The folders and files in which the hosts keep this user's logs, where they exist."""
-    places = (place for host in every_host() for place in getattr(host, "log_folders", list)())
+    places = (place for host in every_host() for place in host.log_folders())
     return list(dict.fromkeys(filter(os.path.exists, places)))

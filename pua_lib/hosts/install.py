@@ -1,15 +1,14 @@
-"""What `pua install` and `pua doctor` must know of a host. Each host's `install` has it."""
+"""What `pua install` and `pua doctor` must know of a host."""
 
 import json
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, cast
+from typing import Any, NamedTuple
 
 from pua_lib import files
-from pua_lib.hosts import HOSTS
 
 # In every file that we write whole.
 MARK = "Installed by `pua install"
@@ -32,37 +31,34 @@ class Hook(NamedTuple):
     seconds: Mapping[str, int]
 
 
-class Installer(Protocol):
+class Installer(ABC):
     """`user` and `project` are the host's two folders of settings."""
 
     # What the person must do before the host runs the hooks, if anything.
-    ADVICE: str
+    advice = ""
+    # How many of the host's units of time make a second.
+    per_second = 1
 
+    @abstractmethod
     def own_files(self, hook: Hook) -> dict[str, str]:
         """The files that we write whole, by their paths in the host's folder."""
 
     def is_unedited(self, found: str, text: str) -> bool:
         """Whether a file is as some release wrote it. `text` is what this one would write."""
+        return len({re.sub(r"(?m)^description[: ].*", "", each) for each in (found, text)}) == 1
 
+    @abstractmethod
     def obstacle(self, user: Path, project: Path, project_only: bool) -> str | None:
         """A setting of the host's own that keeps it from running the hooks."""
 
     def upstream(self, user: Path, project: Path) -> Iterator[tuple[str, str]]:
         """Each PUA plugin that is enabled in the host, and how to disable it."""
-
-
-def installer(host: str) -> Installer:
-    return cast(Installer, import_module(f"pua_lib.hosts.{HOSTS[host]}.install"))
+        return iter(())
 
 
 def slash_command(host: str, name: str, description: str, front: str) -> str:
     quoted = json.dumps(description)
     return SLASH_COMMAND.format(front=front, description=quoted, mark=MARK, host=host, name=name)
-
-
-def is_unedited(found: str, text: str) -> bool:
-    """A command's description may change from one release to the next."""
-    return len({re.sub(r"(?m)^description: .*", "", each) for each in (found, text)}) == 1
 
 
 def setting(file: Path, key: str, kind: type = object) -> Any:

@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from pua_lib.core.events import Reply
 from pua_lib.core.policy import TextSettings
+from pua_lib.hosts import Format, Host
 from pua_lib.hosts import any_agent as host
 from pua_lib.hosts.common import first, text_of
 from pua_lib.hosts.places import Placed
@@ -18,7 +19,6 @@ from pua_lib.hosts.values import as_object, dig
 from pua_lib.regexes import compiled
 
 HOST = "openai-messages"
-TOOLS = host.TOOLS
 LISTS = ("fncall_messages", "messages", "trajectory")
 ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 
@@ -75,6 +75,13 @@ class Record(Message):
     fncall_response: Response | None = None
     kwargs: Any = None
     cost: Dollars = None
+
+
+class OpenAIMessages(Host):
+    name, tools = HOST, host.TOOLS
+
+    def formats(self) -> list[Format]:
+        return [Format(read, recognises)]
 
 
 def recognises(record: Mapping[str, object]) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 from pua_lib.core.events import Compaction, Kind, Outcome, Reply
 from pua_lib.core.policy import TextSettings
 from pua_lib.detect.own_agent import VERSION, CallFields
-from pua_lib.hosts import any_agent
+from pua_lib.hosts import Format, Host, any_agent
 from pua_lib.hosts.places import Placed
 from pua_lib.hosts.source import ExitCode, Seconds, Source, Timestamp, Tokens, Unreadable
 from pua_lib.hosts.transcript import Transcript, identity, is_unique
@@ -39,6 +39,13 @@ class Line(Placed):
     input_tokens: Tokens = None
     cached_tokens: Tokens = None
     output_tokens: Tokens = None
+
+
+class OwnAgent(Host):
+    name = HOST
+
+    def formats(self) -> list[Format]:
+        return [Format(read, recognises)]
 
 
 def recognises(record: Mapping[str, object]) -> bool:

@@ -1,23 +1,16 @@
-"""One file to its sessions.
-
-A format is a module named in `hosts.READERS`. It has `read(source, reading)`, which gives
-transcripts, and one of two tests: `recognises(record)` for JSON, which sees the file's first
-records or its whole document, or `recognises_file(path)` for anything else, such as SQLite.
-"""
+"""One file to its sessions."""
 
 import re
 import stat
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from importlib import import_module
 from itertools import chain, islice
 from pathlib import Path
-from types import ModuleType
 from typing import Any, NamedTuple
 
 from pua_lib.core.events import Session
 from pua_lib.core.policy import TextSettings
-from pua_lib.hosts import READERS
+from pua_lib.hosts import Format, every_host
 from pua_lib.hosts.sketch import sketches
 from pua_lib.hosts.source import DAMAGED, UNDECODABLE, Problem, Source, Unreadable
 from pua_lib.hosts.transcript import Transcript, identity
@@ -31,7 +24,7 @@ PROBED_LINES = 2000
 DECODED_BYTES, SKETCHED_BYTES = 2**20, 2**13
 OPENS_JSON = re.compile(rb"[\s\0]*+(?:\[\s*+)?\{")
 
-FORMATS = [import_module(f"pua_lib.hosts.{name}") for name in READERS]
+FORMATS = [each for host in every_host() for each in host.formats()]
 
 SessionEvents = tuple[Session, list[Stored]]
 
@@ -81,17 +74,16 @@ def _unplaced(events: list[Stored]) -> list[Stored]:
     return [event._replace(line=None) for event in events]
 
 
-def _format_of(path: Path) -> ModuleType:
+def _format_of(path: Path) -> Format:
     # Opening a pipe would wait for a writer.
     if not stat.S_ISREG(path.stat().st_mode):
         raise Unreadable("not a regular file")
     for candidate in FORMATS:
-        if hasattr(candidate, "recognises_file") and candidate.recognises_file(path):
+        if candidate.recognises_file(path):
             return candidate
-    tests = {each: each.recognises for each in FORMATS if hasattr(each, "recognises")}
     for record in islice(_probe(path), PROBED_LINES):
-        for candidate, recognises in tests.items():
-            if recognises(record):
+        for candidate in FORMATS:
+            if candidate.recognises(record):
                 return candidate
     raise Unreadable("not a log in a known format")
 

@@ -3,14 +3,13 @@
 from functools import partial
 
 from pua_lib.core import capabilities, pressure
-from pua_lib.hosts import capabilities_of, payloads
-from pua_lib.hosts.common import first
+from pua_lib.hosts import capabilities_of
 from pua_lib.live import references, sessions
 from pua_lib.live.turn import Turn
 
 
 def start(turn: Turn) -> None:
-    source = first(turn.payload, "source")
+    source = turn.payload.source
     if source == "clear":
         session = turn.session
         kept: tuple[str, ...] = (
@@ -25,9 +24,9 @@ def start(turn: Turn) -> None:
         )
         kept += ("default_policy",)
         turn.session = sessions.Session(**{name: getattr(session, name) for name in kept})
-    if isinstance(tools := turn.payload.get("tools"), list):
+    if (tools := turn.payload.tools) is not None:
         lookup = partial(capabilities_of, host=turn.session.host)
-        turn.update(tools=capabilities.snapshot(map(str, tools), lookup))
+        turn.update(tools=capabilities.snapshot(tools, lookup))
     # A resumed conversation still holds the protocol. A compacted one may not.
     if source != "resume" or not turn.session.briefed:
         brief(turn)
@@ -47,7 +46,7 @@ def brief(turn: Turn) -> None:
 
 def choose_flavor(turn: Turn) -> None:
     """The first prompt picks the flavour, unless the user has."""
-    words = payloads.reader(turn.session.host).persons_words(first(turn.payload, "prompt"))
+    words = turn.payload.words
     if words and not turn.session.flavors:
         turn.update(flavors=(turn.chosen_flavor or turn.voice.route(words),))
         if turn.session.briefed and (line := turn.flavor_line()):

@@ -12,7 +12,7 @@ from pua_lib.errors import PuaError, suggest
 from pua_lib.live import briefing, config, history, home, sessions, summaries
 from pua_lib.live.ordering import Track
 from pua_lib.live.turn import Turn, opened
-from pua_lib.live.workflows import IN_USE, delivery, loop, plan, team
+from pua_lib.live.workflows import IN_USE, delivery, loop, plan, require, team
 from pua_lib.messages import voice
 
 MODES = ("p7", "p9", "p10", "pro", "mama", "yes", "none")
@@ -137,6 +137,8 @@ def obey(turn: Turn, prompt: str) -> bool:
     if not (command := COMMANDS.get(name)):
         return False
     try:
+        if name in IN_USE:
+            require(turn)
         answer = command.run(turn, text if name in IN_USE else text.strip("\"'"))
     except (PuaError, OSError) as error:
         turn.objections.append(f"pua: {error}")
@@ -151,15 +153,16 @@ def from_shell(name: str, words: str, session_id: str | None) -> tuple[str, str]
     command = COMMANDS[name]
     if name == "label" and session_id and session_id in history.records():
         # The record outlives the session's state.
-        return f"Session {session_id}", label(Turn(sessions.Session(session_id, ""), {}), words)
+        return f"Session {session_id}", label(Turn(sessions.Session(session_id, "")), words)
     session = sessions.named(session_id) if session_id else sessions.newest_in(Path.cwd())
     if not session:
         if command.needs_session:
             raise PuaError("no live session in this folder; see `pua doctor`, or give --session")
-        return "No live session in this folder", command.run(
-            Turn(sessions.Session("", ""), {}), words
-        )
-    with opened(session, {"alone": bool(session_id)}) as turn:
+        return "No live session in this folder", command.run(Turn(sessions.Session("", "")), words)
+    with opened(session) as turn:
+        turn.alone = bool(session_id)
+        if name in IN_USE:
+            require(turn)
         answer = command.run(turn, words)
         turn.update(inbox=tuple(dict.fromkeys((*turn.session.inbox, *turn.context))))
     which = f"Session {session.id} ({session.host})"
@@ -168,7 +171,7 @@ def from_shell(name: str, words: str, session_id: str | None) -> tuple[str, str]
 
 def _set(turn: Turn, **changes: Any) -> str:
     """Change switches, for every session unless one was named. Says which."""
-    alone = turn.payload.get("alone")
+    alone = turn.alone
     overrides = {key: value for key, value in turn.session.overrides.items() if key not in changes}
     if not alone:
         config.update(changes)

@@ -6,8 +6,7 @@ from itertools import islice
 from pathlib import Path
 
 from pua_lib.errors import PuaError
-from pua_lib.hosts import HOSTS
-from pua_lib.hosts.install import installer
+from pua_lib.hosts import live_host, live_hosts
 from pua_lib.live import config, home, install, sessions, summaries
 from pua_lib.live.turn import Turn
 
@@ -16,10 +15,10 @@ SHOWN = 5
 
 
 def examine() -> Iterator[str]:
-    turn = Turn(sessions.Session("", ""), {})
+    turn = Turn(sessions.Session("", ""))
     yield f"Switch: {summaries.switch(turn)}. Policy: {turn.policy.name}. Config: {config.path()}"
     yield from (f"Problem: {problem}" for problem in turn.problems)
-    for host in HOSTS:
+    for host in (each.name for each in live_hosts()):
         yield f"\n{host}"
         try:
             yield from (f"  {line}" for line in _host(host, turn))
@@ -45,12 +44,12 @@ def warnings(host: str) -> Iterator[str]:
             "There are two installs, the user's and this project's. Each event is handled once, but"
             f" one is enough: `pua uninstall {host} --project` removes the second."
         )
-    for name, remedy in installer(host).upstream(*_folders(host)):
+    for name, remedy in live_host(host).installer().upstream(*_folders(host)):
         yield f"Also enabled: {name}, so both would nudge. To disable it, {remedy}."
 
 
 def obstacle(host: str) -> str | None:
-    return installer(host).obstacle(*_folders(host), _scopes(host) == ["project"])
+    return live_host(host).installer().obstacle(*_folders(host), _scopes(host) == ["project"])
 
 
 def _folders(host: str) -> tuple[Path, Path]:
@@ -83,6 +82,6 @@ def _host(host: str, turn: Turn) -> Iterator[str]:
         yield f"seen firing  yes, last at {time.strftime('%Y-%m-%d %H:%M', time.localtime(seen))}"
     elif scopes:
         yield "seen firing  never; start a new session, then look again"
-    if scopes and (advice := installer(host).ADVICE):
+    if scopes and (advice := live_host(host).installer().advice):
         yield advice
     yield from warnings(host)

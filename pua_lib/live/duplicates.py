@@ -8,50 +8,55 @@ or this session's events have been coming in pairs.
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from pua_lib import files
 from pua_lib.detect.digest import digest
-from pua_lib.hosts import layout
+from pua_lib.hosts import LiveHost
+from pua_lib.hosts.common import without_comments
+from pua_lib.hosts.hooks import Payload
 from pua_lib.live import home, sessions
 
 # Enough for the events of parallel calls to come between the two runs.
 KEPT = 32
 
 
-def installed(host: str, folder: Path, event: str) -> int:
-    """How many hooks call pua at this event, for a session in this folder."""
-    places = layout(host)
-    folders = (places.user_folder(), *(up / places.project for up in (folder, *folder.parents)))
-    names = (f"{each}/{places.hooks}" for each in folders)
-    found = set(map(os.path.realpath, filter(os.path.isfile, names)))
-    if not places.hooks.endswith(".json"):
-        return len(found)
-    count = 0
+def installed(host: LiveHost, folder: Path, event: str) -> int:
+    """How many hooks call pua at this event of the host's, for a session in this folder."""
+    places, ups = host.layout, (folder, *folder.parents)
+    own = [f"{places.user_folder()}/{places.hooks}"]
+    own += (f"{up}/{places.project}/{places.hooks}" for up in ups)
+    found = _existing(f"{up}/{name}" for up in ups for name in places.borrowed)
+    count, found = (0, found | _existing(own)) if places.shared else (len(_existing(own)), found)
     for name in found:
         with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-            count += str(json.loads(Path(name).read_bytes())["hooks"][event]).count(f" hook {host}")
+            text = files.read(Path(name)) or ""
+            hooks = json.loads(without_comments(text) if places.comments else text)["hooks"]
+            count += len(re.findall(r"pua\S* hook ", str(hooks[event])))
     return count
 
 
+def _existing(names: Iterable[str]) -> set[str]:
+    return set(map(os.path.realpath, filter(os.path.isfile, names)))
+
+
 @contextmanager
-def is_first(session: sessions.Session, payload: Mapping[str, Any]) -> Iterator[bool]:
+def is_first(host: LiveHost, payload: Payload) -> Iterator[bool]:
     """Whether this run is the one to handle the event, which it does within this."""
-    event = payload["hook_event_name"]
-    if (hooks := installed(session.host, Path(session.folder), event)) < 2:
+    event = str(payload.fields["hook_event_name"])
+    if (hooks := installed(host, Path(payload.folder).absolute(), event)) < 2:
         yield True
         return
-    file = sessions.folder_of(session.host, session.parent or session.id) / "heard.json"
-    # Each copy of the first release's Pi extension has its own idea of this field.
-    key = digest(json.dumps({**payload, "stop_hook_active": None}, sort_keys=True))
+    file = sessions.folder_of(host.name, payload.parent or payload.session) / "heard.json"
+    key = digest(json.dumps(payload.fields, sort_keys=True))
     with _heard(file) as heard:
         runs, busy = heard.pop(key, (0, False))
         in_pairs = not heard or any(count > 1 for count, _ in heard.values())
         duplicate = 0 < runs < hooks and (busy or in_pairs)
-        if event == "SessionStart" and not duplicate:
+        if payload.event == "SessionStart" and not duplicate:
             heard.clear()  # The host has read its settings anew.
         heard[key] = (runs + 1, busy) if duplicate else (1, True)
     if duplicate:

@@ -1,21 +1,19 @@
-"""`pua hook HOST`: read a payload, run its event's handlers, print the reply, exit 0.
-
-All three hosts use Claude Code's event names and reply format; the Pi extension translates.
-"""
+"""`pua hook HOST`: read a payload, run its event's handlers, print the reply, exit 0."""
 
 import json
 import os
 import sys
 from contextlib import suppress
 from importlib import import_module
-from typing import Any, NoReturn
+from itertools import chain
+from typing import NoReturn
 
 from pua_lib.errors import PuaError
-from pua_lib.hosts import HOSTS
-from pua_lib.hosts.common import first
+from pua_lib.hosts import live_host, live_hosts
+from pua_lib.hosts.hooks import Payload, Reply
 from pua_lib.live import duplicates, home, patterns, sessions
 from pua_lib.live.turn import Turn, opened
-from pua_lib.live.workflows import IN_USE
+from pua_lib.live.workflows import IN_USE, runs
 
 # The handlers of each event, in order, as `module.function` in this package or in `workflows`.
 # Each takes the `Turn`. They are named, not imported, so that an event loads only what it uses.
@@ -39,8 +37,6 @@ HANDLERS: dict[str, tuple[str, ...]] = {
     "SubagentStop": ("team.stopped", "delivery.child_stopped"),
     "SessionEnd": ("team.session_ended", "delivery.session_ended"),
 }
-# At these, added context is refused by a host or would keep the agent from stopping.
-WITHOUT_CONTEXT = ("PreCompact", "Stop", "SubagentStop", "SessionEnd")
 
 
 def serve(host: str) -> NoReturn:
@@ -56,29 +52,36 @@ def serve(host: str) -> NoReturn:
     os._exit(0)  # Every file is closed, and an orderly shutdown takes a tenth of the run.
 
 
-def respond(host: str, raw: bytes) -> dict[str, Any]:
-    if host not in HOSTS:
-        print(f"pua hook: the host must be one of {', '.join(HOSTS)}", file=sys.stderr, flush=True)
-        raise ValueError("no such host")
-    payload = json.loads(raw.decode("utf-8-sig", "replace"))
-    if not isinstance(payload, dict) or not first(payload, "hook_event_name"):
-        raise ValueError("the payload names no hook_event_name")
-    home.mark_seen(host)
-    if first(payload, "hook_event_name") not in HANDLERS:
+def respond(name: str, raw: bytes) -> dict[str, object]:
+    try:
+        host = live_host(name)
+    except PuaError as error:
+        print(f"pua hook: {error}", file=sys.stderr, flush=True)
+        raise
+    fields = json.loads(raw.decode("utf-8-sig", "replace"))
+    if not isinstance(fields, dict):
+        raise ValueError("the payload is not an object")
+    # Some hosts run the hooks of another. One that we do not know gets no answer.
+    senders = chain([host], (each for each in live_hosts() if each.layout.borrowed))
+    if not (sender := next((each for each in senders if each.hooks().sent(fields)), None)):
         return {}
-    fresh = sessions.of_payload(host, payload)
-    with duplicates.is_first(fresh, payload) as is_first:
+    payload = sender.hooks().read(fields)
+    home.mark_seen(sender.name)
+    if not payload.event:
+        return {}
+    fresh = sessions.of_payload(sender.name, payload)
+    with duplicates.is_first(sender, payload) as is_first:
         return _handle(fresh, payload) if is_first else {}
 
 
-def _handle(fresh: sessions.Session, payload: dict[str, Any]) -> dict[str, Any]:
+def _handle(fresh: sessions.Session, payload: Payload) -> dict[str, object]:
     with opened(fresh, payload) as turn:
         if fresh.model:
             turn.update(provider=fresh.provider, model=fresh.model)
         if not _obey_command(turn) and turn.on:
             for handler in HANDLERS[turn.event]:
                 _run(handler, turn)
-        reply = _reply(turn)
+        reply = turn.hooks.reply(payload, _reply(turn))
     if turn.event == "SessionStart":
         sessions.clear_old()  # Also while the hooks are off, since each session leaves a state.
     for problem in turn.problems:
@@ -88,7 +91,7 @@ def _handle(fresh: sessions.Session, payload: dict[str, Any]) -> dict[str, Any]:
 
 def _obey_command(turn: Turn) -> bool:
     """Whether the prompt was a slash command. These work even while all else is off."""
-    prompt = first(turn.payload, "prompt").strip()
+    prompt = turn.payload.prompt.strip()
     # A sub-agent's prompts are written by its parent.
     by_person = turn.event == "UserPromptSubmit" and not turn.session.parent
     if not by_person or not prompt.startswith(("/pua", "$pua")):
@@ -103,7 +106,7 @@ def _run(handler: str, turn: Turn) -> None:
     try:
         if module in IN_USE:
             # A workflow cannot be followed in silence, so shadow mode leaves it as it is.
-            if not (turn.speaks and IN_USE[module](turn)):
+            if not (turn.speaks and runs(module, turn)):
                 return
             module = f"workflows.{module}"
         getattr(import_module(f"pua_lib.live.{module}"), function)(turn)
@@ -113,27 +116,15 @@ def _run(handler: str, turn: Turn) -> None:
         turn.problems.append(f"{turn.session.host} {turn.event}: {_describe(error)}")
 
 
-def _reply(turn: Turn) -> dict[str, Any]:
-    reply: dict[str, Any] = {}
-    specific: dict[str, object] = {}
-    reason = "\n\n".join(turn.objections)
-    if reason and turn.event == "PreToolUse":
-        specific = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-    elif reason:
-        reply = {"decision": "block", "reason": reason}
+def _reply(turn: Turn) -> Reply:
+    objection, context = "\n\n".join(turn.objections), ""
     waiting = (*turn.session.inbox, *turn.context) if turn.speaks else ()
-    if waiting and not reason and turn.event not in WITHOUT_CONTEXT:
-        specific, waiting = {"additionalContext": "\n\n".join(waiting)}, ()
+    if not objection and turn.event in turn.hooks.with_context:
+        context, waiting = "\n\n".join(waiting), ()
     turn.update(inbox=tuple(dict.fromkeys(waiting)))
-    if turn.arguments and not reason:
-        specific["updatedInput"] = turn.arguments
-    if specific:
-        reply["hookSpecificOutput"] = {"hookEventName": turn.event, **specific}
     if turn.problems and turn.event == "SessionStart":
         turn.notices.append(f"pua: {turn.problems[0]}")
-    if turn.notices:
-        reply["systemMessage"] = "\n".join(turn.notices)
-    return reply
+    return Reply(objection, context, "\n".join(turn.notices), turn.arguments)
 
 
 def _describe(error: BaseException) -> str:

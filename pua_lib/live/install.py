@@ -12,17 +12,17 @@ from typing import NamedTuple
 
 from pua_lib import files
 from pua_lib.errors import PuaError
-from pua_lib.hosts import layout
-from pua_lib.hosts.install import MARK, Hook, installer
+from pua_lib.hosts import live_host
+from pua_lib.hosts.hooks import EVENTS
+from pua_lib.hosts.install import MARK, Hook
 from pua_lib.live import STOP_SECONDS, config
 from pua_lib.live.commands import COMMANDS
-from pua_lib.live.hook import HANDLERS
 from pua_lib.live.hook_settings import filled, users_own, with_hooks
 
 # Removed when an uninstall leaves them empty.
 OUR_FOLDER = r"pua-|(?:commands|skills|agents|extensions)$"
 # Codex allows the end of a session no more than this.
-SECONDS = dict.fromkeys(HANDLERS, 30) | {"Stop": STOP_SECONDS, "SessionEnd": 3}
+SECONDS = dict.fromkeys(EVENTS, 30) | {"Stop": STOP_SECONDS, "SessionEnd": 3}
 
 
 class Change(NamedTuple):
@@ -33,28 +33,30 @@ class Change(NamedTuple):
 
 
 def folder_of(host: str, project: bool) -> Path:
-    return Path.cwd() / layout(host).project if project else layout(host).user_folder()
+    layout = live_host(host).layout
+    return Path.cwd() / layout.project if project else layout.user_folder()
 
 
 def hooks_file(host: str, project: bool) -> Path:
-    return folder_of(host, project) / layout(host).hooks
+    return folder_of(host, project) / live_host(host).layout.hooks
 
 
 def plan(host: str, project: bool, wanted: bool) -> list[Change]:
     """What it takes to have the hooks there, or not there. Nothing, if it is so already."""
-    events = (event for event in SECONDS if event not in layout(host).unknown_events)
+    described = live_host(host)
+    installer, events = described.installer(), described.hooks().events
     commands = {f"pua-{name}": command.summary for name, command in COMMANDS.items()}
-    hook = Hook(program(host), commands, {event: SECONDS[event] for event in events})
+    hook = Hook(program(host), commands, {name: SECONDS[it] for name, it in events.items()})
     settings = hooks_file(host, project)
-    changes = list(_merge(settings, hook, wanted)) if settings.suffix == ".json" else []
-    for name, text in installer(host).own_files(hook).items():
+    changes = list(_merge(settings, hook, wanted)) if described.layout.shared else []
+    for name, text in installer.own_files(hook).items():
         found = files.read(file := folder_of(host, project) / name)
         if found is None:
             changes += [Change("create", file, text)] if wanted else []
         elif MARK not in found:
             changes += [Change("keep", file, "pua did not write it")] if wanted else []
         # Git may have changed the line ends of a project's files.
-        elif not installer(host).is_unedited(found := found.replace("\r\n", "\n"), text):
+        elif not installer.is_unedited(found := found.replace("\r\n", "\n"), text):
             changes.append(Change("keep", file, "it was edited after pua wrote it"))
         elif not wanted:
             changes.append(Change("remove", file))

@@ -9,7 +9,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from pua_lib.hosts import layout
+from pua_lib.hosts import live_host
 
 # Whose skills are read, after those in `.agents`, which all hosts share.
 USER_HOSTS, PROJECT_HOSTS = ("pi", "codex", "claude-code"), ("pi", "claude-code")
@@ -73,7 +73,10 @@ def protocol(cwd: Folder) -> str | None:
 
 def user_skills() -> list[Path]:
     """Where the user may have the skill, in order."""
-    folders = (Path("~/.agents").expanduser(), *(layout(host).user_folder() for host in USER_HOSTS))
+    folders = (
+        Path("~/.agents").expanduser(),
+        *(live_host(host).layout.user_folder() for host in USER_HOSTS),
+    )
     return [folder / SKILL for folder in folders]
 
 
@@ -95,7 +98,7 @@ def _references(cwd: Folder) -> Path | None:
             skills.append(folder / ".agents" / SKILL)
             if (folder / ".git").exists():
                 break
-        skills += [here / layout(host).project / SKILL for host in PROJECT_HOSTS]
+        skills += [here / live_host(host).layout.project / SKILL for host in PROJECT_HOSTS]
     return next(filter(None, map(references_of, skills)), None)
 
 

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,14 +13,13 @@ from pua_lib.core import capabilities, guard
 from pua_lib.core.policy_files import BASE, DEFAULT
 from pua_lib.detect.digest import digest
 from pua_lib.errors import PuaError
-from pua_lib.hosts.common import first
+from pua_lib.hosts.hooks import Memory, Payload
 from pua_lib.live import home
 from pua_lib.live.ordering import Track
 
 # Raise it only when a field changes its meaning. New fields need just a default.
 VERSION = 1
 KEEP_DAYS = 14
-PROVIDERS = {"claude-code": "anthropic", "codex": "openai"}
 
 
 class Session(NamedTuple):
@@ -44,14 +43,7 @@ class Session(NamedTuple):
     # The latest failures, as (command, error), for messages and the journal.
     failures: tuple[tuple[str, str], ...] = ()
 
-    # The latest calls that were answered, as id: hash of the command, so that each counts once.
-    answered: dict[str, str] = {}  # noqa: RUF012
-    # The ids of the calls that were let through and have had no answer.
-    running: tuple[str, ...] = ()
-    # Commands that run in the background, by the host's id for them.
-    jobs: dict[str, str] = {}  # noqa: RUF012
-    # Where Codex's transcript ended when a patch was asked for that has had no answer yet.
-    patch_offset: int | None = None
+    memory: Memory = Memory()
 
     briefed: bool = False
     # The pattern when the agent was last told anything.
@@ -71,20 +63,9 @@ class Session(NamedTuple):
     unsaved: bool = False
 
 
-def of_payload(host: str, payload: Mapping[str, Any]) -> Session:
-    """A new session, named as the log readers name it."""
-    main, agent = first(payload, "session_id"), first(payload, "agent_id")
-    if not main:
-        raise ValueError("the payload names no session_id")
-    child = f"{main}/{agent}" if host == "claude-code" else agent
-    return Session(
-        id=child if agent else main,
-        host=host,
-        parent=main if agent else None,
-        folder=first(payload, "cwd") or str(Path.cwd()),
-        provider=PROVIDERS.get(host) or first(payload, "provider"),
-        model=first(payload, "model"),
-    )
+def of_payload(host: str, payload: Payload) -> Session:
+    folder = payload.folder or str(Path.cwd())
+    return Session(payload.session, host, payload.parent, folder, payload.provider, payload.model)
 
 
 def folder_of(host: str, session: str) -> Path:
@@ -99,7 +80,9 @@ def load(folder: Path) -> Session | None:
         if stored["version"] != VERSION:
             raise ValueError(f"its format is {stored['version']!r}, not {VERSION}")
         # A state that does not name its default is from 0.2 or before.
-        session: Session = decode({"default_policy": BASE} | stored["session"], Session)
+        memory = {key: it for key, it in dict(stored["session"]).items() if key in Memory._fields}
+        older = {"default_policy": BASE, "memory": memory}
+        session: Session = decode(older | stored["session"], Session)
         if session.trial:
             from pua_lib.trials.design import Enrolment
 

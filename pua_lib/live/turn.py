@@ -1,10 +1,9 @@
 """One run of a hook or a command: the session that it changes, and the reply that it builds."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import Any
 
 from pua_lib import files
 from pua_lib.core import pressure
@@ -12,20 +11,26 @@ from pua_lib.core.events import Call
 from pua_lib.core.policy import Policy
 from pua_lib.detect.exchange import Exchange
 from pua_lib.errors import PuaError
-from pua_lib.hosts.common import first
+from pua_lib.hosts import live_host
+from pua_lib.hosts.hooks import Hooks, Payload
 from pua_lib.live import config, history, home, sessions
 from pua_lib.live.sessions import Session
 from pua_lib.messages.adviser import Adviser
 from pua_lib.messages.voice import Voice
 
+# That of a command from the shell.
+NO_PAYLOAD = Payload()
+
 
 class Turn(Adviser):
     session: Session
 
-    def __init__(self, session: Session, payload: Mapping[str, Any]) -> None:
+    def __init__(self, session: Session, payload: Payload = NO_PAYLOAD) -> None:
         super().__init__(session)
         self.payload, self.time = payload, time.time()
-        self.event = first(payload, "hook_event_name")
+        self.event = payload.event
+        # Whether a command was given for this session alone.
+        self.alone = False
         self.config, self.problems = config.load(session.overrides)
         # For the person.
         self.notices: list[str] = []
@@ -64,6 +69,10 @@ class Turn(Adviser):
     @property
     def policy_name(self) -> str:
         return self.policy.name if self.config.policy == "default" else self.config.policy
+
+    @cached_property
+    def hooks(self) -> Hooks:
+        return live_host(self.session.host).hooks()
 
     @cached_property
     def voice(self) -> Voice:
@@ -115,7 +124,7 @@ class Turn(Adviser):
 
 
 @contextmanager
-def opened(fresh: Session, payload: Mapping[str, Any]) -> Iterator[Turn]:
+def opened(fresh: Session, payload: Payload = NO_PAYLOAD) -> Iterator[Turn]:
     """A turn on the stored session, or on `fresh`. Other hooks of that session wait for it."""
     home.prepare()
     folder = sessions.folder_of(fresh.host, fresh.id)

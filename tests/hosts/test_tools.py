@@ -3,7 +3,7 @@ from pua_lib.hosts import capabilities_of, every_host, is_built_in
 
 
 def test_every_capability_in_a_table_is_one_that_the_machine_knows():
-    tools = [tool for host in every_host() for tool in getattr(host, "TOOLS", {}).values()]
+    tools = [tool for host in every_host() for tool in host.tools.values()]
     named = {capability for tool in tools for capability in tool.capabilities}
     assert named == {*CAPABILITIES, GATEWAY} - {"mcp_direct"}
 

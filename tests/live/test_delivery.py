@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from pua_lib.hosts import HOSTS, layout
+from pua_lib.hosts import live_hosts
 from tests.live.conftest import Agent
 
-AGENT_VARIABLES = [name for host in HOSTS for name in layout(host).shell_variables]
+AGENT_VARIABLES = [name for host in live_hosts() for name in host.layout.shell_variables]
 NOTIFICATION = "<task-notification><result>approve design</result></task-notification>"
 
 

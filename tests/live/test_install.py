@@ -8,10 +8,11 @@ import sys
 import pytest
 
 from pua_lib.errors import PuaError
-from pua_lib.hosts import HOSTS
+from pua_lib.hosts import live_hosts
 from pua_lib.live import doctor, hook_settings, install
 from tests.conftest import require
 
+HOSTS = [host.name for host in live_hosts()]
 THEIRS = {
     "model": "x",
     "hooks": {"Stop": [{"matcher": "", "hooks": [{"type": "prompt", "prompt": "好"}]}], "Odd": []},

@@ -232,7 +232,7 @@ def test_a_long_task_stays_within_what_hosts_show(agent, configure, tmp_path, la
 
 
 def test_a_start_without_hooks_says_so(pua):
-    assert "No hooks are installed" in pua("loop", "start", "One").stderr
+    assert "No hooks that run loops" in pua("loop", "start", "One").stderr
     pua("install", "pi", "--project"), pua("loop", "cancel")
     assert pua("loop", "start", "One").stderr == ""
 

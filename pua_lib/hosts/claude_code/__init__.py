@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pua_lib.core.events import Outcome, Refuser
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import Layout, kind_of, tool_table
+from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table
 from pua_lib.hosts.common import CODE, EDGE, exited, first, strings, tagged
 from pua_lib.regexes import compiled
 
+if TYPE_CHECKING:
+    from pua_lib.hosts.hooks import Hooks
+    from pua_lib.hosts.install import Installer
+
 HOST = "claude-code"
-LAYOUT = Layout("CLAUDE_CONFIG_DIR", "~/.claude", ".claude", "settings.json", ("CLAUDECODE",))
 
 TOOLS = tool_table(
     ("Bash", "shell", "shell"),
@@ -102,8 +105,28 @@ class Notice(NamedTuple):
     exit_code: int | None
 
 
-def log_folders() -> list[Path]:
-    return [LAYOUT.user_folder() / "projects"]
+class ClaudeCode(LiveHost):
+    name, title, tools = HOST, "Claude Code", TOOLS
+    notes = "CLAUDE.md"
+    layout = Layout("CLAUDE_CONFIG_DIR", "~/.claude", ".claude", "settings.json", ("CLAUDECODE",))
+
+    def formats(self) -> list[Format]:
+        from pua_lib.hosts.claude_code import log, stream_log
+
+        return [Format(log.read, log.recognises), Format(stream_log.read, stream_log.recognises)]
+
+    def log_folders(self) -> list[Path]:
+        return [self.layout.user_folder() / "projects"]
+
+    def hooks(self) -> "Hooks":
+        from pua_lib.hosts.claude_code.hook import ClaudeCodeHooks
+
+        return ClaudeCodeHooks()
+
+    def installer(self) -> "Installer":
+        from pua_lib.hosts.claude_code.install import ClaudeCodeInstaller
+
+        return ClaudeCodeInstaller()
 
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:

@@ -1,62 +1,72 @@
 """Claude Code reports a call as it ends, then the whole batch in order, rejected calls included."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Sequence
+from pathlib import PurePath
 
-from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import claude_code as host
-from pua_lib.hosts.claude_code import ask, persons_words
-from pua_lib.hosts.common import first, strings, text_of
-from pua_lib.hosts.payloads import HookRun, Results, as_object, asked, batch
-
-__all__ = ["ask", "persons_words", "results"]
-
-JOBS_KEPT = 20
-COMMAND_KEPT = 4000
+from pua_lib.hosts.common import as_mapping, first, strings, text_of
+from pua_lib.hosts.hooks import Fields, Hooks, Memory, Payload, Results, batch
 
 
-def results(turn: HookRun) -> Results:
-    if turn.event in ("PostToolUse", "PostToolUseFailure"):
-        ended, running = _ended(turn), set(turn.session.running)
-        # Of parallel calls, only the batch tells the order.
-        parallel = len(running) > 1 or turn.session.track.held > 0
-        return Results([ended], overtook=parallel and ended.uid in running)
-    if turn.event == "UserPromptSubmit":
-        return Results(list(_notified(turn)), settled=True)
-    calls = batch(turn.payload)
-    # A call whose input the tool rejects, such as a bad edit, fires no other hook.
-    rejected = [
-        host.answer(asked(host.HOST, call), text, True, {})
-        for call in calls
-        if first(call, "tool_use_id") not in turn.session.answered
-        and (text := text_of(call.get("tool_response"))).startswith("<tool_use_error>")
-    ]
-    order = [first(call, "tool_use_id") for call in calls]
-    return Results(rejected, order, settled=turn.event != "PreToolUse")
+class ClaudeCodeHooks(Hooks):
+    provider, runs_workflows = "anthropic", True
+    ask, persons_words = staticmethod(host.ask), staticmethod(host.persons_words)
+
+    def sent(self, fields: Fields) -> bool:
+        """Copilot CLI, VS Code and Gemini CLI stamp a payload with the time, and log elsewhere."""
+        is_own_log = PurePath(first(fields, "transcript_path")).match("projects/*/*.jsonl")
+        return super().sent(fields) and ("timestamp" not in fields or is_own_log)
+
+    def child(self, main: str, agent: str) -> str:
+        return f"{main}/{agent}"
+
+    def most_holds(self) -> int | None:
+        most = os.environ.get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "8")
+        return int(most) if most.isdecimal() else None
+
+    def results(
+        self, payload: Payload, memory: Memory, held: bool, recent: Sequence[str]
+    ) -> Results:
+        if payload.event in ("PostToolUse", "PostToolUseFailure"):
+            ended, running = self._ended(payload, memory), set(memory.running)
+            # Of parallel calls, only the batch tells the order.
+            parallel = len(running) > 1 or held
+            return ended._replace(overtook=parallel and ended.exchanges[0].uid in running)
+        if payload.event == "UserPromptSubmit":
+            return _notified(payload.prompt, memory)
+        calls = batch(payload.fields)
+        # A call whose input the tool rejects, such as a bad edit, fires no other hook.
+        rejected = [
+            host.answer(self.call(call), text, True, {})
+            for call in calls
+            if first(call, "tool_use_id") not in memory.answered
+            and (text := text_of(call.get("tool_response"))).startswith("<tool_use_error>")
+        ]
+        order = [first(call, "tool_use_id") for call in calls]
+        return Results(memory, rejected, order, settled=payload.event != "PreToolUse")
+
+    def _ended(self, payload: Payload, memory: Memory) -> Results:
+        fields, exchange = payload.fields, self.call(payload.fields)
+        if payload.event == "PostToolUseFailure":
+            exchange = host.answer(exchange, first(fields, "error"), True, {})
+            if fields.get("is_interrupt"):
+                exchange = exchange._replace(outcome="interrupted")
+            return Results(memory, [exchange])
+        details = as_mapping(response := fields.get("tool_response"))
+        text = "\n".join(strings(details, "stdout", "stderr")) or text_of(response)
+        if exchange.tool in host.POLLS and details:
+            text = _as_shown(as_mapping(details.get("task", details)), text)
+        exchange = host.answer(exchange, text, False, details)
+        if exchange.command and (job := host.job_started(exchange, text, details)):
+            memory = memory.started(job, exchange.command)
+        elif (job := host.job_polled(exchange)) and exchange.exit_code is not None:
+            memory, ran = memory.collected(job)
+            exchange = exchange._replace(command=ran) if ran else exchange._replace(kind="other")
+        return Results(memory, [exchange])
 
 
-def _ended(turn: HookRun) -> Exchange:
-    payload, exchange = turn.payload, asked(host.HOST, turn.payload)
-    if turn.event == "PostToolUseFailure":
-        exchange = host.answer(exchange, first(payload, "error"), True, {})
-        return exchange._replace(outcome="interrupted") if payload.get("is_interrupt") else exchange
-    details = as_object(response := payload.get("tool_response"))
-    text = "\n".join(strings(details, "stdout", "stderr")) or text_of(response)
-    if exchange.tool in host.POLLS and details:
-        text = _as_shown(as_object(details.get("task", details)), text)
-    exchange = host.answer(exchange, text, False, details)
-    if exchange.command and (job := host.job_started(exchange, text, details)):
-        from pua_lib.detect.excerpts import without_secrets
-
-        # Cut last, since half a secret is no longer recognised.
-        kept = without_secrets(exchange.command[: 2 * COMMAND_KEPT])[:COMMAND_KEPT]
-        turn.update(jobs=dict([*turn.session.jobs.items(), (job, kept)][-JOBS_KEPT:]))
-    elif (job := host.job_polled(exchange)) and exchange.exit_code is not None:
-        command = _collect(turn, job)
-        return exchange._replace(command=command) if command else exchange._replace(kind="other")
-    return exchange
-
-
-def _as_shown(task: Mapping[str, object], output: str) -> str:
+def _as_shown(task: Fields, output: str) -> str:
     """A poll's result as the model sees it, which is the form that `hosts` reads."""
     tags = {
         "task_type": first(task, "task_type"),
@@ -67,16 +77,11 @@ def _as_shown(task: Mapping[str, object], output: str) -> str:
     return "".join(f"<{tag}>{text}</{tag}>" for tag, text in tags.items())
 
 
-def _notified(turn: HookRun) -> Iterator[Exchange]:
-    for notice in host.notices(first(turn.payload, "prompt")):
-        if command := _collect(turn, notice.task):
-            exchange = ask("Bash", {"command": command})
-            yield exchange._replace(outcome=notice.outcome, exit_code=notice.exit_code)
-
-
-def _collect(turn: HookRun, job: str) -> str | None:
-    """The command of a job that has ended. Only the first report of the end gets it."""
-    jobs: dict[str, str] = dict(turn.session.jobs)
-    command = jobs.pop(job, None)
-    turn.update(jobs=jobs)
-    return command
+def _notified(prompt: str, memory: Memory) -> Results:
+    ended = []
+    for notice in host.notices(prompt):
+        memory, command = memory.collected(notice.task)
+        if command:
+            exchange = host.ask("Bash", {"command": command})
+            ended.append(exchange._replace(outcome=notice.outcome, exit_code=notice.exit_code))
+    return Results(memory, ended, settled=True)

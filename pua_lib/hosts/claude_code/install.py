@@ -4,36 +4,32 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pua_lib.hosts.claude_code import HOST
-from pua_lib.hosts.install import Hook, is_unedited, setting, slash_command
+from pua_lib.hosts.install import Hook, Installer, setting, slash_command
 
-__all__ = ["ADVICE", "is_unedited", "obstacle", "own_files", "upstream"]
-
-ADVICE = ""
 # The model is not told of the command, which would cost tokens.
 FRONT = "disable-model-invocation: true"
 
 
-def own_files(hook: Hook) -> dict[str, str]:
-    return {
-        f"commands/{name}.md": slash_command(HOST, name, description, FRONT)
-        for name, description in hook.commands.items()
-    }
+class ClaudeCodeInstaller(Installer):
+    def own_files(self, hook: Hook) -> dict[str, str]:
+        return {
+            f"commands/{name}.md": slash_command(HOST, name, description, FRONT)
+            for name, description in hook.commands.items()
+        }
 
+    def obstacle(self, user: Path, project: Path, project_only: bool) -> str | None:
+        for file in reversed(_settings(user, project)):
+            if (disabled := setting(file, "disableAllHooks", bool)) is not None:
+                return f"disableAllHooks is set in {file}" if disabled else None
+        return None
 
-def obstacle(user: Path, project: Path, project_only: bool) -> str | None:
-    for file in reversed(_settings(user, project)):
-        if (disabled := setting(file, "disableAllHooks", bool)) is not None:
-            return f"disableAllHooks is set in {file}" if disabled else None
-    return None
-
-
-def upstream(user: Path, project: Path) -> Iterator[tuple[str, str]]:
-    plugins: dict[str, object] = {}
-    for file in _settings(user, project):
-        plugins |= setting(file, "enabledPlugins", dict) or {}
-    for name, enabled in plugins.items():
-        if enabled and name.startswith("pua@"):
-            yield "the PUA plugin", f"run `claude plugin disable {name}`"
+    def upstream(self, user: Path, project: Path) -> Iterator[tuple[str, str]]:
+        plugins: dict[str, object] = {}
+        for file in _settings(user, project):
+            plugins |= setting(file, "enabledPlugins", dict) or {}
+        for name, enabled in plugins.items():
+            if enabled and name.startswith("pua@"):
+                yield "the PUA plugin", f"run `claude plugin disable {name}`"
 
 
 def _settings(user: Path, project: Path) -> list[Path]:

@@ -3,22 +3,19 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pua_lib.core.events import Outcome, Refuser
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import Layout, kind_of, tool_table
+from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table
 from pua_lib.hosts.common import CODE, EDGE, command_line, exited, first, strings
 from pua_lib.regexes import compiled
 
+if TYPE_CHECKING:
+    from pua_lib.hosts.hooks import Hooks
+    from pua_lib.hosts.install import Installer
+
 HOST = "codex"
-LAYOUT = Layout(
-    "CODEX_HOME",
-    "~/.codex",
-    ".codex",
-    "hooks.json",
-    ("CODEX_THREAD_ID", "CODEX_SANDBOX"),
-    unknown_events=("PostToolUseFailure", "PostToolBatch"),
-)
 
 TOOLS = tool_table(
     # Hooks know the shell as Bash, and get a namespace and a name joined.
@@ -108,8 +105,29 @@ PREAMBLES = ("# Files mentioned", "# Context from my IDE")
 REQUEST = r"(?m)^## My request(?: for Codex)?:"
 
 
-def log_folders() -> list[Path]:
-    return [LAYOUT.user_folder() / name for name in ("sessions", "archived_sessions")]
+class Codex(LiveHost):
+    name, title, tools = HOST, "Codex", TOOLS
+    layout = Layout(
+        "CODEX_HOME", "~/.codex", ".codex", "hooks.json", ("CODEX_THREAD_ID", "CODEX_SANDBOX")
+    )
+
+    def formats(self) -> list[Format]:
+        from pua_lib.hosts.codex import exec_log, log
+
+        return [Format(log.read, log.recognises), Format(exec_log.read, exec_log.recognises)]
+
+    def log_folders(self) -> list[Path]:
+        return [self.layout.user_folder() / name for name in ("sessions", "archived_sessions")]
+
+    def hooks(self) -> "Hooks":
+        from pua_lib.hosts.codex.hook import CodexHooks
+
+        return CodexHooks()
+
+    def installer(self) -> "Installer":
+        from pua_lib.hosts.codex.install import CodexInstaller
+
+        return CodexInstaller()
 
 
 def tool_name(name: str, namespace: str | None) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import codex, kind_of, tool_table, user_folder
+from pua_lib.hosts import Format, Host, codex, kind_of, tool_table, user_folder
 from pua_lib.hosts.common import CODE, EDGE, exited, first, strings
 from pua_lib.regexes import compiled
 
@@ -34,10 +34,18 @@ RUNNING = (
 )
 
 
-def log_folders() -> list[Path]:
-    """Files, because a session's folder also holds copies of the project's files."""
-    folder = user_folder("COPILOT_HOME", "~/.copilot") / "session-state"
-    return sorted([*folder.glob("*/events.jsonl"), *folder.glob("*.jsonl")])
+class Copilot(Host):
+    name, title, tools = HOST, "Copilot CLI", TOOLS
+
+    def formats(self) -> list[Format]:
+        from pua_lib.hosts.copilot import log
+
+        return [Format(log.read, log.recognises)]
+
+    def log_folders(self) -> list[Path]:
+        """Files, because a session's folder also holds copies of the project's files."""
+        folder = user_folder("COPILOT_HOME", "~/.copilot") / "session-state"
+        return sorted([*folder.glob("*/events.jsonl"), *folder.glob("*.jsonl")])
 
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pua_lib.core.events import Outcome, Refuser
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import kind_of, tool_table, user_folder
+from pua_lib.hosts import Format, Host, kind_of, tool_table, user_folder
 from pua_lib.hosts.common import CODE, EDGE, exited, first, strings
 from pua_lib.regexes import compiled
 
@@ -44,8 +44,17 @@ FOOTER = (
 )
 
 
-def log_folders() -> list[Path]:
-    return sorted(user_folder("GEMINI_CLI_HOME", "~").glob(".gemini/tmp/*/chats"))
+class Gemini(Host):
+    name, title, tools = HOST, "Gemini CLI", TOOLS
+    notes = "GEMINI.md"
+
+    def formats(self) -> list[Format]:
+        from pua_lib.hosts.gemini import log
+
+        return [Format(log.read, log.recognises)]
+
+    def log_folders(self) -> list[Path]:
+        return sorted(user_folder("GEMINI_CLI_HOME", "~").glob(".gemini/tmp/*/chats"))
 
 
 def project_file(log: Path) -> Path | None:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import any_agent, claude_code, mini_swe_agent, swe_agent
+from pua_lib.hosts import Format, Host, any_agent, claude_code, mini_swe_agent, swe_agent
 from pua_lib.hosts.codex import script as codex_script
 from pua_lib.hosts.common import exited, first, tagged
 from pua_lib.hosts.values import as_object, dig
@@ -21,6 +21,15 @@ TERMINAL = (
     r"(?m)^(?:New Terminal Output:|Current Terminal Screen:|>(?: .*)?"
     r"|(?:\(\S{1,40}\) )?[\w-]{1,40}@[\w.-]{1,70}:\S{1,200}[#$](?: .*)?)$\n?"
 )
+
+
+class Harbor(Host):
+    name = HOST
+
+    def formats(self) -> list[Format]:
+        from pua_lib.hosts.harbor import log
+
+        return [Format(log.read, log.recognises)]
 
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:

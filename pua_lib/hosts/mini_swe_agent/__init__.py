@@ -3,6 +3,7 @@
 import json
 
 from pua_lib.detect.exchange import Exchange
+from pua_lib.hosts import Format, Host
 from pua_lib.hosts.common import CODE, EDGE, exited, first, strings, tagged
 from pua_lib.regexes import compiled
 
@@ -13,6 +14,15 @@ REJECTED = r"Commands? not executed\. The user rejected"
 INTERRUPTED = "Interrupted by user"
 # What the interactive agent puts before the person's words.
 LEAD_IN = rf"(?:{REJECTED}[^:]{{0,80}}|{INTERRUPTED}|The user added a new task): ?"
+
+
+class MiniSweAgent(Host):
+    name = HOST
+
+    def formats(self) -> list[Format]:
+        from pua_lib.hosts.mini_swe_agent import log
+
+        return [Format(log.read, log.recognises)]
 
 
 def fenced_commands(reply: str) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pua_lib.core.events import Outcome, Refuser
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import codex, kind_of, tool_table, user_folder
+from pua_lib.hosts import Format, Host, codex, kind_of, tool_table, user_folder
 from pua_lib.hosts.common import exited, first, strings
 from pua_lib.regexes import compiled
 
@@ -31,12 +31,20 @@ OPENINGS: tuple[tuple[str, Outcome, Refuser | None], ...] = (
 )
 
 
-def log_folders() -> list[Path]:
-    folder = user_folder("XDG_DATA_HOME", "~/.local/share") / "opencode"
-    return [
-        folder / user_folder("OPENCODE_DB", "opencode.db"),
-        *sorted(folder.glob("opencode*.db")),
-    ]
+class OpenCode(Host):
+    name, title, tools = HOST, "OpenCode", TOOLS
+
+    def formats(self) -> list[Format]:
+        from pua_lib.hosts.opencode import log
+
+        return [Format(log.read, recognises_file=log.recognises_file)]
+
+    def log_folders(self) -> list[Path]:
+        folder = user_folder("XDG_DATA_HOME", "~/.local/share") / "opencode"
+        return [
+            folder / user_folder("OPENCODE_DB", "opencode.db"),
+            *sorted(folder.glob("opencode*.db")),
+        ]
 
 
 def persons_words(text: str) -> str:

@@ -3,17 +3,19 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pua_lib.core.events import Outcome, Refuser
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import Layout, kind_of, tool_table, user_folder
-from pua_lib.hosts.common import CODE, EDGE, exited, first, strings
+from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table, user_folder
+from pua_lib.hosts.common import CODE, EDGE, as_mapping, exited, first, strings
 from pua_lib.regexes import compiled
 
+if TYPE_CHECKING:
+    from pua_lib.hosts.hooks import Hooks
+    from pua_lib.hosts.install import Installer
+
 HOST = "pi"
-LAYOUT = Layout(
-    "PI_CODING_AGENT_DIR", "~/.pi/agent", ".pi", "extensions/pua-lib.ts", ("PI_CODING_AGENT",)
-)
 
 TOOLS = tool_table(
     ("bash", "shell", "shell"),
@@ -75,15 +77,41 @@ CUT_ERROR = 450
 PRINTED_RESULT = rf'"output": ?("(?:[^"\\]|\\.)*+")[^{{}}]{{0,400}}?"exit_code": ?{CODE}'
 
 
-def log_folders() -> list[Path]:
-    usual = LAYOUT.user_folder() / "sessions"
-    return [usual, user_folder("PI_CODING_AGENT_SESSION_DIR", _session_setting() or str(usual))]
+class Pi(LiveHost):
+    name, title, tools = HOST, "Pi", TOOLS
+    layout = Layout(
+        "PI_CODING_AGENT_DIR",
+        "~/.pi/agent",
+        ".pi",
+        "extensions/pua-lib.ts",
+        ("PI_CODING_AGENT",),
+        shared=False,
+    )
+
+    def formats(self) -> list[Format]:
+        from pua_lib.hosts.pi import log
+
+        return [Format(log.read, log.recognises)]
+
+    def log_folders(self) -> list[Path]:
+        usual = self.layout.user_folder() / "sessions"
+        return [usual, user_folder("PI_CODING_AGENT_SESSION_DIR", _session_setting() or str(usual))]
+
+    def hooks(self) -> "Hooks":
+        from pua_lib.hosts.pi.hook import PiHooks
+
+        return PiHooks()
+
+    def installer(self) -> "Installer":
+        from pua_lib.hosts.pi.install import PiInstaller
+
+        return PiInstaller()
 
 
 def _session_setting() -> str | None:
     """Pi's `sessionDir`. A relative one lies in each project, where it cannot be found."""
     try:
-        settings = json.loads((LAYOUT.user_folder() / "settings.json").read_bytes())
+        settings = json.loads((Pi.layout.user_folder() / "settings.json").read_bytes())
         folder = Path(settings["sessionDir"]).expanduser()
     except (OSError, ValueError, LookupError, TypeError, RuntimeError):
         return None
@@ -121,7 +149,7 @@ def nested_calls(parent: Exchange, record: object) -> list[Exchange]:
     """The calls that a tool made, from its `nestedCalls`. Each has Pi's id for it as its uid."""
     listed = record.get("calls") if isinstance(record, dict) else None
     calls = [call for call in listed if isinstance(call, dict)] if isinstance(listed, list) else []
-    asked = [ask(first(call, "name"), _object(call.get("arguments"))) for call in calls]
+    asked = [ask(first(call, "name"), as_mapping(call.get("arguments"))) for call in calls]
     shells = [at for at, exchange in enumerate(asked) if exchange.kind == "shell"]
     # The record has no outputs, so they are known only if the script printed them all.
     output = parent.output.partition("\nOutput:")[2].lstrip("\n")
@@ -159,7 +187,3 @@ def _printed_results(output: str) -> list[tuple[int, str]]:
         return [(int(n), json.loads(text).encode(errors="replace").decode()) for text, n in found]
     except ValueError:
         return []
-
-
-def _object(value: object) -> Mapping[str, object]:
-    return value if isinstance(value, dict) else {}

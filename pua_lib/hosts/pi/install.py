@@ -6,50 +6,51 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pua_lib.detect.digest import digest
-from pua_lib.hosts.install import Hook, setting
-from pua_lib.hosts.pi import LAYOUT
+from pua_lib.hosts.install import Hook, Installer, setting
+from pua_lib.hosts.pi import Pi
 
-ADVICE = ""
 CHECKSUM = "// pua leaves this file alone once you edit it. Checksum: "
 # Of the first release's extension, which does not carry its own.
 FIRST_CHECKSUM = "b226a600c9043727"
 PACKAGES = {"pi-pua-x": "pi-pua-x", "tanweai/pua": "the PUA extension"}
 
 
-def own_files(hook: Hook) -> dict[str, str]:
-    template = Path(__file__).with_name("extension.ts").read_text(encoding="utf-8")
-    text = template.replace("SETTINGS", json.dumps(hook._asdict(), indent=2))
-    return {LAYOUT.hooks: f"{text}{CHECKSUM}{_checksum(text)}\n"}
+class PiInstaller(Installer):
+    def own_files(self, hook: Hook) -> dict[str, str]:
+        template = Path(__file__).with_name("extension.ts").read_text(encoding="utf-8")
+        text = template.replace("SETTINGS", json.dumps(hook._asdict(), indent=2))
+        return {Pi.layout.hooks: f"{text}{CHECKSUM}{_checksum(text)}\n"}
 
+    def is_unedited(self, found: str, text: str) -> bool:
+        body, _, stated = found.partition(CHECKSUM)
+        return _checksum(body) == (stated.strip() or FIRST_CHECKSUM)
 
-def is_unedited(found: str, text: str) -> bool:
-    body, _, stated = found.partition(CHECKSUM)
-    return _checksum(body) == (stated.strip() or FIRST_CHECKSUM)
+    def obstacle(self, user: Path, project: Path, project_only: bool) -> str | None:
+        folder = project.parent.resolve()
+        saved = (
+            setting(user / "trust.json", str(each), bool) for each in (folder, *folder.parents)
+        )
+        usual = setting(user / "settings.json", "defaultProjectTrust") == "always"
+        if not project_only or next((each for each in saved if each is not None), usual):
+            return None
+        return (
+            "Pi skips a project's extension until the project is trusted: start pi and run /trust"
+        )
 
-
-def obstacle(user: Path, project: Path, project_only: bool) -> str | None:
-    folder = project.parent.resolve()
-    saved = (setting(user / "trust.json", str(each), bool) for each in (folder, *folder.parents))
-    usual = setting(user / "settings.json", "defaultProjectTrust") == "always"
-    if not project_only or next((each for each in saved if each is not None), usual):
-        return None
-    return "Pi skips a project's extension until the project is trusted: start pi and run /trust"
-
-
-def upstream(user: Path, project: Path) -> Iterator[tuple[str, str]]:
-    for folder in dict.fromkeys((user, project)):
-        file = folder / "settings.json"
-        for package in setting(file, "packages", list) or ():
-            details = package if isinstance(package, dict) else {"source": package}
-            source, local = str(details.get("source")), " -l" * (folder != user)
-            for word, name in PACKAGES.items():
-                if word in source and details.get("extensions") != []:
-                    yield name, f"run `pi remove{local} {source}`"
-        for path in map(str, setting(file, "extensions", list) or ()):
-            if "pi-pua-x" in path and not path.startswith(("!", "-")):
-                yield "pi-pua-x", f"take {path} out of {file}"
-        if (folder / "extensions/pua/index.ts").exists():
-            yield "pi-pua-x or the PUA extension", f"move {folder / 'extensions/pua'} elsewhere"
+    def upstream(self, user: Path, project: Path) -> Iterator[tuple[str, str]]:
+        for folder in dict.fromkeys((user, project)):
+            file = folder / "settings.json"
+            for package in setting(file, "packages", list) or ():
+                details = package if isinstance(package, dict) else {"source": package}
+                source, local = str(details.get("source")), " -l" * (folder != user)
+                for word, name in PACKAGES.items():
+                    if word in source and details.get("extensions") != []:
+                        yield name, f"run `pi remove{local} {source}`"
+            for path in map(str, setting(file, "extensions", list) or ()):
+                if "pi-pua-x" in path and not path.startswith(("!", "-")):
+                    yield "pi-pua-x", f"take {path} out of {file}"
+            if (folder / "extensions/pua/index.ts").exists():
+                yield "pi-pua-x or the PUA extension", f"move {folder / 'extensions/pua'} elsewhere"
 
 
 def _checksum(text: str) -> str:

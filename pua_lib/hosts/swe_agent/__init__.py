@@ -1,7 +1,7 @@
 """The commands of SWE-agent's default tool bundles. No result states an exit code."""
 
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import tool_table
+from pua_lib.hosts import Format, Host, tool_table
 from pua_lib.hosts.common import EDGE, tagged
 from pua_lib.regexes import compiled
 
@@ -32,6 +32,15 @@ COMPLAINTS = (
     r"|(?:/\S{1,20}/)?(?:ba)?sh: |\S{1,200}: (?:line \d+: |command not found|Permission denied)"
     r"|Please provide|Line number |(?:start|end)_line must|Unrecognized command)"
 )
+
+
+class SweAgent(Host):
+    name, tools = HOST, TOOLS
+
+    def formats(self) -> list[Format]:
+        from pua_lib.hosts.swe_agent import log
+
+        return [Format(log.read, log.recognises)]
 
 
 def ends_run(action: str) -> bool:

@@ -3,7 +3,7 @@
 import os
 from contextlib import AbstractContextManager
 
-from pua_lib.hosts import HOSTS, layout, payloads
+from pua_lib.hosts import live_hosts
 from pua_lib.hosts.common import first
 from pua_lib.live import home
 from pua_lib.live.turn import Turn
@@ -17,7 +17,7 @@ from pua_lib.workflows.delivery.state import State
 def opened(turn: Turn) -> AbstractContextManager[Flow]:
     session = turn.session
     fresh = Run(State(session.parent or session.id), Scope(session.folder))
-    flow = Flow(turn, fresh, session.parent and session.id, first(turn.payload, "cwd") or None)
+    flow = Flow(turn, fresh, session.parent and session.id, turn.payload.folder or None)
     return records.stored(flow, delivery_file(turn), home.path("leases"), home.report)
 
 
@@ -25,19 +25,19 @@ def command(turn: Turn, words: str) -> str:
     with opened(turn) as flow:
         if turn.event:
             return commands.slash_command(flow, words)
-        variables = (name for host in HOSTS for name in layout(host).shell_variables)
+        variables = (name for host in live_hosts() for name in host.layout.shell_variables)
         by_person = not any(map(os.environ.get, variables))
-        return commands.shell_command(flow, words, by_person, bool(turn.session.jobs))
+        return commands.shell_command(flow, words, by_person, bool(turn.session.memory.jobs))
 
 
 def recall(turn: Turn) -> None:
     with opened(turn) as flow:
-        (flow.compacted if first(turn.payload, "source") == "compact" else flow.reopened)()
+        (flow.compacted if turn.payload.source == "compact" else flow.reopened)()
 
 
 def prompt(turn: Turn) -> None:
     """Notifications, a hook's feedback and a sub-agent's task also arrive as prompts."""
-    words = payloads.reader(turn.session.host).persons_words(first(turn.payload, "prompt"))
+    words = turn.payload.words
     if words and not turn.session.parent:
         with opened(turn) as flow:
             answer = commands.prompt(flow, words)
@@ -51,7 +51,7 @@ def intent(turn: Turn) -> None:
     # Claude Code takes a family's name for a model.
     model = own if asked == "inherit" or (asked and asked in own) else asked
     with opened(turn) as flow:
-        flow.intent(*turn.asked, models=(model, own), follows=turn.session.host != "pi")
+        flow.intent(*turn.asked, models=(model, own), follows=turn.hooks.reports_subagents)
 
 
 def results(turn: Turn) -> None:
@@ -70,9 +70,9 @@ def child_stopped(turn: Turn) -> None:
 
 
 def stop(turn: Turn) -> None:
-    held_before = bool(turn.payload.get("stop_hook_active"))
+    held_before = turn.payload.held_before
     with opened(turn) as flow:
-        flow.stop(first(turn.payload, "last_assistant_message"), held_before)
+        flow.stop(turn.payload.last_message, held_before)
         flow.update(working=bool(turn.objections))
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from pua_lib.core.events import Compaction
 from pua_lib.detect.scrub import excerpt
 from pua_lib.errors import PuaError
-from pua_lib.hosts.common import first
 from pua_lib.live.turn import Turn
 from pua_lib.workflows import trail
 from pua_lib.workflows.plan import records
@@ -33,7 +32,7 @@ RELEASED = {
 
 def recall(turn: Turn) -> None:
     if place := _place(turn):
-        compacted = first(turn.payload, "source") == "compact"
+        compacted = turn.payload.source == "compact"
         _step(turn, place, Compaction() if compacted else SessionOpened())
 
 
@@ -42,14 +41,14 @@ def edits(turn: Turn) -> None:
     if done and (place := _place(turn)):
         from pua_lib.workflows.delivery.work import written_paths
 
-        cwd = first(turn.payload, "cwd") or str(place.root)
+        cwd = turn.payload.folder or str(place.root)
         paths = [path for exchange in done for path in written_paths(exchange, cwd) if path]
         _step(turn, place, PlanEdit(record=any(place.is_record(Path(path)) for path in paths)))
 
 
 def stop(turn: Turn) -> None:
     if place := _place(turn):
-        held = bool(turn.payload.get("stop_hook_active") or turn.objections)
+        held = bool(turn.payload.held_before or turn.objections)
         event = records.read(place).stop(None, turn.time, records.progress(place))
         _step(turn, place, event._replace(already_held=held))
 

@@ -1,7 +1,6 @@
 """Sub-agents: register each, give it the rules, and record its end. Only records are changed."""
 
 from pua_lib.errors import PuaError
-from pua_lib.hosts.common import first
 from pua_lib.live import home, sessions
 from pua_lib.live.turn import Turn
 from pua_lib.workflows.team import records
@@ -20,7 +19,7 @@ from pua_lib.workflows.team.instructions import add_instructions, with_sentinel
 
 
 def started(turn: Turn) -> None:
-    session, kind = turn.session, first(turn.payload, "agent_type") or None
+    session, kind = turn.session, turn.payload.agent_type or None
     event = AgentStarted(None, turn.time, session.id, session.parent, kind)
     try:
         due = any(isinstance(each, GiveInstructions) for each in _apply(turn, event))
@@ -35,7 +34,7 @@ def started(turn: Turn) -> None:
 
 
 def stopped(turn: Turn) -> None:
-    session, kind = turn.session, first(turn.payload, "agent_type") or None
+    session, kind = turn.session, turn.payload.agent_type or None
     _apply(turn, AgentStopped(None, turn.time, session.id, session.parent, kind))
 
 
@@ -44,8 +43,8 @@ def session_ended(turn: Turn) -> None:
 
 
 def delegated(turn: Turn) -> None:
-    """Pi's sub-agents come from extensions and fire no event, so the rules go in the task."""
-    if turn.session.host == "pi" and turn.asked:
+    """Where a sub-agent fires no event, the rules go in its task."""
+    if turn.asked and not turn.hooks.reports_subagents:
         turn.arguments = add_instructions(turn.asked[0].arguments, _instructions(turn))
 
 
@@ -77,5 +76,5 @@ def _instructions(turn: Turn) -> str:
 
 def _apply(turn: Turn, event: TeamEvent) -> tuple[TeamDecision, ...]:
     home.prepare()
-    last_words = first(turn.payload, "last_assistant_message")
+    last_words = turn.payload.last_message
     return records.apply(home.path("team"), event, turn.policy, last_words)
