@@ -45,20 +45,24 @@ def _priced(logs: Logs) -> pd.DataFrame:
     calls_each = logs.calls.session.value_counts() / replies.session.value_counts()
     context = (fresh + cached).mask(look_up(replies.session, calls_each) > MOST_CALLS_A_REQUEST)
     dates = replies.time.fillna(look_up(replies.session, sessions.started))
-    price = token_prices(replies.model, dates, context)
+    price = token_prices(replies.assign(time=dates, context=context))
     for_fresh = (
         (fresh - written) * price.input
         + (written - for_an_hour) * price.write
         + for_an_hour * price.write_1h
     )
     listed = for_fresh + cached * price.cached + output * price.output
-    listed = listed.where(replies.tokens.notna())
+    # Output alone is a small part of what a request costs.
+    listed = listed.where(counts.input_tokens.notna() | counts.cached_tokens.notna())
     # A host that knows no price writes 0. A total beside priced replies would count them twice.
     is_total = replies.tokens.isna() & listed.groupby(replies.session).transform("count").gt(0)
     stated = replies.stated_dollars.where((replies.stated_dollars > 0) & ~is_total)
+    is_free = price.eq(0).all(axis="columns")
+    listed = listed.mask(is_free)
     return replies.assign(
-        dollars=listed.fillna(stated),
+        dollars=listed.fillna(stated).mask(is_free & stated.isna(), 0),
         priced_by=pd.Series("unpriced", replies.index, dtype="str")
+        .mask(is_free, "free")
         .mask(stated.notna(), "log")
         .mask(listed.notna(), "list"),
         context=context,

@@ -1,9 +1,13 @@
 """Token counts as OpenAI's APIs give them, and LiteLLM for any provider."""
 
+from typing import get_args
+
 from msgspec import Struct
 
-from pua_lib.core.events import Reply
+from pua_lib.core.events import Reply, Tier
 from pua_lib.hosts.source import Tokens
+
+TIERS: dict[str | None, Tier] = {name: name for name in get_args(Tier)}
 
 
 class Details(Struct):

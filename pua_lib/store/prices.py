@@ -1,5 +1,6 @@
 """List prices per token, from the table that genai-prices carries. Nothing is fetched."""
 
+import re
 from datetime import UTC, datetime
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 if TYPE_CHECKING:
-    from genai_prices.types import ModelInfo
+    from genai_prices.types import PriceCalculation
 
 # Each kind of token, with the table's entries for it in order of preference.
 KINDS = {
@@ -20,48 +21,81 @@ KINDS = {
 }
 # Prices change at midnight, or on the half hour where there is an off-peak rate.
 SLOT_SECONDS = 1800
+# What shows, in `<provider>/<model>`, that a request costs nothing.
+FREE = (
+    # A server on the user's own machine. Codex calls it `oss`.
+    r"(?:ollama|lm.?studio|llama.?(?:cpp|server|swap)|vllm|mlx)[^/]*/",
+    # A provider of such a name may also be a proxy for a model that cannot run there.
+    r"(?:^|/)(?:oss|local)[^/]*/(?!.*(?:claude|gemini|grok|gpt-\d))",
+    # A free offer, a size as Ollama tags it, or a file of weights.
+    r"^free/|[-:]free$|:\d[\d.x]*b\b|gguf$",
+)
+# Ollama also rents out its own machines.
+RENTED = r"[-_:]cloud\b"
 
 
 @cache
-def listed(model: str) -> "ModelInfo | None":
-    """The table's entry for a name such as `gpt-5` or `openrouter/anthropic/claude-opus-4.5`."""
+def is_free(model: str, provider: str = "") -> bool:
+    name = f"{provider}/{model}".lower()[:500]
+    return bool(re.search("|".join(FREE), name)) and not re.search(RENTED, name)
+
+
+@cache
+def listed(model: str, provider: str = "") -> "PriceCalculation | None":
+    """The table's entry for a name such as `gpt-5` or `openrouter/anthropic/claude-opus-4.5`.
+
+    Where the provider has no price of its own for the model, it is the maker's.
+    """
     from genai_prices import Usage, calc_price
 
-    *providers, name = model.removesuffix("[1m]").split("/")
-    if {"ollama", "ollama_chat", "lmstudio", "hosted_vllm"} & set(providers):
-        return None
-    guesses = [(model.partition("/")[2], providers[0])] if providers else []
-    for reference, provider in [*guesses, (name, None), (name, "aws")]:
+    prefix, _, rest = model.partition("/")
+    name = model.removesuffix("[1m]").rpartition("/")[2]
+    guesses = [(model, provider)] * bool(provider) + [(rest, prefix)] * bool(rest)
+    for reference, by in [*guesses, (name, None), (name, "aws")]:
         try:
-            return calc_price(Usage(), reference, provider_id=provider).model
+            return calc_price(Usage(), reference, provider_id=by)
         except LookupError:
             continue
     return None
 
 
+def public_names(model: str, provider: str) -> tuple[str | None, str | None]:
+    """Names for a model and its provider that have the same prices and reveal nothing."""
+    if is_free(model, provider):
+        return None, "free"
+    entry = listed(model, provider)
+    same = entry and listed(entry.model.id, entry.provider.id)
+    if entry and same and same.model is entry.model:
+        return entry.model.id, entry.provider.id
+    return None, None
+
+
 def public_name(model: str) -> str | None:
-    """The table's own name for a model, which has the same prices and reveals nothing."""
-    entry = listed(model)
-    return entry.id if entry and listed(entry.id) is entry else None
+    return public_names(model, "")[0]
 
 
-def token_prices(
-    models: "pd.Series[str]", times: "pd.Series[float]", contexts: "pd.Series[float]"
-) -> pd.DataFrame:
-    """Dollars per token of each kind, for each request; missing for an unknown model."""
-    prices = np.full((len(models), len(KINDS)), np.nan)
+def token_prices(requests: pd.DataFrame) -> pd.DataFrame:
+    """Dollars per token of each kind; missing for an unknown model, and 0 for a free one.
+
+    A request has a `model`, `provider`, `tier`, `time` and `context`, its number of input tokens.
+    """
+    prices = np.full((len(requests), len(KINDS)), np.nan)
     noon_today = datetime.now(UTC).replace(hour=12, minute=0).timestamp()
-    slots = times.fillna(noon_today) // SLOT_SECONDS * SLOT_SECONDS
-    sizes = contexts.to_numpy()
-    keys = pd.DataFrame({"model": models, "slot": slots})
-    groups: dict[Any, Any] = keys.groupby(["model", "slot"]).indices
-    for (model, slot), rows in groups.items():
-        if entry := listed(model):
-            table = vars(entry.get_prices(datetime.fromtimestamp(slot, UTC)))
+    slots = requests.time.fillna(noon_today) // SLOT_SECONDS * SLOT_SECONDS
+    sizes = requests.context.to_numpy()
+    keys = requests[["model", "provider", "tier"]].fillna("").assign(slot=slots)
+    groups: dict[Any, Any] = keys.groupby(list(keys)).indices
+    for (model, provider, tier, slot), rows in groups.items():
+        if is_free(model, provider):
+            prices[rows] = 0
+        elif model and (entry := listed(model, provider)):
+            # Each provider has its own word for a tier.
+            context = dict.fromkeys(("speed", "service_tier", "processing"), tier) if tier else None
+            table = vars(entry.model.get_prices(datetime.fromtimestamp(slot, UTC), context))
             for at, names in enumerate(KINDS.values()):
                 price = next((table[name] for name in names if table.get(name) is not None), np.nan)
                 prices[rows, at] = float(getattr(price, "base", price))
-                # Past a tier's start, all of a request's tokens cost that tier's price.
-                for tier in getattr(price, "tiers", ()):
-                    prices[rows[sizes[rows] > tier.start], at] = float(tier.price)
-    return pd.DataFrame(prices / 1e6, models.index, list(KINDS))
+                # Past a step's start, all of a request's tokens cost that step's price.
+                for step in getattr(price, "tiers", ()):
+                    prices[rows[sizes[rows] > step.start], at] = float(step.price)
+    return pd.DataFrame(prices / 1e6, requests.index, list(KINDS))

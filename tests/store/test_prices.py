@@ -53,9 +53,8 @@ def test_tiers_dates_and_caches_match_the_library(
     assert found.input_tokens[0] == 100 + written
 
 
-@pytest.mark.parametrize("model", ["house-model", "ollama/gpt-5"])
-def test_an_unknown_or_local_model_is_unpriced(tmp_path, model):
-    found = costs(reply(model, "2026-01-05", 100, 0, 0, 0), tmp_path)
+def test_an_unknown_model_is_unpriced(tmp_path):
+    found = costs(reply("house-model", "2026-01-05", 100, 0, 0, 0), tmp_path)
     assert found.priced_by.tolist() == ["unpriced"] and found.dollars.isna().all()
 
 

@@ -59,6 +59,9 @@ NOT_FAILURES: tuple[tuple[str, Outcome, Refuser | None], ...] = (
     (r"Claude requested permissions to|Blocked: ", "refused", "rule"),
     (r"PreToolUse:\S+ hook |Hook PreToolUse:|\w+ operation blocked by hook", "refused", "rule"),
     (r".*(?:requires? approval|was blocked\. For security)", "refused", "rule"),
+    (r".*auto mode cannot determine the safety|Auto mode could not evaluate", "refused", "rule"),
+    (r".*This path is protected from removal|Dangerous rm(?:dir)? operation", "refused", "rule"),
+    (r"This session is now isolated in ", "refused", "rule"),
 )
 # Early in 2.0, a refused command's result was the person's bare reply: one line of plain prose.
 BARE_REPLY_VERSIONS = r"2\.0\.(?:[12]?\d|3[0-6])"

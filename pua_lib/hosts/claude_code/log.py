@@ -2,22 +2,30 @@
 
 from collections.abc import Iterable, Mapping
 
-from pua_lib.core.events import Compaction, Reply
+from pua_lib.core.events import Compaction, Outcome, Refuser, Reply
 from pua_lib.core.policy import TextSettings
 from pua_lib.hosts import claude_code as host
 from pua_lib.hosts.claude_code.records import Attachment, Block, Record, Usage
 from pua_lib.hosts.common import first, text_of
 from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity, is_unique
+from pua_lib.hosts.usage import TIERS
 
 CONVERSATION = ("user", "assistant", "system", "attachment", "api-request-shape")
-# Known records that add nothing. Some repeat a prompt, a call or a sub-agent's messages.
+# Records that add nothing and that `Record.is_note` does not cover. Some repeat other records.
 BOOKKEEPING = frozenset(
     {"progress", "summary", "file-history-snapshot", "file-history-delta", "queue-operation"}
-    | {"last-prompt", "permission-mode", "mode", "ai-title", "custom-title", "agent-name"}
-    | {"pr-link", "bridge-session", "api-request", "api-request-route", "api-request-blob"}
-    | {"call-started", "tools-used", "atis-latch", "cost-state"}
+    | {"api-request", "api-request-route", "api-request-blob", "call-started", "tools-used"}
+    | {"attribution-snapshot", "fork-context-ref", "cost-state", "atis-latch"}
 )
+# The agent id under which the client logs its own requests, in a file of their own.
+SIDE_REQUESTS = "model-calls"
+# By `toolDenialKind`. Any other kind is the refusal of a rule, a hook or auto mode.
+DENIALS: dict[str, tuple[Outcome, Refuser | None]] = {
+    "user-rejected": ("refused", "person"),
+    "interrupted": ("interrupted", None),
+    "cancelled": ("cancelled", None),
+}
 # A reply's own usage leaves out these kinds of request.
 BILLED_APART = ("advisor_message", "compaction")
 
@@ -47,7 +55,7 @@ def transcripts(
             name = record.agent_id or owners.get(record.parent_uuid or "") or record.uuid or "agent"
             owners[record.uuid] = name
         if record.type not in CONVERSATION:
-            if record.type not in BOOKKEEPING:
+            if record.type not in BOOKKEEPING and not record.is_note:
                 source.unknown(record.type)
             continue
         record.uuid = record.uuid or f"{record.session_id} {number}"
@@ -82,6 +90,7 @@ class Agent:
         # The text of the first message, once there is one.
         self.opening: str | None = None
         self.tools: list[str] = []
+        self.side_model: str | None = None
         self.reply_id = self.reply_uid = self.words = ""
         self.early: dict[str, tuple[Record, Block]] = {}
 
@@ -114,6 +123,11 @@ class Agent:
                 self._hear(record, [text_of(attachment.prompt)], typed, time)
             elif attachment.type.startswith("hook_"):
                 self._hook(record, _hook_text(attachment), time)
+            elif attachment.sent:
+                self.side_model = attachment.sent.model
+            elif usage := attachment.came and attachment.came.usage:
+                self.opening = self.opening or ""
+                transcript.add_side_request(_reply(usage, record.uid(), time, self.side_model))
 
     def _hook(self, record: Record, text: str, time: float | None) -> None:
         self.transcript.hear("hook", text, record.uid(), time)
@@ -142,7 +156,9 @@ class Agent:
                 transcript.say(self.words, identity("stop", self.reply_uid), time)
 
     def _call(self, record: Record, block: Block, time: float | None) -> None:
+        # The shell stays in the folder that an earlier command changed into.
         exchange = host.ask(block.name, block.input)
+        exchange = exchange._replace(folder=record.cwd or "") if exchange.command else exchange
         parts = block.id, block.name, exchange.command, exchange.paths
         uid = identity(*parts) if is_unique(block.id) else record.uid(*parts)
         step = self.transcript.ask(block.id, exchange, uid, time)
@@ -194,12 +210,9 @@ class Agent:
         details = record.tool_use_result if isinstance(record.tool_use_result, dict) else {}
         exchange = host.answer(step.exchange, text, bool(block.is_error), details)
         exchange = host.as_bare_reply(exchange, record.version)
-        permission = record.permission_decision
-        if permission and permission.decision == "reject" and exchange.outcome == "failed":
-            by_person = (permission.source or "").startswith("user")
-            exchange = exchange._replace(
-                outcome="refused", refused_by="person" if by_person else "rule"
-            )
+        if exchange.outcome == "failed" and record.denial:
+            outcome, refuser = DENIALS.get(record.denial, ("refused", "rule"))
+            exchange = exchange._replace(outcome=outcome, refused_by=refuser)
         step.settle(exchange, time)
         if exchange.kind == "subagent":
             step.child = first(details, "agentId") or None
@@ -218,6 +231,9 @@ class Agent:
     def close(self, session: str, name: str, earlier: str, spawned: dict[str | None, str]) -> None:
         """Name the session and its children, now that the whole file is known."""
         transcript = self.transcript
+        if name == SIDE_REQUESTS:
+            transcript.session = transcript.session._replace(session=session, continues=True)
+            return
         transcript.session = transcript.session._replace(
             session=f"{session}/{name}" if name else session,
             parent=session if name else None,
@@ -248,4 +264,6 @@ def _reply(
     fresh = (usage.input_tokens or 0) + written
     for_an_hour = usage.cache_creation.ephemeral_1h_input_tokens if usage.cache_creation else None
     for_an_hour = for_an_hour and min(for_an_hour, written)
-    return Reply(uid, time, model, fresh, cached, usage.output_tokens, written, cost, for_an_hour)
+    counts = fresh, cached, usage.output_tokens, written
+    served = TIERS.get(usage.speed) or TIERS.get(usage.service_tier)
+    return Reply(uid, time, model, *counts, cost, for_an_hour, tier=served)

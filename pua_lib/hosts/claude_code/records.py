@@ -33,6 +33,15 @@ class Usage(Struct):
     iterations: "list[Usage] | None" = None
     type: str = ""
     model: str | None = None
+    speed: str | None = None
+    service_tier: str | None = None
+
+
+class Request(Struct):
+    """One half of a request that the client made on the side, such as for a summary."""
+
+    model: str | None = None
+    usage: Usage | None = None
 
 
 class Message(Struct):
@@ -52,6 +61,8 @@ class Attachment(Struct, rename="camel"):
     hook_event: str | None = None
     content: Any = None
     blocking_error: Any = None
+    sent: Request | None = None
+    came: Request | None = None
 
 
 class Labels(Struct, rename="camel"):
@@ -97,8 +108,25 @@ class Record(Struct, rename="camel"):
     tool_use_result: Details | str | list[Any] | None = None
     origin: Labels | None = None
     forked_from: Labels | None = None
+    tool_denial_kind: str | None = None
     permission_decision: Labels | None = None
     shape: Labels | None = None
+
+    @property
+    def is_note(self) -> bool:
+        """Whether it is about the session and outside its conversation, like a title or a mode.
+
+        Most releases add a type of these.
+        """
+        return bool(self.session_id) and not (self.uuid or self.message.content)
+
+    @property
+    def denial(self) -> str | None:
+        """Why the call that this record answers did not run, in `toolDenialKind`'s words."""
+        asked = self.permission_decision
+        if self.tool_denial_kind or not (asked and asked.decision == "reject"):
+            return self.tool_denial_kind
+        return "user-rejected" if (asked.source or "").startswith("user") else "permission-rule"
 
     def uid(self, *parts: object) -> str:
         """Resume and fork keep a record's uuid and time, or name the original."""

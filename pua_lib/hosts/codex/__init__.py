@@ -150,7 +150,8 @@ def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
     command = command_line(words)
     if command.startswith(("apply_patch ", "applypatch ")):
         return Exchange(tool, "edit", arguments, paths=patched_files(command))
-    return Exchange(tool, kind, arguments, command=command)
+    folder = first(arguments, "workdir", "working_directory")
+    return Exchange(tool, kind, arguments, command=command, folder=folder)
 
 
 def patched_files(patch: str) -> tuple[str, ...]:

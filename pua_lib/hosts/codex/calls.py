@@ -5,7 +5,9 @@ A call can be told twice: as the model saw it (a call and its output) and as the
 do not, so each item is a call, and the script stands only for what left no item.
 """
 
+import re
 from collections.abc import Callable
+from urllib.parse import unquote
 
 from pua_lib.core.events import Kind
 from pua_lib.detect.exchange import Exchange
@@ -103,7 +105,9 @@ class Calls:
         job = script.job_polled(step.exchange)
         origin = self.transcript.jobs.get(job, step).exchange
         code = first(origin.arguments, "input")
-        asked = step.exchange._replace(kind=origin.kind, command=origin.command, paths=origin.paths)
+        asked = step.exchange._replace(
+            kind=origin.kind, command=origin.command, paths=origin.paths, folder=origin.folder
+        )
         step.settle(script.answer(asked, text, code, self.has_items), time)
         step.poll = bool(job)
         if not job and (job := script.job_started(text)):
@@ -146,7 +150,10 @@ class Calls:
 
 def _item_call(kind: Kind, item: Payload) -> Exchange:
     if kind == "shell":
-        return host.ask("exec_command", {"cmd": command_line(item.command)})
+        folder = text_of(item.cwd)
+        if folder.startswith("file://"):
+            folder = re.sub(r"^file://(?:/(?=[A-Za-z]:))?", "", unquote(folder))
+        return host.ask("exec_command", {"cmd": command_line(item.command), "workdir": folder})
     if kind == "edit":
         changes = item.changes or {}
         return Exchange("apply_patch", kind, {"changes": changes}, paths=tuple(changes))

@@ -8,7 +8,8 @@ from pua_lib.core.policy import TextSettings
 from pua_lib.detect.times import epoch
 from pua_lib.hosts import codex as host
 from pua_lib.hosts.codex.calls import CALLS, ENDS, OUTPUTS, Calls
-from pua_lib.hosts.codex.records import BOOKKEEPING, Info, Payload, Record, Tool, Usage
+from pua_lib.hosts.codex.records import BOOKKEEPING, Info, Payload, Record, Settings, Tool
+from pua_lib.hosts.codex.requests import Requests
 from pua_lib.hosts.codex.script import SCRIPT
 from pua_lib.hosts.common import text_of
 from pua_lib.hosts.source import Source
@@ -47,8 +48,7 @@ class Rollout:
         self.root = self.turn = ""
         self.occurrences: Counter[str] = Counter()
         self.is_sub_agent = self.has_prompt_events = self.has_words = False
-        self.model: str | None = None
-        self.total: Usage | None = None
+        self.requests = Requests(transcript, self.uid)
         self.guessed_prompts: list[str] = []
 
     def uid(self, *parts: object) -> str:
@@ -68,7 +68,11 @@ class Rollout:
         elif kind in ENDS:
             self.calls.end(payload, time)
         elif kind == "token_count":
-            self._tokens(payload.info or Info(), time)
+            self.requests.count(payload.info or Info(), time)
+        elif kind == "token_usage_record":
+            self.requests.recorded = payload
+        elif kind == "thread_settings_applied":
+            self.requests.settings = payload.thread_settings or self.requests.settings
         elif kind == "message":
             self._message(payload, time)
         elif kind == "agent_message":
@@ -78,7 +82,7 @@ class Rollout:
             self._prompt([text_of(payload.message)], "prompt", time)
         elif kind in ("task_started", "turn_started", "turn_context"):
             self.turn = payload.turn_id or self.turn
-            self.model = payload.model or self.model
+            self.requests.model = payload.model or self.requests.model
         elif kind in ("task_complete", "turn_complete"):
             if payload.last_agent_message and not self.has_words:
                 self._say(payload.last_agent_message, time)
@@ -89,6 +93,7 @@ class Rollout:
             if payload.reason in ("interrupted", None):
                 transcript.interrupt(self.uid("interrupt"), time)
         elif kind == "compacted":
+            self.requests.compacted(time)
             transcript.add(Compaction(self.uid("compaction"), time))
         elif kind == "session_meta":
             self._identify(payload, time)
@@ -119,8 +124,13 @@ class Rollout:
         spawner = dig(meta.source, "subagent", "thread_spawn", "parent_thread_id")
         parent = meta.parent_thread_id or (spawner if isinstance(spawner, str) else None)
         self.is_sub_agent = bool(parent or dig(meta.source, "subagent"))
+        self.requests.settings = Settings(model_provider_id=meta.model_provider)
+        # A revert goes on in `rollout-<time>-<thread>_<rollout>`. A fork has a history base too.
+        base = dig(meta.history_base, "thread_id")
+        is_reverted = base == meta.id or bool(base and not (meta.forked_from_id or parent))
         transcript.session = transcript.session._replace(
             session=meta.id,
+            continues=is_reverted or f"{meta.id}_" in self.source.path.name,
             parent=parent,
             forked_from=meta.forked_from_id,
             project=meta.cwd if isinstance(meta.cwd, str) else None,
@@ -166,17 +176,6 @@ class Rollout:
             self.transcript.prompt(words, uid, time)
         return uid
 
-    def _tokens(self, info: Info, time: float | None) -> None:
-        """The rise in the running total. A total can start from a parent's, or start afresh."""
-        if not (total := info.total_token_usage):
-            return
-        rise = (self.total and total.since(self.total)) or info.last_token_usage or total
-        self.total = total
-        if rise.input_tokens or rise.cached_input_tokens or rise.output_tokens:
-            counts = total.input_tokens, total.cached_input_tokens, total.output_tokens
-            uid = self.uid("reply", tuple(count or 0 for count in counts))
-            self.transcript.add(rise.reply(uid, time, self.model))
-
     def _offer(self, tools: list[Tool], complete: bool, time: float | None) -> None:
         for name in _names(tools):
             self.transcript.offer(name, complete, time)
@@ -188,7 +187,7 @@ class Rollout:
                 transcript.drop(uid)
         # Without its header, a rollout goes by its first happening.
         name = transcript.session.session or next(iter(self.occurrences), "")
-        transcript.session = transcript.session._replace(session=name, model=self.model)
+        transcript.session = transcript.session._replace(session=name, model=self.requests.model)
         return [transcript] if self.occurrences or transcript.steps else []
 
 

@@ -11,7 +11,7 @@ from pua_lib.hosts.source import ExitCode, Timestamp, Tokens
 # Known records that add nothing, or repeat another.
 BOOKKEEPING = frozenset(
     {"reasoning", "world_state", "inter_agent_communication_metadata"}
-    | {"token_usage_record", "thread_settings_applied", "ghost_snapshot", "compaction"}
+    | {"security_risk_score", "realtime_item", "retained_context", "ghost_snapshot", "compaction"}
     | {"agent_reasoning", "agent_reasoning_raw_content", "context_compacted", "web_search_end"}
     | {"thread_name_updated", "thread_rolled_back", "entered_review_mode", "exited_review_mode"}
     | {"undo_completed", "error", "image_generation_call", "image_generation_end"}
@@ -49,6 +49,11 @@ class Info(Struct):
     last_token_usage: Usage | None = None
 
 
+class Settings(Struct):
+    service_tier: str | None = None
+    model_provider_id: str | None = None
+
+
 class Duration(Struct):
     secs: Tokens = None
     nanos: Tokens = None
@@ -73,11 +78,16 @@ class Payload(Struct):
     source: Any = None
     forked_from_id: str | None = None
     parent_thread_id: str | None = None
+    history_base: Any = None
+    model_provider: str | None = None
+    thread_settings: Settings | None = None
     dynamic_tools: list[Tool] | None = None
     tools: list[Tool] | None = None
     turn_id: str | None = None
     model: str | None = None
     info: Info | None = None
+    usage: Usage | None = None
+    response_id: str | None = None
     reason: str | None = None
     # Messages.
     role: str = ""

@@ -17,6 +17,7 @@ WAIT = "wait"
 
 LITERAL = r"""(["'`])((?:(?!\1)[^\\]|\\.)*+)"""
 COMMAND = rf"""(?s)\b(?:cmd|command)["']?\s{{0,9}}:\s{{0,9}}{LITERAL}"""
+FOLDER = rf"""\bworkdir["']?\s{{0,9}}:\s{{0,9}}{LITERAL}"""
 # What stands before a string that is no command.
 NO_COMMAND = r"""(?:(?:workdir|justification|label|name|chars)["']?:|text\(|Error\(|\+)\s*$"""
 BY_WEIGHT: tuple[Kind, ...] = ("shell", "edit", "web", "mcp", "subagent", "read")
@@ -40,7 +41,9 @@ def ask(script: str) -> Exchange:
     kind = weightiest(called)
     paths = codex.patched_files(_unescape(script).replace('"', "\n")) if "edit" in called else ()
     command = "\n".join(_commands(script)) if kind == "shell" else ""
-    return Exchange(SCRIPT, kind, {"input": script}, command=command, paths=paths)
+    folders = {_unescape(text) for _, text in compiled(FOLDER).findall(script)}
+    folder = folders.pop() if len(folders) == 1 else ""
+    return Exchange(SCRIPT, kind, {"input": script}, command=command, paths=paths, folder=folder)
 
 
 def kinds(script: str) -> set[Kind]:

@@ -26,6 +26,8 @@ TOOLS = tool_table(
     ("read_agent write_agent list_agents skill sql session_store_sql", "other", ""),
     ("report_intent task_complete store_memory fetch_copilot_cli_documentation", "other", ""),
 )
+# What a hook adds to a result follows this.
+GUIDANCE = r'\n\nTool "[^"\n]{1,200}" \w+\. Additional guidance from postToolUse\w* hooks:\n'
 # The last line of a command's result.
 EXITED = rf"<[^<>\n]*\b(?:completed|exited) with exit code {CODE}>\Z"
 RUNNING = (
@@ -61,6 +63,7 @@ def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
 
 
 def answer(exchange: Exchange, text: str, flagged: bool, code: int | None) -> Exchange:
+    text = compiled(GUIDANCE).split(text, 1)[0]
     exchange = exchange._replace(output=text, flagged=flagged)
     if flagged and text.startswith("Command not executed. "):
         return exchange._replace(outcome="refused", refused_by="rule")

@@ -9,6 +9,7 @@ from pua_lib.core.events import Compaction, Refuser, Reply
 from pua_lib.core.policy import TextSettings
 from pua_lib.hosts import copilot as host
 from pua_lib.hosts.common import exited, first, text_of
+from pua_lib.hosts.copilot.usage import Ledger, Totals, Usage
 from pua_lib.hosts.source import ExitCode, Source, Timestamp, Tokens
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
 from pua_lib.hosts.values import as_object, dig
@@ -16,29 +17,6 @@ from pua_lib.hosts.values import as_object, dig
 SIGNS = ("session.start", "user.message", "assistant.message", "tool.execution_complete")
 # By the code of a call's error.
 REFUSERS: dict[str, Refuser] = {"denied": "rule", "rejected": "person"}
-
-
-class Usage(Struct, rename="camel"):
-    model: str | None = None
-    input_tokens: Tokens = None
-    output_tokens: Tokens = None
-    cache_read_tokens: Tokens = None
-    cache_write_tokens: Tokens = None
-
-    def reply(self, uid: str | None, time: float | None, model: str | None, of: int = 1) -> Reply:
-        cached, written = self.cache_read_tokens or 0, self.cache_write_tokens or 0
-        fresh = max((self.input_tokens or 0) - cached, 0)
-        counts = fresh // of, cached // of, (self.output_tokens or 0) // of, written // of
-        return Reply(uid, time, model, *counts)
-
-
-class Requests(Struct):
-    count: Tokens = None
-
-
-class Totals(Struct):
-    requests: Requests = field(default_factory=Requests)
-    usage: Usage = field(default_factory=Usage)
 
 
 class Context(Struct, rename="camel"):
@@ -113,8 +91,7 @@ class EventLog:
         self.model: str | None = None
         self.refusers: dict[str, Refuser] = {}
         self.has_usage_records = False
-        # The replies of versions that have no usage records.
-        self.uncounted: list[tuple[Transcript, Reply]] = []
+        self.ledger = Ledger(self.main)
 
     def read(self, event: Event) -> None:
         """There are over fifty types of event, so those that are not listed pass in silence."""
@@ -166,8 +143,10 @@ class EventLog:
                 agent.add(Compaction(uid, time))
                 if used := data.compaction_tokens_used:
                     agent.add(used.reply(identity(uid, "usage"), time, used.model or self.model))
-            case "session.shutdown":
-                self.share_totals(data.model_metrics)
+            case "session.resume":
+                self.ledger.recent = 0
+            case "session.shutdown" if not self.has_usage_records:
+                self.ledger.share_out(data.model_metrics, uid, time)
 
     def start(self, data: Data) -> None:
         context = data.context if isinstance(data.context, Context) else Context()
@@ -179,9 +158,9 @@ class EventLog:
 
     def message(self, agent: Transcript, data: Data, uid: str, time: float | None) -> None:
         if not self.has_usage_records:
-            reply = Reply(uid, time, data.model or self.model, output_tokens=data.output_tokens)
-            self.uncounted.append((agent, reply))
-            agent.add(reply)
+            # A sub-agent may use another model than the one selected.
+            model = data.model or (self.model if agent is self.main else None)
+            self.ledger.add(agent, Reply(uid, time, model, output_tokens=data.output_tokens))
         text = text_of(data.content)
         agent.hear("model", text, uid, time)
         agent.say(text, identity(uid, "stop"), time)
@@ -210,14 +189,6 @@ class EventLog:
             if not step.answered:
                 step.settle(step.exchange._replace(outcome="interrupted"), time)
         agent.interrupt(uid, time)
-
-    def share_totals(self, by_model: Mapping[str, Totals]) -> None:
-        """Older versions count tokens only at the end. The requests counted share them evenly."""
-        for model, totals in {} if self.has_usage_records else by_model.items():
-            own = [each for each in self.uncounted if each[1].model in (model, None)]
-            counted = own[-(totals.requests.count or 0) :]
-            for agent, reply in counted:
-                agent.add(totals.usage.reply(reply.uid, reply.time, model, len(counted)))
 
     def transcripts(self) -> list[Transcript]:
         main = self.main.session._replace(session=self.main.session.session or self.first_message)

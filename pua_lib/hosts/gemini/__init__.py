@@ -31,7 +31,9 @@ OPENINGS: tuple[tuple[str, str, Outcome, Refuser | None], ...] = (
     ("cancelled", rf"{CANCELLED}User cancelled tool execution", "interrupted", None),
     ("cancelled", "", "cancelled", None),
     ("error", r'Tool "\S+" was canceled by the user', "refused", "person"),
-    ("error", r"Tool execution (?:blocked:|denied by policy)", "refused", "rule"),
+    ("error", r"Tool (?:execution|result) (?:blocked:|denied by policy)", "refused", "rule"),
+    ("error", r"Command (?:substitution using|rejected because it)", "refused", "rule"),
+    ("success", r"Command injection detected", "refused", "rule"),
     ("error", r'Tool execution for ".*" (?:denied by policy|requires user)', "refused", "rule"),
     ("error", r"Response was lost or interrupted", "interrupted", None),
     ("success", r"Command was cancelled by user", "interrupted", None),
@@ -41,6 +43,13 @@ OPENINGS: tuple[tuple[str, str, Outcome, Refuser | None], ...] = (
 FOOTER = (
     rf"(?:\nError: \(none\))?(?:\nExit Code: (?:{CODE}|\(none\)))?(?:\nSignal: (\S+))?"
     r"(?:\nBackground PIDs: .*)?(?:\nProcess Group PGID: \S+)?\Z"
+)
+# How text opens that the client sends in the person's place.
+INJECTED = (
+    r"<session_context>|System: |Please continue\.\Z|I ran the following shell command:\n```"
+    r"|(?:User has manually exited Plan Mode|Plan approved)\. Switching to "
+    r"|- \*\*Workspace Directories:\*\*|I'm currently working in the (?:following )?director"
+    r"|Here is (?:a summary of changes in )?the user's editor context"
 )
 
 
@@ -66,15 +75,31 @@ def project_file(log: Path) -> Path | None:
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
     kind = kind_of(tool, TOOLS)
     if kind == "shell":
-        return Exchange(tool, kind, arguments, command=first(arguments, "command"))
+        return Exchange(
+            tool,
+            kind,
+            arguments,
+            command=first(arguments, "command"),
+            folder=first(arguments, "dir_path", "directory"),
+        )
     glob = "pattern" if tool == "glob" else "include_pattern"
     paths = strings(arguments, "file_path", "absolute_path", "dir_path", "path", glob)
     return Exchange(tool, kind, arguments, paths=paths)
 
 
+def persons_words(text: str) -> str:
+    """What the person wrote. A hook's context may stand before or after it."""
+    text = compiled(r"(?s)<hook_context>.*?(?:</hook_context>|\Z)").sub("", text).strip()
+    return "" if compiled(INJECTED).match(text) else text
+
+
 def answer(exchange: Exchange, text: str, status: str) -> Exchange:
+    if text.startswith("Output too large. "):
+        text = text.partition("\n")[2]
     if text.startswith("<untrusted_context>\n"):
         text = text.partition("\n")[2].rsplit("\n</untrusted_context>", 1)[0]
+    if text.endswith("</hook_context>"):
+        text = text.rsplit("\n\n<hook_context>", 1)[0]
     flagged = status != "success"
     exchange = exchange._replace(outcome="failed" if flagged else "ok", flagged=flagged)
     for expected, opening, outcome, refuser in OPENINGS:

@@ -21,8 +21,6 @@ from pua_lib.hosts.values import dig
 
 TYPES = ("user", "gemini", "info", "warning", "error")
 FINAL = ("success", "error", "cancelled")
-# How text opens that the client sends in the person's place.
-INJECTED = ("<session_context>", "<hook_context>", "System: ", "Please continue.")
 # The client puts these words in the model's mouth after a summary.
 AFTER_SUMMARY = "Got it. Thanks for the additional context!"
 
@@ -117,11 +115,12 @@ def read(source: Source, reading: TextSettings) -> list[Transcript]:
             if text_of(following.content) == AFTER_SUMMARY:
                 transcript.end_turn()
                 transcript.add(Compaction(uid, time))
-            elif header.kind != "subagent" and not text.startswith(INJECTED):
+            elif header.kind != "subagent" and (words := host.persons_words(text)):
                 transcript.end_turn()
-                transcript.prompt(text_of(message.display_content) or text, uid, time)
+                typed = host.persons_words(text_of(message.display_content))
+                transcript.prompt(typed or words, uid, time)
     has_talk = any(each.type == "gemini" for each in messages)
-    return [transcript] if has_talk or not all(t.startswith(INJECTED) for t in heard) else []
+    return [transcript] if has_talk or any(map(host.persons_words, heard)) else []
 
 
 def _collected(source: Source) -> tuple[Record, list[Message]]:

@@ -11,24 +11,28 @@ from pua_lib.regexes import compiled
 
 HOST = "opencode"
 TOOLS = tool_table(
-    ("bash", "shell", "shell"),
+    ("bash shell", "shell", "shell"),
     ("edit multiedit write patch apply_patch", "edit", "write"),
     ("read", "read", "read"),
     ("glob grep list", "search", ""),
     ("webfetch", "web", "fetch"),
     ("websearch codesearch", "web", "search"),
-    ("task", "subagent", "subagents"),
+    ("task subagent", "subagent", "subagents"),
     ("todowrite todoread plan_enter plan_exit", "other", "plan"),
     ("question", "other", "ask_user"),
+    ("execute", "other", "gateway"),
     ("skill lsp batch", "other", ""),
 )
-# How an error opens that is no failure. `opencode run` rejects in the person's words too.
+# How an error opens that is no failure. Version 1's `run` rejects in the person's words too.
 OPENINGS: tuple[tuple[str, Outcome, Refuser | None], ...] = (
-    ("The user has specified a rule", "refused", "rule"),
+    ("The user has specified a rule|This non-interactive run cannot ask", "refused", "rule"),
+    (r"Permission denied: \w+\Z", "refused", "rule"),
     ("The user rejected permission", "refused", None),
-    ("The user dismissed this question", "refused", "person"),
-    ("Tool execution aborted", "interrupted", None),
+    ("The user (?:dismissed this question|declined this tool call)", "refused", "person"),
+    ("Tool execution (?:aborted|(?:was )?interrupted)", "interrupted", None),
 )
+# Follows a long output, and names another file each time.
+CUT = r"\n\[showing [^\n]{0,80}; full output saved to [^\n]{1,1000}\]\Z"
 
 
 class OpenCode(Host):
@@ -56,7 +60,13 @@ def persons_words(text: str) -> str:
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
     kind = kind_of(tool, TOOLS)
     if kind == "shell":
-        return Exchange(tool, kind, arguments, command=first(arguments, "command"))
+        return Exchange(
+            tool,
+            kind,
+            arguments,
+            command=first(arguments, "command"),
+            folder=first(arguments, "workdir"),
+        )
     if patch := first(arguments, "patchText"):
         return Exchange(tool, kind, arguments, paths=codex.patched_files(patch))
     glob = "pattern" if tool == "glob" else "include"
@@ -71,12 +81,13 @@ def answer(exchange: Exchange, text: str, flagged: bool, code: int | None) -> Ex
     if flagged:
         exchange = exchange._replace(outcome="failed", output=text, flagged=True)
         for opening, outcome, refuser in OPENINGS:
-            if text.removeprefix("Error: ").startswith(opening):
+            if compiled(f"(?:Error: )?(?:{opening})").match(text):
                 return exchange._replace(outcome=outcome, refused_by=refuser)
         return exchange
     if exchange.kind != "shell":
         return exchange._replace(outcome="ok", output=text)
-    exchange = exchange._replace(output="" if text == "(no output)" else text.rstrip())
+    output = compiled(CUT).sub("", text).rstrip()
+    exchange = exchange._replace(output="" if output == "(no output)" else output)
     if code is not None:
         return exited(exchange, code, exchange.output)
     note = text.rpartition("_metadata>\n")[2] if text.endswith("_metadata>") else ""

@@ -4,16 +4,18 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Any
 
 from pua_lib.hosts.source import Unreadable
 
 MAGIC = b"SQLite format 3\0"
-TABLES = ("session", "message", "part")
+TABLES = ("session", "message", "part", "session_v2", "session_message")
+FOREIGN = "an SQLite database, but not in OpenCode's format"
 LOCK_WAIT_SECONDS = 2.0
 # A store tries again what "cannot be read", even if the file has not changed.
 REASONS = {
-    sqlite3.SQLITE_ERROR: "an SQLite database, but not in OpenCode's format",
-    sqlite3.SQLITE_AUTH: "an SQLite database, but not in OpenCode's format",
+    sqlite3.SQLITE_ERROR: FOREIGN,
+    sqlite3.SQLITE_AUTH: FOREIGN,
     sqlite3.SQLITE_BUSY: "cannot be read: another program has locked the database",
     sqlite3.SQLITE_CANTOPEN: "cannot be read: the database's -wal or -shm file is missing or "
     "closed to this user; a copy needs all three files",
@@ -41,6 +43,16 @@ def opened(path: Path) -> Iterator[sqlite3.Connection]:
     except sqlite3.DatabaseError as error:
         other = f"cannot be read: {error.sqlite_errorname}"
         raise Unreadable(REASONS.get(error.sqlite_errorcode & 0xFF, other)) from None
+
+
+def rows_if_any(database: sqlite3.Connection, query: str) -> list[Any] | None:
+    """None if the table is another version's. Any other fault is raised."""
+    try:
+        return database.execute(query).fetchall()
+    except sqlite3.OperationalError as error:
+        if not str(error).startswith("no such table"):
+            raise
+    return None
 
 
 def _authorize(action: int, table: str | None, *_: str | None) -> int:

@@ -1,83 +1,46 @@
-"""OpenCode's database, which holds all its sessions as rows with JSON in them."""
+"""OpenCode's database, which holds all its sessions as rows with JSON in them.
+
+Version 2 has tables of its own. An upgrade copies the old rows into them under the same ids, but
+drops some tokens, so a message that is in both is read from the old tables.
+"""
 
 from collections.abc import Iterator
+from heapq import merge
 from itertools import chain, groupby
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Any, TypeVar
 
-from msgspec import Struct, field
-
-from pua_lib.core.events import Compaction, Reply, Session
+from pua_lib.core.events import Compaction, Outcome, Session
 from pua_lib.core.policy import TextSettings
+from pua_lib.detect.exchange import Exchange
+from pua_lib.detect.times import epoch
 from pua_lib.hosts import opencode as host
-from pua_lib.hosts.opencode.database import MAGIC, header, opened
-from pua_lib.hosts.source import Dollars, ExitCode, Source, Timestamp, Tokens
-from pua_lib.hosts.transcript import Transcript, identity
+from pua_lib.hosts.common import exited, text_of
+from pua_lib.hosts.opencode.database import FOREIGN, MAGIC, header, opened, rows_if_any
+from pua_lib.hosts.opencode.records import Message, Metadata, Part
+from pua_lib.hosts.source import Source, Unreadable
+from pua_lib.hosts.transcript import OpenCall, Transcript, identity
 from pua_lib.hosts.values import dig
 
 T = TypeVar("T")
-SESSIONS = "SELECT id, parent_id, directory, time_created FROM session ORDER BY time_created, id"
-MESSAGES = """
-    SELECT message.id, CAST(message.data AS BLOB), CAST(part.data AS BLOB)
+SESSIONS_1 = "SELECT id, parent_id, NULL, directory, time_created FROM session"
+SESSIONS_2 = "SELECT id, parent_id, fork_session_id, directory, time_created FROM session_v2"
+MESSAGES_1 = """
+    SELECT message.id, message.rowid, CAST(message.data AS BLOB),
+        part.rowid, CAST(part.data AS BLOB)
     FROM message LEFT JOIN part ON part.message_id = message.id
     WHERE message.session_id = ? ORDER BY message.time_created, message.id, part.id
 """
-# Stands before a command that the person ran.
+MESSAGES_2 = """
+    SELECT id, type, rowid, CAST(data AS BLOB) FROM session_message
+    WHERE session_id = ? ORDER BY seq
+"""
+# Known types of message that add nothing. `shell` is a command that the person ran.
+BOOKKEEPING = ("system", "skill", "shell", "agent-switched", "model-switched", "location-switched")
+ENDINGS: dict[str, Outcome] = {"completed": "ok", "cancelled": "interrupted"}
+# In version 1, this stands before a command that the person ran.
 OWN_COMMAND = "The following tool was executed by the user"
-
-
-class Times(Struct):
-    created: Timestamp = None
-    completed: Timestamp = None
-    start: Timestamp = None
-    end: Timestamp = None
-
-
-class Cache(Struct):
-    read: Tokens = None
-    write: Tokens = None
-
-
-class Usage(Struct):
-    input: Tokens = None
-    output: Tokens = None
-    reasoning: Tokens = None
-    cache: Cache = field(default_factory=Cache)
-
-
-class Message(Struct):
-    role: str = ""
-    time: Times = field(default_factory=Times)
-    model_id: str | None = field(default=None, name="modelID")
-    tokens: Usage = field(default_factory=Usage)
-    cost: Dollars = None
-    finish: str | None = None
-    summary: Any = None
-    error: Any = None
-
-
-class Metadata(Struct, rename="camel"):
-    exit: ExitCode = None
-    timeout: Any = None
-    session_id: str | None = None
-
-
-class State(Struct):
-    status: str = ""
-    input: dict[str, Any] = {}
-    output: str = ""
-    error: str = ""
-    metadata: Metadata = field(default_factory=Metadata)
-    time: Times = field(default_factory=Times)
-
-
-class Part(Struct):
-    type: str = ""
-    text: str = ""
-    synthetic: bool = False
-    tool: str = ""
-    call_id: str = field(default="", name="callID")
-    state: State = field(default_factory=State)
 
 
 def recognises_file(path: Path) -> bool:
@@ -87,68 +50,150 @@ def recognises_file(path: Path) -> bool:
 def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
     """One session at a time, since a database can be larger than memory."""
     with opened(source.path) as database:
-        for name, parent, folder, created in database.execute(SESSIONS).fetchall():
+        tables = [rows_if_any(database, query) for query in (SESSIONS_1, SESSIONS_2)]
+        if tables == [None, None]:
+            raise Unreadable(FOREIGN)
+        old, new = ({row[0]: row for row in rows or ()} for rows in tables)
+        # Version 2's forks name their origin, and copy its messages with their times.
+        seen: set[tuple[str, object]] = set()
+        sessions = sorted((old | new).values(), key=lambda row: (epoch(row[-1]) or 0, row[0]))
+        for name, parent, origin, folder, created in sessions:
             transcript = Transcript(source, reading, host.HOST)
             transcript.session = Session(
-                name, host.HOST, parent, project=folder, started=transcript.at(created)
+                name, host.HOST, parent, origin, project=folder, started=transcript.at(created)
             )
-            rows = database.execute(MESSAGES, (name,)).fetchall()
-            is_own_command, history = False, ""
-            for (_, data), group in groupby(rows, lambda row: row[:2]):
-                parts = [part for row in group for part in _decoded(source, row[2], Part)]
-                for message in _decoded(source, data, Message):
-                    # What is settled once a message begins, and is the same in a fork's copy.
-                    asked = [part.text for part in parts if message.role == "user"]
-                    history = identity(history, message.time.created, *asked)
-                    if not (is_own_command and message.role == "assistant"):
-                        _message(transcript, message, parts, history)
-                is_own_command = any(p.synthetic and p.text == OWN_COMMAND for p in parts)
-            if rows:
+            earlier = dict(_version_1(source, database, name)) if name in old else {}
+            later = _version_2(source, database, name, earlier) if name in new else []
+            messages = merge(earlier.values(), later, key=lambda m: epoch(m.time.created) or 0)
+            own = []
+            for message, uid in _identified(source.each(messages)):
+                if not (origin and (message.role, message.time.created) in seen):
+                    own.append((message.role, message.time.created))
+                    _message(source, transcript, message, uid)
+            seen.update(own)
+            if own:
                 yield transcript
 
 
-def _decoded(source: Source, data: bytes | None, shape: type[T]) -> Iterator[T]:
+def _version_1(source: Source, database: Connection, session: str) -> Iterator[tuple[str, Message]]:
+    is_own_command = False
+    rows = database.execute(MESSAGES_1, (session,)).fetchall()
+    for (name, *row), group in groupby(rows, lambda row: row[:3]):
+        parts = [part for each in group for part in _decoded(source, Part, *each[3:])]
+        for message in _decoded(source, Message, *row):
+            message.content = parts
+            if is_own_command and message.role == "assistant":
+                message.role = "shell"
+            yield name, message
+        is_own_command = any(part.synthetic and part.text == OWN_COMMAND for part in parts)
+
+
+def _version_2(
+    source: Source, database: Connection, session: str, copied: dict[str, Message]
+) -> list[Message]:
+    messages = []
+    for name, role, *row in database.execute(MESSAGES_2, (session,)).fetchall():
+        for message in () if name in copied else _decoded(source, Message, *row):
+            message.role = str(role)
+            messages.append(message)
+    return messages
+
+
+def _decoded(source: Source, shape: type[T], *row: Any) -> Iterator[T]:
+    source.line, data = row
     return chain.from_iterable(source.groups(data, shape) if data else ())
 
 
-def _message(transcript: Transcript, message: Message, parts: list[Part], uid: str) -> None:
+def _identified(messages: Iterator[Message]) -> Iterator[tuple[Message, str]]:
+    """By what is settled once a message begins, and is the same in a copy."""
+    history = ""
+    for message in messages:
+        asked = message.texts if message.role == "user" else []
+        history = identity(history, message.time.created, *asked)
+        yield message, history
+
+
+def _message(source: Source, transcript: Transcript, message: Message, uid: str) -> None:
     time = transcript.at(message.time.created)
-    text = "\n".join(part.text for part in parts if part.type == "text" and not part.synthetic)
+    texts = (part.text for part in message.content if part.type == "text" and not part.synthetic)
+    text = message.text or "\n".join(texts)
     # A fork copies messages under new ids, but with their times.
     key = identity(host.HOST, message.time.created)
-    if message.role == "user":
-        if not transcript.session.parent:
-            transcript.prompt(host.persons_words(text), identity(key, "prompt", text), time)
-        return
-    calls = [part for part in parts if part.type == "tool"]
-    usage, written = message.tokens, message.tokens.cache.write or 0
-    if parts or usage.input:
-        fresh, output = (usage.input or 0) + written, (usage.output or 0) + (usage.reasoning or 0)
-        counts = fresh, usage.cache.read, output, written
-        transcript.add(Reply(uid, time, message.model_id, *counts, message.cost or None))
-    transcript.hear("model", text, uid, time)
-    outcomes = [_call(transcript, call, key, time) for call in calls]
-    ended = transcript.at(message.time.completed) or time
-    if dig(message.error, "name") == "MessageAbortedError" or "interrupted" in outcomes:
+    match message.role:
+        case "user":
+            if not transcript.session.parent:
+                transcript.prompt(host.persons_words(text), identity(key, "prompt", text), time)
+        case "assistant":
+            if message.content or message.tokens.input:
+                transcript.add(message.reply(uid, time))
+            transcript.hear("model", text, uid, time)
+            calls = source.each(part for part in message.content if part.type == "tool")
+            outcomes = [_call(transcript, call, key, time) for call in calls]
+            _end(transcript, message, outcomes, text, uid)
+        case "compaction":
+            if message.tokens.output is not None:
+                transcript.add_side_request(message.reply(uid, time))
+            if message.status == "completed":
+                transcript.add(Compaction(identity(uid, "compaction"), time))
+        case "synthetic":
+            if step := transcript.jobs.get(message.metadata.job or ""):
+                _notice(transcript, step, message, time)
+        case "idle":
+            if message.outcome == "interrupted":
+                transcript.interrupt(identity(uid, "interrupt"), time)
+        case role if role not in BOOKKEEPING:
+            source.unknown(role)
+
+
+def _end(transcript: Transcript, reply: Message, outcomes: list[str], text: str, uid: str) -> None:
+    ended = transcript.at(reply.time.completed or reply.time.created)
+    if dig(reply.error, "name") == "MessageAbortedError" or "interrupted" in outcomes:
         transcript.interrupt(identity(uid, "interrupt"), ended)
-    elif message.finish and not message.error and message.summary is True:
+    elif reply.finish and not reply.error and reply.summary is True:
         transcript.add(Compaction(identity(uid, "compaction"), ended))
-    elif message.finish == "stop" and not calls:
+    elif reply.finish == "stop" and not outcomes:
         transcript.say(text, identity(uid, "stop"), ended)
         transcript.end_turn()
 
 
 def _call(transcript: Transcript, part: Part, key: str, time: float | None) -> str:
-    state = part.state
-    uid = identity(key, part.call_id, part.tool, state.input)
-    started = transcript.at(state.time.start) or time
-    step = transcript.ask(part.call_id, host.ask(part.tool, state.input), uid, started)
+    state, tool, call_id = part.state, part.tool or part.name, part.call_id or part.id
+    arguments = state.input if isinstance(state.input, dict) else {}
+    started = transcript.at(state.time.start or part.time.ran or part.time.created) or time
+    uid = identity(key, call_id, tool, arguments)
+    step = transcript.ask(call_id, host.ask(tool, arguments), uid, started)
     if step.exchange.kind == "subagent":
-        step.child = state.metadata.session_id
+        step.child = state.metadata.job
     if state.status in ("completed", "error"):
-        text, flagged = state.error or state.output, state.status == "error"
-        answered = host.answer(step.exchange, text, flagged, state.metadata.exit)
-        if state.metadata.timeout is True:
-            answered = answered._replace(outcome="failed", timed_out=True)
-        transcript.settle(step, answered, transcript.at(state.time.end))
+        # A command's output is the first block. The others tell how it ended.
+        blocks = state.content[:1] if step.exchange.kind == "shell" else state.content
+        text = text_of(dig(state.error, "message") or state.error or state.output or blocks)
+        flagged = state.status == "error" or state.metadata.error is True
+        exchange = host.answer(step.exchange, text, flagged, state.metadata.exit)
+        if exchange.outcome == "failed" and dig(state.error, "type") == "permission.rejected":
+            exchange = exchange._replace(outcome="refused")
+        elif state.metadata.status == "running" and not flagged:
+            exchange = exchange._replace(outcome="running")
+            transcript.jobs[state.metadata.job or uid] = step
+            step.detached = exchange.kind == "subagent"
+        elif exchange.outcome != "interrupted":
+            exchange = _if_killed(exchange, state.metadata)
+        transcript.settle(step, exchange, transcript.at(state.time.end or part.time.completed))
     return step.exchange.outcome
+
+
+def _if_killed(exchange: Exchange, metadata: Metadata) -> Exchange:
+    if metadata.timeout is True or metadata.signal:
+        return exchange._replace(outcome="failed", timed_out=metadata.timeout is True)
+    return exchange
+
+
+def _notice(transcript: Transcript, step: OpenCall, notice: Message, time: float | None) -> None:
+    """A command or sub-agent in the background has ended."""
+    metadata = notice.metadata
+    body = notice.text.partition(">\n")[2].rpartition("\n")[0]
+    ended = step.exchange._replace(outcome=ENDINGS.get(str(metadata.state), "failed"), output=body)
+    if metadata.exit is not None:
+        ended = exited(ended, metadata.exit, body.rsplit("\n\nExited with code", 1)[0])
+    transcript.arrive(step, _if_killed(ended, metadata), time)
+    transcript.came_back(step, time)

@@ -71,6 +71,15 @@ OWN_ERRORS = {
     r"|Cannot preserve|Failed to ",
     "read": r"Offset \d+ is beyond|File not found|Could not read|Failed to ",
 }
+# An extension may also rewrite a command's output, and drop the line with the exit code.
+REFUSING = (
+    r"(?i)[^\n]*\b(?:block(?:ed|s)|not (?:allowed|approved)|forbidden|denied by|rejected by|policy"
+    r"|approval|plan mode)\b"
+)
+PRINTED = (
+    r"(?i)\A\d|\A(?:[^\n]*\n){8}|\n[ \t]+\S|\w:\d+\b|error\b|\bfail(?:ed|ures?)?\b|\bfatal\b"
+    r"|not found|no such|no matches|permission denied"
+)
 SCRIPT = "codemode"
 # Pi keeps 500 characters of the error of a call that a script made, some of which count twice.
 CUT_ERROR = 450
@@ -140,9 +149,12 @@ def answer(exchange: Exchange, text: str, flagged: bool) -> Exchange:
             timed_out = last.startswith("Command timed out")
             return exchange._replace(outcome=outcome, refused_by=refuser, timed_out=timed_out)
     own = OWN_ERRORS.get(exchange.kind)
-    if own and text and not compiled(f"{GENERAL_ERRORS}|{own}").match(text, 0, EDGE):
-        return exchange._replace(outcome="refused", refused_by="rule")
-    return exchange
+    if not (own and text) or compiled(f"{GENERAL_ERRORS}|{own}").match(text, 0, EDGE):
+        return exchange
+    has_run = exchange.kind == "shell" and compiled(PRINTED).search(text, 0, EDGE)
+    if has_run and not compiled(REFUSING).match(text, 0, EDGE):
+        return exchange
+    return exchange._replace(outcome="refused", refused_by="rule")
 
 
 def nested_calls(parent: Exchange, record: object) -> list[Exchange]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from msgspec import Struct, to_builtins
+from msgspec import Struct, field, to_builtins
 
 from pua_lib.core.events import Compaction, Reply
 from pua_lib.core.policy import TextSettings
@@ -42,14 +42,16 @@ class Usage(Struct, rename="camel"):
     output: Tokens = None
     cache_read: Tokens = None
     cache_write: Tokens = None
+    for_an_hour: Tokens = field(default=None, name="cacheWrite1h")
     cost: Cost | None = None
 
-    def reply(self, uid: str, time: float | None, model: str | None) -> Reply:
+    def reply(self, uid: str, time: float | None, model: str | None, by: str | None) -> Reply:
         written, cached = self.cache_write or 0, self.cache_read or 0
         # Pi writes a cost of 0 for a model whose price it does not know.
         dollars = (self.cost and self.cost.total) or None
         fresh = (self.input or 0) + written
-        return Reply(uid, time, model, fresh, cached, self.output, written, dollars)
+        counts = fresh, cached, self.output, written
+        return Reply(uid, time, model, *counts, dollars, self.for_an_hour, provider=by)
 
 
 class Message(Struct, rename="camel"):
@@ -57,6 +59,7 @@ class Message(Struct, rename="camel"):
     content: str | list[Block] = ""
     timestamp: Timestamp = None
     model: str | None = None
+    provider: str | None = None
     usage: Usage | None = None
     stop_reason: str | None = None
     tool_call_id: str = ""
@@ -81,6 +84,7 @@ class Entry(Struct, rename="camel"):
     content: Any = None
     data: Any = None
     model: Any = None
+    provider: str | None = None
     usage: Usage | None = None
 
 
@@ -94,7 +98,7 @@ def recognises(record: Mapping[str, object]) -> bool:
 def read(source: Source, reading: TextSettings) -> list[Transcript]:
     transcript = Transcript(source, reading, host.HOST)
     first_message, delivery = "", PiDelivery()
-    model: str | None = None
+    last = Message()
     for number, entry in enumerate(source.records(Entry)):
         stamp = entry.timestamp or (entry.message and entry.message.timestamp) or None
         time = transcript.at(stamp)
@@ -104,10 +108,10 @@ def read(source: Source, reading: TextSettings) -> list[Transcript]:
             _deliver(transcript, delivery, entry, key, time)
         if entry.usage:
             # A request outside the conversation: a summary, or one that keeps the cache warm.
-            asked = text_of(entry.model) or model
-            transcript.add_side_request(entry.usage.reply(identity(key, "usage"), time, asked))
+            asked = text_of(entry.model) or last.model, entry.provider or last.provider
+            transcript.add_side_request(entry.usage.reply(identity(key, "usage"), time, *asked))
         elif entry.message and entry.message.model:
-            model = entry.message.model
+            last = entry.message
         if entry.custom_type.startswith(openclaw.ENTRIES):
             transcript.session = transcript.session._replace(host=openclaw.HOST)
         if entry.custom_type == OWN:
@@ -194,7 +198,7 @@ def _result(
     if message.usage:
         # What a tool spent on models of its own, which the log does not name.
         uid = identity(step.exchange.uid, "usage")
-        transcript.add_side_request(message.usage.reply(uid, time, None))
+        transcript.add_side_request(message.usage.reply(uid, time, None, None))
 
 
 def _assistant(
@@ -209,9 +213,9 @@ def _assistant(
     key = identity(key, text, *(call.id for call in calls))
     usage = message.usage
     if usage and (blocks or usage.input or usage.output):
-        transcript.add(usage.reply(key, time, message.model))
+        transcript.add(usage.reply(key, time, message.model, message.provider))
     elif blocks:
-        transcript.add(Reply(key, time, message.model))
+        transcript.add(Reply(key, time, message.model, provider=message.provider))
     transcript.hear("model", text, key, time)
     for call in calls:
         exchange = host.ask(call.name, call.arguments)
