@@ -3,43 +3,38 @@
 import json
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
 from pua_lib import files
 from pua_lib.codec import decode, encode
-from pua_lib.core import capabilities, machine, pressure
 from pua_lib.core.events import (
     Breach,
     Breakthrough,
-    Call,
-    Decision,
-    Event,
     Failure,
-    Intent,
     Kind,
     Nudge,
     Outcome,
     Pattern,
-    Repeat,
     Verdict,
 )
+from pua_lib.core.machine import Track
 from pua_lib.core.policy import Count, NotNegative, Policy, Rule
 from pua_lib.core.policy_files import PolicyLike, load_policy
 from pua_lib.detect import own_agent
-from pua_lib.detect.call import observe_call
+from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.inferred import infer
 from pua_lib.detect.own_agent import CallFields
 from pua_lib.detect.times import epoch
-from pua_lib.detect.words import observe_prompt
 from pua_lib.errors import PuaError, suggest
 from pua_lib.hosts import Tool, any_agent
-from pua_lib.messages.adviser import Adviser
 from pua_lib.messages.voice import Voice
+from pua_lib.session import Session, State, upgrade
 from pua_lib.trials.design import Enrolment, Record, check_policy, design_in, read
 
-VERSION = 1
+VERSION = 2
 # How many calls may lie between `before` and `call` at once.
 ASKED_KEPT = 64
 
@@ -81,73 +76,17 @@ class Advice(NamedTuple):
     message: str | None = None
 
 
-class Watched(NamedTuple):
-    """All that a monitor knows of its session."""
+class Saved(NamedTuple):
+    """What `Monitor.save` writes."""
 
     policy: Policy
     # The fields of the log's `session` line.
     header: dict[str, str]
     language: str
     flavor: str | None
-    state: machine.State = machine.State()
+    state: State = State()
     # The calls that `before` has judged, by the hash of their input.
     asked: tuple[tuple[str | None, Verdict], ...] = ()
-    # These are kept by `Adviser`.
-    tools: capabilities.State = capabilities.State()
-    tally: dict[str, int] = {}  # noqa: RUF012
-    peak: int = 0
-    failures: tuple[tuple[str, str], ...] = ()
-    pattern: str | None = None
-    flavors: tuple[str, ...] = ()
-    trial: Enrolment | None = None
-
-
-class _Turn(Adviser):
-    """One event on its way through the machine and into words."""
-
-    session: Watched
-
-    def __init__(self, session: Watched) -> None:
-        super().__init__(session)
-        self.decisions: list[Decision] = []
-
-    @property
-    def policy(self) -> Policy:
-        return self.session.policy
-
-    @property
-    def voice(self) -> Voice:
-        return Voice(self.session.language, sender="monitor")
-
-    @property
-    def pressure(self) -> pressure.State:
-        return self.session.state.pressed
-
-    @property
-    def chosen_flavor(self) -> str | None:
-        return self.session.flavor
-
-    def step(self, event: Event | Intent, too_late: bool = False) -> None:
-        state, decisions = machine.step(self.session.state, event, self.policy)
-        self.update(state=state)
-        if too_late:
-            decisions = tuple(map(_unblocked, decisions))
-        self.decisions += decisions
-        subject = event.call.command or event.call.tool if isinstance(event, Intent) else ""
-        self.announce(decisions, subject)
-
-    def advice(self) -> Advice:
-        # A harness may act on any of these fields, so the untold arm shows no pressure in them.
-        kinds = set() if self.withholds else set(map(type, self.decisions))
-        return Advice(
-            level=0 if self.withholds else self.pressure.level,
-            nudge=Nudge in kinds,
-            pattern=self.pressure.pattern if Failure in kinds else None,
-            breakthrough=Breakthrough in kinds,
-            guard=next((d.verdict for d in self.decisions if isinstance(d, Breach)), "pass"),
-            blocked=bool(self.objections),
-            message="\n\n".join((*self.objections, *self.context)) or None,
-        )
 
 
 class Monitor:
@@ -200,7 +139,7 @@ class Monitor:
         self._open(log, trial)
         if self._trial_file and policy == "default":
             policy = design_in(self._trial_file).default_policy
-        self._session = Watched(load_policy(policy).for_model(model), header, language, chosen)
+        self._saved = Saved(load_policy(policy).for_model(model), header, language, chosen)
         if self._trial_file:
             if not (id or log or parent):
                 raise PuaError("in a trial, give an id or a log, so that an outcome can name it")
@@ -210,13 +149,10 @@ class Monitor:
         """The person said something."""
         fields = _checked({"text": text, "time": time}, {"text": str})
         self._write("prompt", fields)
-        turn = _Turn(self._session)
+        session = self._session()
         if text:
-            if not turn.session.flavors:
-                turn.update(flavors=(turn.chosen_flavor or turn.voice.route(text),))
-            turn.step(observe_prompt(text, turn.policy.reading, None, epoch(fields.get("time"))))
-        self._keep(turn)
-        return turn.advice()
+            session.prompt(text, epoch(fields.get("time")))
+        return self._advice(session)
 
     def before(
         self,
@@ -229,11 +165,9 @@ class Monitor:
     ) -> Advice:
         """A call is about to run. Ask this if you want the guard to be able to stop it."""
         fields = _call_fields(command=command, tool=tool, kind=kind, paths=paths, time=time)
-        call, turn = self._observe(fields), _Turn(self._session)
-        turn.step(Intent(call))
-        advice, asked = turn.advice(), turn.session.asked
-        turn.update(asked=(*asked, (call.input, advice.guard))[-ASKED_KEPT:])
-        self._keep(turn)
+        call = (session := self._session()).before(_exchange(fields))
+        advice, asked = self._advice(session), self._saved.asked
+        self._saved = self._saved._replace(asked=(*asked, (call.input, advice.guard))[-ASKED_KEPT:])
         return advice
 
     def call(
@@ -254,29 +188,27 @@ class Monitor:
             tool=tool, kind=kind, command=command, paths=paths, output=output,
             exit_code=exit_code, outcome=outcome, seconds=seconds, time=time,
         )  # fmt: skip
-        call, turn = self._observe(fields), _Turn(self._session)
+        session, asked = self._session(), list(self._saved.asked)
+        (call,) = session.after([_exchange(fields)], _capabilities, asked=dict(asked))
         self._write("call", fields)
-        asked = list(turn.session.asked)
-        judged = next((each for each in asked if each[0] == call.input), None)
-        if judged:
+        advice = self._advice(session)
+        if judged := next((each for each in asked if each[0] == call.input), None):
             asked.remove(judged)
-        else:
-            turn.step(Intent(call), too_late=True)
-        turn.note(call, lambda name: any_agent.KNOWN.get(name.lower(), Tool()).capabilities)
-        turn.step(call)
-        turn.update(asked=tuple(asked))
-        self._keep(turn)
-        return turn.advice()._replace(guard=judged[1]) if judged else turn.advice()
+            self._saved = self._saved._replace(asked=tuple(asked))
+        return advice._replace(guard=judged[1]) if judged else advice
 
     def record(self, type: str, **fields: Any) -> None:
-        """Log an event that moves no state: a `reply`, `stop`, `interrupt` or `compaction`."""
+        """Report an event that needs no advice: a `reply`, `stop`, `interrupt` or `compaction`."""
         if str(type) not in RECORDED:
             raise PuaError(f"unknown event {type}; {suggest(str(type), RECORDED)}")
-        self._write(type, _checked(fields, RECORDED[type]))
+        self._write(type, fields := _checked(fields, RECORDED[type]))
+        if type == "stop":
+            (session := self._session()).stop(fields.get("text", ""), epoch(fields.get("time")))
+            self._advice(session)
 
     def save(self) -> str:
         """The whole state and the policy, as JSON text for `restore`."""
-        return json.dumps({"pua_monitor": VERSION, "session": encode(self._session)})
+        return json.dumps({"pua_monitor": VERSION, "session": encode(self._saved)})
 
     @classmethod
     def restore(
@@ -291,53 +223,67 @@ class Monitor:
             stored = json.loads(saved)
             if not isinstance(stored, dict) or stored.keys() != {"pua_monitor", "session"}:
                 raise ValueError("it is not what Monitor.save gave")
-            if stored["pua_monitor"] != VERSION:
+            version, fields = stored["pua_monitor"], stored["session"]
+            if version not in (1, VERSION):
                 raise ValueError(f"its format is not {VERSION}; a newer pua-lib may read it")
-            monitor._session = decode(stored["session"], Watched)
-        except (ValueError, TypeError, RecursionError) as error:
+            monitor._saved = decode(upgrade.monitor(fields) if version == 1 else fields, Saved)
+        except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise PuaError(f"cannot restore the monitor: {error}") from None
         monitor._open(log, trial)
-        enrolment, file = monitor._session.trial, monitor._trial_file
+        enrolment, file = monitor._saved.state.trial, monitor._trial_file
         if enrolment and not (file and design_in(file) == enrolment.design):
             raise PuaError(f"the monitor is in trial {enrolment.design.trial}; give it as trial=")
         return monitor
 
-    def _observe(self, fields: dict[str, Any]) -> Call:
-        own = CallFields(**{name: value for name, value in fields.items() if name != "time"})
-        exchange = own.exchange(any_agent.kind_of)._replace(time=epoch(fields.get("time")))
-        if not own.outcome and exchange.outcome == "unknown" and exchange.kind == "shell":
-            exchange = infer(exchange)
-        return observe_call(exchange, self._session.policy.reading)
-
     def _open(self, log: FilePath | None, trial: FilePath | None) -> None:
         self._log, self._trial_file = _resolved("log", log), _resolved("trial", trial)
-        self._log_size = -1
+        self._log_size, self._folder = -1, ""
+        with suppress(OSError):  # A harness may have deleted it.
+            self._folder = str(Path.cwd())
 
     def _enrol(self, file: Path) -> None:
-        design, header, turn = design_in(file), self._session.header, _Turn(self._session)
-        check_policy(design, turn.policy)
-        keys = {name: design.key(value) for name, value in header.items()}
+        design, session = design_in(file), self._session()
+        check_policy(design, session.policy)
+        keys = {name: design.key(value) for name, value in self._saved.header.items()}
         top = keys["id"]
         if parent := keys.get("parent"):
             # The parent may itself be a sub-agent.
             records = (each for each in read(file) if isinstance(each, Record))
             top = next((each.session for each in records if each.agent == parent), parent)
-        turn.update(trial=Enrolment(design, top, keys["id"]))
-        turn.record_in_trial("joined", task=None if parent else keys.get("task"))
-        self._keep(turn)
+        session.state = State(trial=(trial := Enrolment(design, top, keys["id"])))
+        task = None if parent else keys.get("task")
+        session.trial_records.append(trial.record("joined")._replace(task=task))
+        self._advice(session)
 
-    def _keep(self, turn: _Turn) -> None:
-        if (file := self._trial_file) and turn.trial_records:
+    def _session(self) -> Session:
+        saved = self._saved
+        voice = Voice(saved.language, saved.flavor or "auto", sender="monitor")
+        return Session(saved.state, saved.policy, voice, saved.header.get("project", self._folder))
+
+    def _advice(self, session: Session) -> Advice:
+        """Keep what the session has come to, once its records are written, and sum it up."""
+        if (file := self._trial_file) and session.trial_records:
             try:
-                with file.open("rb") as start:
-                    if b"\0" in start.read(4):
-                        raise PuaError(f"cannot add records to {file}: save it as UTF-8 first")
-                _end_last_line(file)
-                for record in turn.trial_records:
+                file.stat()  # Records would be lost in a file without their design.
+                for record in session.trial_records:
                     files.append(file, record.line())
             except OSError as error:
                 raise PuaError(f"cannot write the trial file {file}: {error.strerror}") from None
-        self._session = turn.session
+        # Calls are reported in their final order.
+        state = session.state._replace(track=Track(session.state.track.now))
+        self._saved = self._saved._replace(state=state)
+        decisions = [decision for decision, _ in session.decisions]
+        # A harness may act on any of these fields, so the untold arm shows no pressure in them.
+        kinds = set() if state.withholds else set(map(type, decisions))
+        return Advice(
+            level=0 if state.withholds else state.pressed.level,
+            nudge=Nudge in kinds,
+            pattern=state.pressed.pattern if Failure in kinds else None,
+            breakthrough=Breakthrough in kinds,
+            guard=next((each.verdict for each in decisions if isinstance(each, Breach)), "pass"),
+            blocked=bool(session.objections),
+            message="\n\n".join((*session.objections, *session.context)) or None,
+        )
 
     def _write(self, event: str, fields: dict[str, Any]) -> None:
         if self._log is None:
@@ -346,9 +292,8 @@ class Monitor:
             self._log.parent.mkdir(parents=True, exist_ok=True)
             # An event belongs to the nearest session line, which may be another monitor's by now.
             if not self._log.exists() or self._log.stat().st_size != self._log_size:
-                _end_last_line(self._log)
                 opening = {"type": "session", "pua_events": own_agent.VERSION}
-                files.append(self._log, opening | self._session.header)
+                files.append(self._log, opening | self._saved.header)
             files.append(self._log, {"type": event} | fields)
             self._log_size = self._log.stat().st_size
         except OSError as error:
@@ -361,12 +306,15 @@ def _resolved(name: str, path: FilePath | None) -> Path | None:
     return None if path is None else Path(path).expanduser().resolve()
 
 
-def _end_last_line(log: Path) -> None:
-    """A writer that was killed, or an editor, may have left a line open."""
-    with log.open("a+b") as file:
-        file.seek(max(file.tell() - 1, 0))
-        if file.read() not in (b"", b"\n"):
-            file.write(b"\n")
+def _exchange(fields: dict[str, Any]) -> Exchange:
+    own = CallFields(**{name: value for name, value in fields.items() if name != "time"})
+    exchange = own.exchange(any_agent.kind_of)._replace(time=epoch(fields.get("time")))
+    is_open = not own.outcome and exchange.outcome == "unknown" and exchange.kind == "shell"
+    return infer(exchange) if is_open else exchange
+
+
+def _capabilities(tool: str) -> tuple[str, ...]:
+    return any_agent.KNOWN.get(tool.lower(), Tool()).capabilities
 
 
 def _call_fields(**given: Any) -> dict[str, Any]:
@@ -402,10 +350,3 @@ def _checked(given: dict[str, Any], hints: dict[str, Any]) -> dict[str, Any]:
 
 def _path_as_text(path: Any) -> Any:
     return os.fspath(path) if isinstance(path, os.PathLike) else path
-
-
-def _unblocked(decision: Decision) -> Decision:
-    """A call that has run can only be warned of."""
-    if isinstance(decision, Breach | Repeat) and decision.action == "block":
-        return decision._replace(action="warn")
-    return decision

@@ -16,8 +16,8 @@ from pua_lib.core.policy import Policy
 from pua_lib.core.policy_files import DEFAULT, load_policy
 from pua_lib.errors import PuaError
 from pua_lib.live import config
-from pua_lib.live import trial as local
 from pua_lib.messages import counted
+from pua_lib.trials import local
 from pua_lib.trials.design import Design, check_policy, design_in, lines, rules_of
 
 if TYPE_CHECKING:

@@ -78,11 +78,11 @@ def tune(
     """Score the four thresholds, and fit better ones."""
     ladder = None if levels is None else _levels(levels)
 
+    from pua_lib import history
     from pua_lib.analysis.tuning import wording
     from pua_lib.analysis.tuning.live_records import nudged, with_records
     from pua_lib.analysis.tuning.result import tune as run
     from pua_lib.cli.tune_answer import print_answer
-    from pua_lib.live import history
 
     inputs = [path for path in (outcomes, *(logs or ())) if path and path.exists()]
     if file and file.exists() and any(map(file.samefile, inputs)):

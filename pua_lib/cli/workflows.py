@@ -94,7 +94,7 @@ def _team(verb: str) -> Callable[[], None]:
 
 
 def _here(folder: Path | None = None) -> Turn:
-    return Turn(sessions.Session("", "", folder=str(folder or Path.cwd())))
+    return Turn(sessions.Agent("", "", folder=str(folder or Path.cwd())))
 
 
 def _at_loop() -> Turn:

@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pua_lib import history, home
+from pua_lib.core.machine import Track
 from pua_lib.core.policy_files import DEFAULT, is_preset, load_policy, presets
 from pua_lib.errors import PuaError, suggest
-from pua_lib.live import briefing, config, history, home, sessions, summaries
-from pua_lib.live.ordering import Track
+from pua_lib.live import config, handlers, sessions, summaries
 from pua_lib.live.turn import Turn, opened
 from pua_lib.live.workflows import IN_USE, delivery, loop, plan, require, team
 from pua_lib.messages import voice
+from pua_lib.session.advice import evidence
 
 MODES = ("p7", "p9", "p10", "pro", "mama", "yes", "none")
 LABELS = {"success": True, "failure": False, "none": None}
@@ -22,8 +24,8 @@ LABELS = {"success": True, "failure": False, "none": None}
 def on(turn: Turn, words: str) -> str:
     shadow = bool(words and _one_of(words.lstrip("-"), ["shadow"], "option"))
     scope = _set(turn, always_on=True, shadow=shadow)
-    if not turn.session.briefed:
-        briefing.brief(turn)
+    if not turn.agent.briefed:
+        handlers.brief(turn)
     return f"On {scope}" + (", in shadow mode: the agent is told nothing." if shadow else ".")
 
 
@@ -32,14 +34,15 @@ def off(turn: Turn, _: str) -> str:
 
 
 def reset(turn: Turn, _: str) -> str:
-    turn.update(track=Track(), failures=(), inbox=())
+    turn.change(track=Track(), failures=())
+    turn.update(inbox=())
     turn.record("reset", False)
     return "The count is 0 and the level is L0."
 
 
 def label(turn: Turn, words: str) -> str:
     outcome = _one_of(words, LABELS, "label")
-    history.add(turn.session.id, "label", resolved=LABELS[outcome])
+    history.add(turn.agent.id, "label", resolved=LABELS[outcome])
     return f"Labelled: {outcome}. `pua tune` and `pua trial` read this, on this machine."
 
 
@@ -51,7 +54,7 @@ def flavor(turn: Turn, words: str) -> str:
     name = _one_of(turn.voice.flavor_named(words) or words, [*rows, "auto"], "flavour")
     scope = _set(turn, flavor=name)
     if name != "auto":
-        turn.update(flavors=(name,))
+        turn.change(flavors=(name,))
         turn.tell("flavour", turn.flavor_line() or turn.voice("frame.plain"))
     return f"The flavour is {name} {scope}."
 
@@ -67,7 +70,7 @@ def policy(turn: Turn, words: str) -> str:
     if not words:
         return f"The policy is {turn.policy_name}. Presets: {', '.join(presets())}."
     # A slash command's path is relative to its session's folder, the shell's to the shell's.
-    folder = Path(turn.session.folder if turn.event else "")
+    folder = Path(turn.agent.folder if turn.event else "")
     name = words if is_preset(words) else str((folder / Path(words).expanduser()).resolve())
     load_policy(name)
     turn.update(default_policy=DEFAULT)
@@ -83,12 +86,12 @@ def mode(turn: Turn, words: str) -> str:
 
 
 def trigger(turn: Turn, _: str) -> str:
-    return _ask(turn, "trigger", turn.evidence(), turn.voice("prompt.trigger"), turn.flavor_line())
+    return _ask(turn, "trigger", _evidence(turn), turn.voice("prompt.trigger"), turn.flavor_line())
 
 
 def again(turn: Turn, words: str) -> str:
     trouble = _one_of(words or "spinning", voice.table("flavors")["chains"], "trouble")
-    lines = turn.evidence(), turn.voice("prompt.again", trouble=trouble), turn.flavor_line(trouble)
+    lines = _evidence(turn), turn.voice("prompt.again", trouble=trouble), turn.flavor_line(trouble)
     return _ask(turn, "again", *lines)
 
 
@@ -153,18 +156,18 @@ def from_shell(name: str, words: str, session_id: str | None) -> tuple[str, str]
     command = COMMANDS[name]
     if name == "label" and session_id and session_id in history.records():
         # The record outlives the session's state.
-        return f"Session {session_id}", label(Turn(sessions.Session(session_id, "")), words)
+        return f"Session {session_id}", label(Turn(sessions.Agent(session_id, "")), words)
     session = sessions.named(session_id) if session_id else sessions.newest_in(Path.cwd())
     if not session:
         if command.needs_session:
             raise PuaError("no live session in this folder; see `pua doctor`, or give --session")
-        return "No live session in this folder", command.run(Turn(sessions.Session("", "")), words)
+        return "No live session in this folder", command.run(Turn(sessions.Agent("", "")), words)
     with opened(session) as turn:
         turn.alone = bool(session_id)
         if name in IN_USE:
             require(turn)
         answer = command.run(turn, words)
-        turn.update(inbox=tuple(dict.fromkeys((*turn.session.inbox, *turn.context))))
+        turn.update(inbox=tuple(dict.fromkeys((*turn.agent.inbox, *turn.context))))
     which = f"Session {session.id} ({session.host})"
     return which + ("; the agent is told at its next step" if turn.context else ""), answer
 
@@ -172,11 +175,11 @@ def from_shell(name: str, words: str, session_id: str | None) -> tuple[str, str]
 def _set(turn: Turn, **changes: Any) -> str:
     """Change switches, for every session unless one was named. Says which."""
     alone = turn.alone
-    overrides = {key: value for key, value in turn.session.overrides.items() if key not in changes}
+    overrides = {key: value for key, value in turn.agent.overrides.items() if key not in changes}
     if not alone:
         config.update(changes)
     turn.update(overrides=overrides | changes if alone else overrides)
-    turn.config, _ = config.load(turn.session.overrides)
+    turn.config, _ = config.load(turn.agent.overrides)
     if turn.config.fault:
         raise PuaError(turn.config.fault)
     return "for this session" if alone else "for all sessions"
@@ -186,15 +189,20 @@ def _ask(turn: Turn, name: str, *lines: str) -> str:
     turn.must_speak()
     turn.tell(name, *lines)
     turn.record(name, True)
-    if name in history.NUDGES and turn.session.trial and turn.session.trial.tosses:
-        turn.record_in_trial("pushed", toss=turn.session.trial.tosses)
+    if name in history.NUDGES and (trial := turn.agent.state.trial) and trial.tosses:
+        turn.trial_records.append(trial.record("pushed"))
     return turn.context[-1]
+
+
+def _evidence(turn: Turn) -> str:
+    with turn.session() as session:
+        return evidence(session)
 
 
 def _checks(turn: Turn) -> str:
     names = ("checks_ok", "checks_failed", "unchecked_edits")
     return turn.voice(
-        "evidence.checks", **{name: turn.session.tally.get(name, 0) for name in names}
+        "evidence.checks", **{name: turn.agent.state.tally.get(name, 0) for name in names}
     )
 
 

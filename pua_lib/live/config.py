@@ -8,12 +8,11 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-from pua_lib import files
+from pua_lib import files, home
 from pua_lib.codec import decode, encode
 from pua_lib.core.policy import Policy
 from pua_lib.core.policy_files import DEFAULT, PRESETS, is_preset, load_policy, read_policy
 from pua_lib.errors import PuaError, suggest
-from pua_lib.live import home
 from pua_lib.messages import voice
 
 # Each language, with the ways in which its name may begin.

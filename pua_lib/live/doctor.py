@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+from pua_lib import home
 from pua_lib.errors import PuaError
 from pua_lib.hosts import live_host, live_hosts
-from pua_lib.live import config, home, install, sessions, summaries
+from pua_lib.live import config, install, sessions, summaries
 from pua_lib.live.turn import Turn
 
 SCOPES = {"user": False, "project": True}
@@ -15,7 +16,7 @@ SHOWN = 5
 
 
 def examine() -> Iterator[str]:
-    turn = Turn(sessions.Session("", ""))
+    turn = Turn(sessions.Agent("", ""))
     yield f"Switch: {summaries.switch(turn)}. Policy: {turn.policy.name}. Config: {config.path()}"
     yield from (f"Problem: {problem}" for problem in turn.problems)
     for host in (each.name for each in live_hosts()):
@@ -27,7 +28,8 @@ def examine() -> Iterator[str]:
     if latest := list(islice(sessions.newest_first(), SHOWN)):
         yield "\nLatest sessions"
         yield from (
-            f"  {each.id}  {each.host}  L{each.track.now.level}  {each.folder}" for each in latest
+            f"  {each.id}  {each.host}  L{each.state.pressed.level}  {each.folder}"
+            for each in latest
         )
     problems = {row.get("problem"): row.get("time") for row in home.rows("problems.jsonl")}
     yield f"\nProblems that hooks met: {len(problems) or 'none'}"

@@ -13,12 +13,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from pua_lib import files
+from pua_lib import files, home
 from pua_lib.detect.digest import digest
 from pua_lib.hosts import LiveHost
 from pua_lib.hosts.common import without_comments
 from pua_lib.hosts.hooks import Payload
-from pua_lib.live import home, sessions
+from pua_lib.live import sessions
 
 # Enough for the events of parallel calls to come between the two runs.
 KEPT = 32

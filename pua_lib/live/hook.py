@@ -4,39 +4,16 @@ import json
 import os
 import sys
 from contextlib import suppress
-from importlib import import_module
 from itertools import chain
 from typing import NoReturn
 
+from pua_lib import home
 from pua_lib.errors import PuaError
 from pua_lib.hosts import live_host, live_hosts
 from pua_lib.hosts.hooks import Payload, Reply
-from pua_lib.live import duplicates, home, patterns, sessions
-from pua_lib.live.turn import Turn, opened
-from pua_lib.live.workflows import IN_USE, runs
-
-# The handlers of each event, in order, as `module.function` in this package or in `workflows`.
-# Each takes the `Turn`. They are named, not imported, so that an event loads only what it uses.
-RESULTS = ("calls.results", "delivery.results", "plan.edits")
-HANDLERS: dict[str, tuple[str, ...]] = {
-    "SessionStart": ("loop.recall", "briefing.start", "plan.recall", "delivery.recall"),
-    "UserPromptSubmit": (
-        *RESULTS,
-        *("briefing.choose_flavor", "calls.prompt", "loop.brief", "delivery.prompt"),
-    ),
-    "PreToolUse": (
-        *RESULTS,
-        *("calls.intent", "loop.call", "delivery.intent", "team.delegated", "calls.admit"),
-    ),
-    "PostToolUse": RESULTS,
-    "PostToolUseFailure": RESULTS,
-    "PostToolBatch": RESULTS,
-    "PreCompact": ("briefing.save_journal",),
-    "Stop": (*RESULTS, "loop.stop", "plan.stop", "delivery.stop"),
-    "SubagentStart": ("team.started", "delivery.child_started"),
-    "SubagentStop": ("team.stopped", "delivery.child_stopped"),
-    "SessionEnd": ("team.session_ended", "delivery.session_ended"),
-}
+from pua_lib.live import duplicates, patterns, sessions
+from pua_lib.live.handlers import handlers
+from pua_lib.live.turn import Handler, Turn, opened
 
 
 def serve(host: str) -> NoReturn:
@@ -74,12 +51,12 @@ def respond(name: str, raw: bytes) -> dict[str, object]:
         return _handle(fresh, payload) if is_first else {}
 
 
-def _handle(fresh: sessions.Session, payload: Payload) -> dict[str, object]:
+def _handle(fresh: sessions.Agent, payload: Payload) -> dict[str, object]:
     with opened(fresh, payload) as turn:
         if fresh.model:
             turn.update(provider=fresh.provider, model=fresh.model)
         if not _obey_command(turn) and turn.on:
-            for handler in HANDLERS[turn.event]:
+            for handler in handlers(turn.event):
                 _run(handler, turn)
         reply = turn.hooks.reply(payload, _reply(turn))
     if turn.event == "SessionStart":
@@ -93,7 +70,7 @@ def _obey_command(turn: Turn) -> bool:
     """Whether the prompt was a slash command. These work even while all else is off."""
     prompt = turn.payload.prompt.strip()
     # A sub-agent's prompts are written by its parent.
-    by_person = turn.event == "UserPromptSubmit" and not turn.session.parent
+    by_person = turn.event == "UserPromptSubmit" and not turn.agent.parent
     if not by_person or not prompt.startswith(("/pua", "$pua")):
         return False
     from pua_lib.live import commands
@@ -101,24 +78,18 @@ def _obey_command(turn: Turn) -> bool:
     return commands.obey(turn, prompt)
 
 
-def _run(handler: str, turn: Turn) -> None:
-    module, function = handler.rsplit(".", 1)
+def _run(handler: Handler, turn: Turn) -> None:
     try:
-        if module in IN_USE:
-            # A workflow cannot be followed in silence, so shadow mode leaves it as it is.
-            if not (turn.speaks and runs(module, turn)):
-                return
-            module = f"workflows.{module}"
-        getattr(import_module(f"pua_lib.live.{module}"), function)(turn)
+        handler(turn)
     except Exception as error:
         if isinstance(error, PuaError) and turn.event == "Stop":
             turn.notices.append(f"pua: {error}")
-        turn.problems.append(f"{turn.session.host} {turn.event}: {_describe(error)}")
+        turn.problems.append(f"{turn.agent.host} {turn.event}: {_describe(error)}")
 
 
 def _reply(turn: Turn) -> Reply:
     objection, context = "\n\n".join(turn.objections), ""
-    waiting = (*turn.session.inbox, *turn.context) if turn.speaks else ()
+    waiting = (*turn.agent.inbox, *turn.context) if turn.speaks else ()
     if not objection and turn.event in turn.hooks.with_context:
         context, waiting = "\n\n".join(waiting), ()
     turn.update(inbox=tuple(dict.fromkeys(waiting)))

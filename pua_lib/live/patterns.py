@@ -12,8 +12,7 @@ from contextlib import contextmanager, suppress
 from types import SimpleNamespace
 from typing import Any
 
-from pua_lib import files
-from pua_lib.live import home
+from pua_lib import files, home
 
 # A few patterns are built from a call's text, so the cache starts afresh when it is this full.
 MOST = 500

@@ -20,9 +20,8 @@ from urllib.error import HTTPError
 from urllib.parse import quote
 from urllib.request import Request, urlopen
 
-from pua_lib import files
+from pua_lib import files, home
 from pua_lib.errors import PuaError
-from pua_lib.live import home
 from pua_lib.live.references import ASIDE, PRESSURE, PROTOCOL, SKILL, user_skills
 
 REPOSITORY = "tanweai/pua"

@@ -1,42 +1,64 @@
-"""One run of a hook or a command: the session that it changes, and the reply that it builds."""
+"""One run of a hook or a command: the agent that it changes, and the reply that it builds."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from typing import Any
 
-from pua_lib import files
-from pua_lib.core import pressure
-from pua_lib.core.events import Call
+from pua_lib import files, home
+from pua_lib.core.events import Call, Failure
 from pua_lib.core.policy import Policy
+from pua_lib.core.policy_files import BASE
 from pua_lib.detect.exchange import Exchange
 from pua_lib.errors import PuaError
 from pua_lib.hosts import live_host
 from pua_lib.hosts.hooks import Hooks, Payload
-from pua_lib.live import config, history, home, sessions
-from pua_lib.live.sessions import Session
-from pua_lib.messages.adviser import Adviser
+from pua_lib.live import config, sessions
+from pua_lib.live.sessions import Agent
 from pua_lib.messages.voice import Voice
+from pua_lib.session import Session
+from pua_lib.trials.design import Record
 
 # That of a command from the shell.
 NO_PAYLOAD = Payload()
+# The events that only report ended calls.
+ENDS = ("PostToolUse", "PostToolUseFailure", "PostToolBatch")
 
 
-class Turn(Adviser):
-    session: Session
+class InstalledVoice(Voice):
+    """The user's own texts, where they have installed any, take the place of ours."""
 
-    def __init__(self, session: Session, payload: Payload = NO_PAYLOAD) -> None:
-        super().__init__(session)
+    folder = ""
+
+    def steps(self, level: int) -> str:
+        from pua_lib.live import references
+
+        return references.pressure(level, self.folder) or super().steps(level)
+
+    def method(self, flavor: str) -> str:
+        from pua_lib.live import references
+
+        return references.method(flavor, self.folder) or super().method(flavor)
+
+
+class Turn:
+    def __init__(self, agent: Agent, payload: Payload = NO_PAYLOAD) -> None:
+        self.agent = agent
         self.payload, self.time = payload, time.time()
         self.event = payload.event
         # Whether a command was given for this session alone.
         self.alone = False
-        self.config, self.problems = config.load(session.overrides)
+        self.config, self.problems = config.load(agent.overrides)
+        # Added context, and the reasons why a call, a prompt or a stop is held back.
+        self.context: list[str] = []
+        self.objections: list[str] = []
+        self.trial_records: list[Record] = []
         # For the person.
         self.notices: list[str] = []
         if self.config.fault:
             self._alarm(self.config.fault)
-        # What `calls` has read, for the handlers after it.
+        # The calls that the session has taken in, for the workflows.
         self.asked: tuple[Exchange, Call] | None = None
         self.answered: list[tuple[Exchange, Call]] = []
         # New arguments for the call that is about to run.
@@ -47,8 +69,8 @@ class Turn(Adviser):
 
     @property
     def on(self) -> bool:
-        session = self.session
-        return self.config.always_on and not self.config.disables(session.provider, session.model)
+        agent = self.agent
+        return self.config.always_on and not self.config.disables(agent.provider, agent.model)
 
     @property
     def speaks(self) -> bool:
@@ -56,7 +78,7 @@ class Turn(Adviser):
 
     @cached_property
     def policy(self) -> Policy:
-        trial, default = self.session.trial, self.session.default_policy
+        trial, default = self.agent.state.trial, self.agent.default_policy
         default = trial.design.default_policy if trial else default
         try:
             policy = config.policy_of(self.config, default)
@@ -64,7 +86,9 @@ class Turn(Adviser):
             self.problems.append(f"{error}; the default policy applies instead")
             self._alarm(self.problems[-1])
             policy = config.policy_of(self.config._replace(policy="default"), default)
-        return policy.for_model(self.session.model)
+        if default == BASE:  # Begun under 0.2, when every policy had flavours.
+            policy = policy._replace(auto_flavor=True)
+        return policy.for_model(self.agent.model)
 
     @property
     def policy_name(self) -> str:
@@ -72,42 +96,68 @@ class Turn(Adviser):
 
     @cached_property
     def hooks(self) -> Hooks:
-        return live_host(self.session.host).hooks()
+        return live_host(self.agent.host).hooks()
 
-    @cached_property
+    @property
     def voice(self) -> Voice:
-        return Voice(self.config.language, disk=home.cached)
+        voice = InstalledVoice(self.config.language, self.config.flavor, disk=home.cached)
+        voice.folder = self.agent.folder
+        return voice
 
-    @property
-    def pressure(self) -> pressure.State:
-        return self.session.track.now
+    @contextmanager
+    def session(self) -> Iterator[Session]:
+        """The agent's session under the user's settings. Its advice joins the reply."""
+        session = Session(self.agent.state, self.policy, self.voice, self.agent.folder, self.speaks)
+        yield session
+        self.update(state=session.state)
+        self.context += session.context
+        self.objections += session.objections
+        self.trial_records += session.trial_records
+        for decision, shown in session.decisions:
+            if not isinstance(decision, Failure):
+                self.record(type(decision).__name__.lower(), shown, **decision._asdict())
 
-    @property
-    def chosen_flavor(self) -> str | None:
-        return self.voice.flavor_named(self.config.flavor)
+    def flavor_line(self, trouble: str | None = None) -> str:
+        from pua_lib.session.advice import flavor_line
 
-    def installed_level(self, level: int) -> str | None:
-        from pua_lib.live import references
+        with self.session() as session:
+            return flavor_line(session, trouble)
 
-        return references.pressure(level, self.session.folder)
+    def update(self, **fields: Any) -> None:
+        self.agent = self.agent._replace(**fields)
 
-    def installed_method(self, flavor: str) -> str | None:
-        from pua_lib.live import references
+    def change(self, **fields: Any) -> None:
+        """Update the session's state."""
+        self.update(state=self.agent.state._replace(**fields))
 
-        return references.method(flavor, self.session.folder)
+    def tell(self, title: str, *lines: str) -> None:
+        if self.speaks:
+            self.context.append(self.voice.message(title, *lines))
+
+    def hold(self, title: str, *lines: str) -> None:
+        """Deny the call that is about to run, or keep an agent that is stopping at work."""
+        if self.speaks:
+            self.objections.append(self.voice.message(title, *lines))
+
+    @contextmanager
+    def first(self) -> Iterator[None]:
+        """What is told within this comes before all that has been."""
+        told = len(self.context)
+        yield
+        self.context = self.context[told:] + self.context[:told]
 
     @contextmanager
     def unlocked(self) -> Iterator[None]:
         """Let the session's other hooks and commands run meanwhile, then take up their changes."""
-        folder = sessions.folder_of(self.session.host, self.session.id)
-        sessions.save(self.session)
+        folder = sessions.folder_of(self.agent.host, self.agent.id)
+        sessions.save(self.agent)
         self.lock.close()
         try:
             yield
         finally:
             self.lock.enter_context(files.locked(folder))
-            self.session = sessions.load(folder) or self.session
-            self.config, _ = config.load(self.session.overrides)
+            self.agent = sessions.load(folder) or self.agent
+            self.config, _ = config.load(self.agent.overrides)
 
     def _alarm(self, problem: str) -> None:
         """The user's guard must not lapse unnoticed. A session's start shows any problem."""
@@ -119,13 +169,19 @@ class Turn(Adviser):
             raise PuaError("the hooks are off or in shadow mode, so the agent is told nothing")
 
     def record(self, event: str, shown: bool, **facts: object) -> None:
+        from pua_lib import history
+
         facts |= {"policy": self.policy.name, "shown": shown}
-        history.add(self.session.id, event, host=self.session.host, **facts)
+        history.add(self.agent.id, event, host=self.agent.host, **facts)
+
+
+Handler = Callable[[Turn], None]
+Handlers = Mapping[str, tuple[Handler, ...]]
 
 
 @contextmanager
-def opened(fresh: Session, payload: Payload = NO_PAYLOAD) -> Iterator[Turn]:
-    """A turn on the stored session, or on `fresh`. Other hooks of that session wait for it."""
+def opened(fresh: Agent, payload: Payload = NO_PAYLOAD) -> Iterator[Turn]:
+    """A turn on the stored agent, or on `fresh`. Other hooks of that session wait for it."""
     home.prepare()
     folder = sessions.folder_of(fresh.host, fresh.id)
     with ExitStack() as lock:
@@ -133,13 +189,33 @@ def opened(fresh: Session, payload: Payload = NO_PAYLOAD) -> Iterator[Turn]:
         stored = sessions.load(folder)
         turn = Turn(stored or fresh, payload)
         turn.lock = lock
-        if turn.session.trial or home.path(home.TRIAL).exists():
-            from pua_lib.live import trial
-
-            trial.enrol(turn, is_new=not stored)
-            yield turn
-            trial.keep(turn)
+        if turn.agent.state.trial or home.path(home.TRIAL).exists():
+            with _in_trial(turn, is_new=not stored):
+                yield turn
         else:
             yield turn
-        if turn.session != stored:
-            sessions.save(turn.session)
+        if turn.agent != stored:
+            sessions.save(turn.agent)
+
+
+@contextmanager
+def _in_trial(turn: Turn, is_new: bool) -> Iterator[None]:
+    """A session that began before the trial may have been told already, so it stays out."""
+    from pua_lib.trials import local
+
+    agent, trial = turn.agent, turn.agent.state.trial
+    try:
+        if not is_new:
+            turn.change(trial=trial if trial and trial.design == local.running() else None)
+        else:
+            parent = agent.parent and sessions.load(sessions.folder_of(agent.host, agent.parent))
+            if not parent or parent.state.trial:
+                inherited = parent.state.trial if parent else None
+                turn.change(trial=local.enrolment(agent.id, agent.parent or agent.id, inherited))
+    except PuaError as error:
+        turn.problems.append(str(error))
+    if is_new and (trial := turn.agent.state.trial):
+        turn.trial_records.append(trial.record("joined"))
+    yield
+    if trial := turn.agent.state.trial:
+        local.keep(trial.design, turn.trial_records)

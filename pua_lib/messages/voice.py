@@ -22,7 +22,7 @@ DISARMED = {
     r"(?i)[\[\u3010\uff3b](?=\s*pua)": "(",
 }
 
-# Takes a name, the files behind it and the way to parse them, as `live.home.cached` does.
+# Takes a name, the files behind it and the way to parse them, as `home.cached` does.
 Cache = Callable[[str, list[Path], Callable[[], Any]], Any]
 
 
@@ -51,9 +51,11 @@ def quoted(text: str, *, block: bool = False) -> str:
 
 
 class Voice:
-    def __init__(self, language: str, sender: str = "hook", disk: Cache | None = None) -> None:
+    def __init__(
+        self, language: str, flavor: str = "auto", sender: str = "hook", disk: Cache | None = None
+    ) -> None:
         self.language = "zh" if language.lower().startswith(CHINESE) else "en"
-        self._sender, self._disk = sender, disk
+        self._flavor, self._sender, self._disk = flavor, sender, disk
 
     def __call__(self, key: str, /, **facts: object) -> str:
         """The text under a key such as `level.2`, with the facts filled in."""
@@ -72,13 +74,24 @@ class Voice:
         rows: dict[str, Any] = table("flavors", self._disk)["flavors"]
         return rows
 
-    def flavor(self, tone: str, method: str, installed: str | None = None) -> str:
-        """A flavour's line and a flavour's method. They differ where the user fixed the first."""
-        if tone == PLAIN:
+    @property
+    def chosen(self) -> str | None:
+        """The flavour that the user has fixed."""
+        return None if self._flavor == "auto" else self.flavor_named(self._flavor)
+
+    def flavor(self, current: str) -> str:
+        """A flavour's line with the current flavour's method. A chosen one keeps its line."""
+        if (tone := self.chosen or current) == PLAIN:
             return ""
         name, line, _ = self.flavors[tone][self.language]
-        text = installed or self.flavors[method][self.language][2]
-        return self("frame.flavor", name=name, line=line, method=text)
+        return self("frame.flavor", name=name, line=line, method=self.method(current))
+
+    def method(self, flavor: str) -> str:
+        text: str = self.flavors[flavor][self.language][2]
+        return text
+
+    def steps(self, level: int) -> str:
+        return self(f"level.{level}")
 
     def flavor_named(self, name: str) -> str | None:
         """The key of the flavour with this key or alias. None leaves the choice to the router."""

@@ -20,8 +20,8 @@ from pua_lib.detect import RULES_VERSION
 from pua_lib.detect.scrub import HOME_VARIABLE
 from pua_lib.errors import PuaError
 from pua_lib.files import locked
+from pua_lib.home import root
 from pua_lib.hosts.gemini import project_file
-from pua_lib.live.home import root
 from pua_lib.store.fingerprints import fingerprint
 from pua_lib.store.folder import (
     CACHE_MARKER,

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pua_lib import files
 from pua_lib.codec import decode
-from pua_lib.core import attempts
+from pua_lib.core import attempts, pressure
 from pua_lib.core.events import Call
 from pua_lib.core.policy import Count, Policy, Positive, Rule
 from pua_lib.core.policy_files import BASE, DEFAULT
@@ -22,6 +22,7 @@ VERSION = 1
 WINDOW = 10
 
 Unit = Literal["session", "nudge"]
+Happening = Literal["joined", "due", "window", "changed", "pushed", "outcome"]
 Key = Annotated[str, Rule("16 letters and digits", lambda key: len(key) == 16 and key.isalnum())]
 
 
@@ -67,7 +68,7 @@ class Design(NamedTuple):
 
 class Record(NamedTuple):
     trial: Key
-    event: Literal["joined", "due", "window", "changed", "pushed", "outcome"]
+    event: Happening
     # The top session.
     session: Key
     agent: Key | None = None
@@ -107,8 +108,14 @@ class Enrolment(NamedTuple):
     watched: attempts.State | None = None
     obstacle: str | None = None
 
-    def record(self, event: str, **facts: object) -> Record:
-        return Record(self.design.trial, event, self.session, self.agent, **facts)  # type: ignore[arg-type]
+    def record(self, event: Happening) -> Record:
+        return Record(self.design.trial, event, self.session, self.agent, self.tosses or None)
+
+    def window(self, event: Happening) -> Record:
+        """A record of what has followed the toss so far."""
+        plain = self.record(event)
+        followed = plain._replace(calls=self.calls, checks=self.checks, gave_way=self.gave_way)
+        return followed if self.design.by == "nudge" else plain
 
     @property
     def may_toss(self) -> bool:
@@ -117,6 +124,18 @@ class Enrolment(NamedTuple):
     @property
     def is_measuring(self) -> bool:
         return self.design.by == "nudge" and not self.may_toss
+
+    def due(
+        self, policy: Policy, pressed: pressure.State, call: int
+    ) -> tuple["Enrolment", list[Record]]:
+        """A nudge is due. Both arms record that alike, before either is told anything."""
+        is_same = self.design.tests(policy)
+        if not self.may_toss:
+            changed = [self.record("changed")] if self.same_policy and not is_same else []
+            return self._replace(same_policy=is_same), changed
+        tossed = self.toss(pressed.obstacles)._replace(same_policy=is_same)
+        due = tossed.window("due")._replace(call=call, level=pressed.level)
+        return tossed, [due._replace(told=tossed.told, same_policy=is_same)]
 
     def toss(self, obstacles: attempts.State) -> "Enrolment":
         tosses, is_by_nudge = self.tosses + 1, self.design.by == "nudge"
@@ -136,10 +155,6 @@ class Enrolment(NamedTuple):
         stands = moved.calls < WINDOW and any(each.key == self.obstacle for each in watched.open)
         gave_way = any(each.key == self.obstacle for each in cleared)
         return moved._replace(gave_way=gave_way, watched=watched if stands else None)
-
-    def progress(self) -> dict[str, object]:
-        window = {"calls": self.calls, "checks": self.checks, "gave_way": self.gave_way}
-        return {"toss": self.tosses, **(window if self.design.by == "nudge" else {})}
 
 
 def rules_of(policy: Policy) -> str:

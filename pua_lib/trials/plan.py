@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from pua_lib import history, home
 from pua_lib.analysis.replay import replay
 from pua_lib.core.policy_files import BASE, PolicyLike
-from pua_lib.live import history, home
 from pua_lib.store.logs import Logs
 from pua_lib.trials.design import WINDOW
 from pua_lib.trials.effect import planned_size

@@ -3,8 +3,7 @@ import shlex
 
 import pytest
 
-from pua_lib import load, load_policy, replay
-from pua_lib.live import history
+from pua_lib import history, load, load_policy, replay
 from tests.analysis.tuning.planted import logs_of, noisy, planted_total
 
 

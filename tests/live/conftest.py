@@ -3,7 +3,8 @@ from itertools import count
 
 import pytest
 
-from pua_lib.live import commands, home, hook
+from pua_lib import home
+from pua_lib.live import commands, hook
 
 
 class Agent:

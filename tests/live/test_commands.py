@@ -2,8 +2,7 @@ import json
 
 import pytest
 
-from pua_lib import PuaError
-from pua_lib.live import history
+from pua_lib import PuaError, history
 from pua_lib.live.commands import COMMANDS, MODES, from_shell
 from tests.live.conftest import Agent
 

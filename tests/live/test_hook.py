@@ -8,9 +8,9 @@ import time
 
 import pytest
 
-from pua_lib import load, replay
-from pua_lib.codec import decode, encode
-from pua_lib.live import history, hook, sessions
+from pua_lib import history, load, replay
+from pua_lib.hosts.hooks import EVENTS
+from pua_lib.live import hook, sessions
 from pua_lib.messages import voice
 from tests.live.conftest import Agent
 
@@ -275,8 +275,8 @@ def test_recorded_payloads_end_on_the_counts_of_their_logs(recordings, name, con
         hook.respond(name.partition("/")[0], json.dumps(payload).encode())
     steps = replay(load(*folder.glob("s*.jsonl")), "pua")
     for session, rows in steps.groupby("session"):
-        state = sessions.named(session)
-        assert (state.track.now.score, state.peak) == (rows["count"].iloc[-1], rows.level.max())
+        state = sessions.named(session).state
+        assert (state.pressed.score, state.peak) == (rows["count"].iloc[-1], rows.level.max())
 
 
 @pytest.mark.parametrize(
@@ -296,7 +296,7 @@ def test_fields_of_the_wrong_type_leave_the_session_working(agent, problems):
     for value in (None, 7, "\ud800", [[]], {"command": {}}):
         fields = dict.fromkeys((*names, "tool_calls", "tools", "transcript_path"), value)
         for host in ("claude-code", "codex", "pi"):
-            for event in hook.HANDLERS:
+            for event in EVENTS:
                 agent.reply(event, host, **fields)
     assert problems() == []
     agent.succeeds(), agent.fails()
@@ -327,14 +327,6 @@ def test_an_unusable_home_does_not_stop_the_agent(pua, agent, home):
     run = pua("hook", "pi", stdin=agent.payload("SessionStart"))
     assert (run.returncode, run.stdout) == (0, "")
     assert ".pua" in run.stderr
-
-
-def test_state_of_format_1_opens():
-    now = {"_type": "State", "level": 2, "score": 3, "since_dropped": 1}
-    stored = {"_type": "Session", "id": "a", "host": "pi", "track": {"_type": "Track", "now": now}}
-    session = decode(stored, sessions.Session)
-    assert session.track.now.level == 2
-    assert decode(json.loads(json.dumps(encode(session))), sessions.Session) == session
 
 
 def test_old_state_is_cleared_and_its_record_stays(agent, tmp_path):

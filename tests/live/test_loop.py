@@ -121,7 +121,7 @@ def test_a_session_without_a_workflow_loads_none(agent):
         "print(*sys.modules)"
     )
     loaded = subprocess.check_output([sys.executable, "-c", code, *payloads], text=True).split()
-    assert "pua_lib.live.calls" in loaded
+    assert "pua_lib.live.handlers" in loaded
     assert not [name for name in loaded if ".workflows." in name]
 
 

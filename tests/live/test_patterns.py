@@ -3,7 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from pua_lib.live import home, patterns
+from pua_lib import home
+from pua_lib.live import patterns
 
 TEXT = "Straße 12\nÉ 错误 7"
 SAMPLES = [(r"(?P<word>[^\W\d]+) (\d++)", 0), (r"^é.*错误", re.I | re.M), (r"^é.*错误", 0)]

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 import pua_lib
 from pua_lib import Monitor
+from pua_lib import home as live_home
 from pua_lib.cli.app import app
-from pua_lib.live import home as live_home
 from tests.live.conftest import Agent
 from tests.samples import Claude
 

@@ -9,10 +9,10 @@ import pytest
 from typer.testing import CliRunner
 
 import pua_lib
+from pua_lib import home as live_home
 from pua_lib.cli.app import app
-from pua_lib.live import home as live_home
-from pua_lib.live import trial
 from pua_lib.messages.voice import Voice
+from pua_lib.trials import local as trial
 from tests.live.conftest import Agent
 from tests.samples import Claude
 
@@ -263,10 +263,10 @@ def test_a_resumed_session_stays_untold_and_briefs_sub_agents_without_flavour(tm
     assert pua_lib.trial_report().units.told.tolist() == [False]
 
 
-def test_without_a_trial_a_hook_loads_none_of_it(agent):
+def test_a_calm_hook_loads_neither_wording_nor_a_trials_files(agent):
     code = "import sys; from pua_lib.live import hook; "
     code += "hook.respond('claude-code', sys.stdin.buffer.read()); print(*sys.modules)"
-    payload = agent.payload("PostToolUseFailure", **agent.call(), error="Exit code 1")
+    payload = agent.payload("PostToolUse", **agent.call(), tool_response={})
     loaded = subprocess.check_output([sys.executable, "-c", code], input=payload, text=True).split()
-    assert "pua_lib.live.calls" in loaded
-    assert [name for name in loaded if "trial" in name] == []
+    assert "pua_lib.live.handlers" in loaded
+    assert not {"pua_lib.trials.local", "pua_lib.session.advice"} & set(loaded)

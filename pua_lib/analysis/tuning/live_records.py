@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from pua_lib.errors import PuaError
-from pua_lib.live.history import Record
+from pua_lib.history import Record
 from pua_lib.store.logs import Logs, store_of
 from pua_lib.store.schema import keep_sessions
 

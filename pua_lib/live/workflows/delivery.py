@@ -3,10 +3,10 @@
 import os
 from contextlib import AbstractContextManager
 
+from pua_lib import home
 from pua_lib.hosts import live_hosts
 from pua_lib.hosts.common import first
-from pua_lib.live import home
-from pua_lib.live.turn import Turn
+from pua_lib.live.turn import ENDS, Handlers, Turn
 from pua_lib.live.workflows import delivery_file
 from pua_lib.workflows.delivery import commands, records
 from pua_lib.workflows.delivery.events import Scope
@@ -15,9 +15,9 @@ from pua_lib.workflows.delivery.state import State
 
 
 def opened(turn: Turn) -> AbstractContextManager[Flow]:
-    session = turn.session
-    fresh = Run(State(session.parent or session.id), Scope(session.folder))
-    flow = Flow(turn, fresh, session.parent and session.id, turn.payload.folder or None)
+    agent = turn.agent
+    fresh = Run(State(agent.parent or agent.id), Scope(agent.folder))
+    flow = Flow(turn, fresh, agent.parent and agent.id, turn.payload.folder or None)
     return records.stored(flow, delivery_file(turn), home.path("leases"), home.report)
 
 
@@ -27,7 +27,7 @@ def command(turn: Turn, words: str) -> str:
             return commands.slash_command(flow, words)
         variables = (name for host in live_hosts() for name in host.layout.shell_variables)
         by_person = not any(map(os.environ.get, variables))
-        return commands.shell_command(flow, words, by_person, bool(turn.session.memory.jobs))
+        return commands.shell_command(flow, words, by_person, bool(turn.agent.memory.jobs))
 
 
 def recall(turn: Turn) -> None:
@@ -38,7 +38,7 @@ def recall(turn: Turn) -> None:
 def prompt(turn: Turn) -> None:
     """Notifications, a hook's feedback and a sub-agent's task also arrive as prompts."""
     words = turn.payload.words
-    if words and not turn.session.parent:
+    if words and not turn.agent.parent:
         with opened(turn) as flow:
             answer = commands.prompt(flow, words)
         turn.objections += [answer] if answer and not turn.prompts else []
@@ -47,7 +47,7 @@ def prompt(turn: Turn) -> None:
 def intent(turn: Turn) -> None:
     if not turn.asked or turn.objections:
         return
-    own, asked = turn.session.model, first(turn.asked[0].arguments, "model")
+    own, asked = turn.agent.model, first(turn.asked[0].arguments, "model")
     # Claude Code takes a family's name for a model.
     model = own if asked == "inherit" or (asked and asked in own) else asked
     with opened(turn) as flow:
@@ -61,12 +61,12 @@ def results(turn: Turn) -> None:
 
 def child_started(turn: Turn) -> None:
     with opened(turn) as flow:
-        flow.child_started(turn.session.id)
+        flow.child_started(turn.agent.id)
 
 
 def child_stopped(turn: Turn) -> None:
     with opened(turn) as flow:
-        flow.child_stopped(turn.session.id)
+        flow.child_stopped(turn.agent.id)
 
 
 def stop(turn: Turn) -> None:
@@ -79,3 +79,14 @@ def stop(turn: Turn) -> None:
 def session_ended(turn: Turn) -> None:
     with opened(turn) as flow:
         flow.ended()
+
+
+HANDLERS: Handlers = dict.fromkeys(ENDS, (results,)) | {
+    "SessionStart": (recall,),
+    "UserPromptSubmit": (results, prompt),
+    "PreToolUse": (results, intent),
+    "Stop": (results, stop),
+    "SubagentStart": (child_started,),
+    "SubagentStop": (child_stopped,),
+    "SessionEnd": (session_ended,),
+}

@@ -6,7 +6,7 @@ from pathlib import Path
 from pua_lib.core.events import Compaction
 from pua_lib.detect.scrub import excerpt
 from pua_lib.errors import PuaError
-from pua_lib.live.turn import Turn
+from pua_lib.live.turn import ENDS, Handlers, Turn
 from pua_lib.workflows import trail
 from pua_lib.workflows.plan import records
 from pua_lib.workflows.plan.events import (
@@ -65,12 +65,12 @@ def command(turn: Turn, words: str) -> str:
 
 def _place(turn: Turn) -> Place | None:
     """A sub-agent works to its task, not to the plan."""
-    folder = Path(turn.session.folder)
-    return None if turn.session.parent else records.select_for_hook(folder, os.environ)
+    folder = Path(turn.agent.folder)
+    return None if turn.agent.parent else records.select_for_hook(folder, os.environ)
 
 
 def _step(turn: Turn, place: Place, event: PlanEvent) -> None:
-    state, decisions = records.apply(place, event, turn.policy, State(unsaved=turn.session.unsaved))
+    state, decisions = records.apply(place, event, turn.policy, State(unsaved=turn.agent.unsaved))
     turn.update(unsaved=state.unsaved)
     for decision in decisions:
         match decision:
@@ -106,3 +106,9 @@ def _standing(turn: Turn, place: Place) -> list[str]:
 
 def _folder(place: Place) -> str:
     return place.folder.as_posix()
+
+
+HANDLERS: Handlers = dict.fromkeys((*ENDS, "UserPromptSubmit", "PreToolUse"), (edits,)) | {
+    "SessionStart": (recall,),
+    "Stop": (edits, stop),
+}

@@ -1,8 +1,9 @@
 """Sub-agents: register each, give it the rules, and record its end. Only records are changed."""
 
+from pua_lib import home
 from pua_lib.errors import PuaError
-from pua_lib.live import home, sessions
-from pua_lib.live.turn import Turn
+from pua_lib.live import sessions
+from pua_lib.live.turn import Handlers, Turn
 from pua_lib.workflows.team import records
 from pua_lib.workflows.team.events import (
     AgentStarted,
@@ -19,8 +20,8 @@ from pua_lib.workflows.team.instructions import add_instructions, with_sentinel
 
 
 def started(turn: Turn) -> None:
-    session, kind = turn.session, turn.payload.agent_type or None
-    event = AgentStarted(None, turn.time, session.id, session.parent, kind)
+    agent, kind = turn.agent, turn.payload.agent_type or None
+    event = AgentStarted(None, turn.time, agent.id, agent.parent, kind)
     try:
         due = any(isinstance(each, GiveInstructions) for each in _apply(turn, event))
     except PuaError as error:
@@ -28,18 +29,18 @@ def started(turn: Turn) -> None:
         turn.problems.append(str(error))
         due = True
     if due:
-        if parent := sessions.load(sessions.folder_of(session.host, session.parent or "")):
-            turn.update(flavors=parent.flavors[-1:])
+        if parent := sessions.load(sessions.folder_of(agent.host, agent.parent or "")):
+            turn.change(flavors=parent.state.flavors[-1:])
         turn.tell("sub-agent", _instructions(turn))
 
 
 def stopped(turn: Turn) -> None:
-    session, kind = turn.session, turn.payload.agent_type or None
-    _apply(turn, AgentStopped(None, turn.time, session.id, session.parent, kind))
+    agent, kind = turn.agent, turn.payload.agent_type or None
+    _apply(turn, AgentStopped(None, turn.time, agent.id, agent.parent, kind))
 
 
 def session_ended(turn: Turn) -> None:
-    _apply(turn, ParentEnded(None, turn.time, turn.session.id))
+    _apply(turn, ParentEnded(None, turn.time, turn.agent.id))
 
 
 def delegated(turn: Turn) -> None:
@@ -70,7 +71,9 @@ def _status(turn: Turn) -> str:
 
 
 def _instructions(turn: Turn) -> str:
-    flavor = turn.flavor_line() if turn.session.flavors and not turn.withholds else ""
+    flavor = (
+        turn.flavor_line() if turn.agent.state.flavors and not turn.agent.state.withholds else ""
+    )
     return with_sentinel("\n".join(filter(None, (turn.voice("team.capsule"), flavor))))
 
 
@@ -78,3 +81,11 @@ def _apply(turn: Turn, event: TeamEvent) -> tuple[TeamDecision, ...]:
     home.prepare()
     last_words = turn.payload.last_message
     return records.apply(home.path("team"), event, turn.policy, last_words)
+
+
+HANDLERS: Handlers = {
+    "PreToolUse": (delegated,),
+    "SubagentStart": (started,),
+    "SubagentStop": (stopped,),
+    "SessionEnd": (session_ended,),
+}

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from pua_lib.live import home
+from pua_lib import home
 
 FILE = "history.jsonl"
 # What leans on an agent: a rise in level, a push for frustration, and `trigger` and `again`.

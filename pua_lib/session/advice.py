@@ -1,0 +1,130 @@
+"""Which of a session's decisions the agent hears of, and in which words."""
+
+from collections.abc import Sequence
+
+from pua_lib.core import capabilities, pressure
+from pua_lib.core.events import (
+    Action,
+    Breach,
+    Breakthrough,
+    Decision,
+    Failure,
+    Frustrated,
+    Nudge,
+    Repeat,
+)
+from pua_lib.messages.voice import Voice
+from pua_lib.session import Session, State
+
+# The chain of flavours that each pattern calls for.
+TROUBLES = {"SPINNING": "spinning", "MIXED": "fixed-thinking", "EXPLORING": "guessing"}
+
+
+def advise(session: Session, decisions: Sequence[Decision], subject: str) -> None:
+    """`subject` is the call that is about to run, if there is one."""
+    pressed, kinds, voice = session.state.pressed, set(map(type, decisions)), session.voice
+    # A batch may pass through several levels. The agent hears of the one that it ends on.
+    nudge = next((d for d in reversed(decisions) if isinstance(d, Nudge)), None)
+    nudge = nudge if nudge and nudge.level <= pressed.level else None
+    spent = Nudge not in kinds and 0 < session.policy.pressure.max_nudges <= pressed.nudges
+    trial, is_due = session.state.trial, nudge or (Frustrated in kinds and not spent)
+    if trial and is_due and session.speaks:
+        trial, records = trial.due(session.policy, pressed, session.state.tally.get("calls", 0))
+        session.state = session.state._replace(trial=trial)
+        session.trial_records += records
+    # Then only the guard still speaks, and a block on a repeat unless a trial withholds it.
+    quiet = spent or session.state.withholds
+    for decision in decisions:
+        shown = True
+        match decision:
+            case Failure():
+                shown = False
+            case Nudge() | Frustrated() | Breakthrough() | Repeat("warn") if quiet:
+                shown = False
+            case Repeat() if session.state.withholds:
+                shown = False
+            case Nudge():
+                shown = decision is nudge
+                if shown and Frustrated not in kinds:
+                    _nudge(session)
+            case Frustrated(level):
+                lines = voice("prompt.frustrated"), flavor_line(session, "poor-quality")
+                _tell(session, f"L{level} frustration" if level else "frustration", *lines)
+            case Breakthrough(level, failures, solved):
+                key = "breakthrough" if solved else "unproven"
+                text = voice(f"evidence.{key}", level=level, failures=failures)
+                _tell(session, "breakthrough" if solved else "streak ended", text)
+            case Repeat(action):
+                shown = _object(session, action, "repeat", "repeat", subject)
+            case Breach(category, _, action):
+                shown = _object(session, action, "guard", category, subject)
+        session.count(type(decision).__name__.lower())
+        session.decisions.append((decision, shown and session.speaks))
+    pattern = _pattern(session)
+    if pressed.level and pattern not in (None, session.state.pattern) and not (nudge or quiet):
+        _tell(session, f"pattern {pattern}", evidence(session), voice(f"pattern.{pattern}"))
+
+
+def evidence(session: Session) -> str:
+    pressed, signal, voice = session.state.pressed, session.policy.pressure.signal, session.voice
+    if signal == "attempts" and (obstacle := pressed.obstacles.current):
+        return voice(f"attempts.{obstacle.kind}", **obstacle._asdict())
+    count = pressure.count(pressed, session.policy)
+    key = "score" if signal != "streak" else "lifted" if pressed.lift else "streak"
+    tally = {name: session.state.tally.get(name, 0) for name in ("calls", "failed")}
+    facts = {"count": count, "signal": signal, "score": round(pressed.score, 2), **tally}
+    latest = session.state.failures[-1:]
+    lines = (voice("evidence.latest", command=command, error=error) for command, error in latest)
+    return " ".join((voice(f"evidence.{key}", **facts), *lines))
+
+
+def guidance(state: State, voice: Voice) -> list[str]:
+    return [voice(f"guidance.{topic}") for topic in capabilities.guidance(state.tools)]
+
+
+def flavor_line(session: Session, trouble: str | None = None) -> str:
+    """The flavour and its method, after a switch if there is trouble. A chosen one stays."""
+    voice = session.voice
+    if not (voice.chosen or session.policy.auto_flavor):
+        return ""
+    session.choose_flavor("")
+    if trouble and (following := voice.switch(session.state.flavors, trouble)):
+        session.state = session.state._replace(flavors=(*session.state.flavors, following))
+    return voice.flavor(session.state.flavors[-1])
+
+
+def _nudge(session: Session) -> None:
+    level, obstacle = session.state.pressed.level, session.state.pressed.obstacles.current
+    voice, pattern = session.voice, _pattern(session)
+    trouble = "last-resort" if level == 4 else TROUBLES.get(pattern or "")
+    # A level's steps are for an error. Below L4, other obstacles have a plainer way out.
+    is_own = session.policy.pressure.signal == "attempts" and level < 4
+    kind = obstacle.kind if obstacle and is_own else "error"
+    _tell(
+        session,
+        f"L{level}",
+        evidence(session),
+        voice(f"pattern.{pattern}") if pattern else "",
+        voice.steps(level) if kind == "error" else voice(f"attempts.next_{kind}"),
+        voice(f"reframe.{level}") if level > 1 else "",
+        *guidance(session.state, voice) if level == 2 else (),
+        flavor_line(session, trouble if level > 1 else None),
+    )
+
+
+def _pattern(session: Session) -> str | None:
+    """A closer look moves the pattern, so it is not worth a word beside attempts."""
+    return None if session.policy.pressure.signal == "attempts" else session.state.pressed.pattern
+
+
+def _tell(session: Session, title: str, *lines: str) -> None:
+    if session.speaks:
+        session.context.append(session.voice.message(title, *lines))
+
+
+def _object(session: Session, action: Action, title: str, reason: str, subject: str) -> bool:
+    if action != "record" and session.speaks:
+        voice, to = session.voice, session.objections if action == "block" else session.context
+        lines = voice(f"guard.{reason}", call=subject), voice(f"action.{action}")
+        to.append(voice.message(title, *lines))
+    return action != "record"

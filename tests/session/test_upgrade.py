@@ -1,0 +1,22 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from pua_lib import history
+from tests.session import story
+
+
+@pytest.fixture(params=["84d0e0f", "21e8d22"])
+def old(request, home):
+    fixture = json.loads(Path(__file__).with_name(f"{request.param}.json").read_bytes())
+    for name, text in fixture["files"].items():
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).write_text(text)
+    return fixture
+
+
+def test_sessions_trials_and_monitors_go_on_as_they_would_have(old, home):
+    assert story.second_half(home, old["monitors"]) == old["heard"]
+    assert history.records()["stuck"].resolved is False
+    assert not (home / ".pua/live/problems.jsonl").exists()
