@@ -37,6 +37,8 @@ class Host(ABC):
     tools: Mapping[str, Tool] = {}
     # The file in which the agent finds a project's instructions.
     notes = "AGENTS.md"
+    # Patterns for how the paths end of the files that it keeps among its logs, and that are none.
+    side_files: tuple[str, ...] = ()
 
     @abstractmethod
     def formats(self) -> list["Format"]: ...

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from pathlib import Path
 
 from pua_lib.hosts import every_host
@@ -10,7 +11,10 @@ log = logging.getLogger(__name__)
 
 
 def log_files(folder: Path) -> list[Path]:
-    """Every regular file below a folder, sorted. Links are followed, but no folder twice."""
+    """The regular files below a folder, sorted, less the hosts' side files.
+
+    Links are followed, but no folder twice.
+    """
     files: list[Path] = []
     seen = set()
     for parent, folders, names in os.walk(folder, onerror=_warn, followlinks=True):
@@ -22,7 +26,9 @@ def log_files(folder: Path) -> list[Path]:
         folders.sort()
         # Unlike Path.is_file, this does not raise in a folder that may only be listed.
         files += filter(os.path.isfile, (Path(parent, name) for name in names))
-    return sorted(files)
+    endings = "|".join(ending for host in every_host() for ending in host.side_files)
+    is_side_file = re.compile(f"/(?:{endings})$").search
+    return sorted(file for file in files if not is_side_file(f"/{file.as_posix()}"))
 
 
 def _warn(error: OSError) -> None:

@@ -111,6 +111,13 @@ class Notice(NamedTuple):
 class ClaudeCode(LiveHost):
     name, title, tools = HOST, "Claude Code", TOOLS
     notes = "CLAUDE.md"
+    side_files = (
+        r"tool-results/[^/]+\.txt",
+        r"[0-9a-f-]{36}/(?:tool-results|workflows|session-memory)/.+",
+        r"agent-[^/]+\.meta\.json",
+        r"sessions-index\.json",
+        r"memory/.+\.md",
+    )
     layout = Layout("CLAUDE_CONFIG_DIR", "~/.claude", ".claude", "settings.json", ("CLAUDECODE",))
 
     def formats(self) -> list[Format]:

@@ -56,6 +56,11 @@ INJECTED = (
 class Gemini(Host):
     name, title, tools = HOST, "Gemini CLI", TOOLS
     notes = "GEMINI.md"
+    side_files = (
+        r"\.project_root",
+        r"tool-outputs/session-[^/]+/[^/]+",
+        r"\.gemini/tmp/[^/]+/logs\.json",
+    )
 
     def formats(self) -> list[Format]:
         from pua_lib.hosts.gemini import log
@@ -63,7 +68,9 @@ class Gemini(Host):
         return [Format(log.read, log.recognises)]
 
     def log_folders(self) -> list[Path]:
-        return sorted(user_folder("GEMINI_CLI_HOME", "~").glob(".gemini/tmp/*/chats"))
+        """Under the macOS sandbox, they lie in `.cache`."""
+        home = user_folder("GEMINI_CLI_HOME", "~")
+        return [f for at in (home, home / ".cache") for f in sorted(at.glob(".gemini/tmp/*/chats"))]
 
 
 def project_file(log: Path) -> Path | None:
@@ -75,13 +82,8 @@ def project_file(log: Path) -> Path | None:
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
     kind = kind_of(tool, TOOLS)
     if kind == "shell":
-        return Exchange(
-            tool,
-            kind,
-            arguments,
-            command=first(arguments, "command"),
-            folder=first(arguments, "dir_path", "directory"),
-        )
+        folder = first(arguments, "dir_path", "directory")
+        return Exchange(tool, kind, arguments, command=first(arguments, "command"), folder=folder)
     glob = "pattern" if tool == "glob" else "include_pattern"
     paths = strings(arguments, "file_path", "absolute_path", "dir_path", "path", glob)
     return Exchange(tool, kind, arguments, paths=paths)

@@ -37,6 +37,7 @@ CUT = r"\n\[showing [^\n]{0,80}; full output saved to [^\n]{1,1000}\]\Z"
 
 class OpenCode(Host):
     name, title, tools = HOST, "OpenCode", TOOLS
+    side_files = (r"[^/]+\.db-(?:wal|shm)",)
 
     def formats(self) -> list[Format]:
         from pua_lib.hosts.opencode import log
@@ -60,13 +61,8 @@ def persons_words(text: str) -> str:
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
     kind = kind_of(tool, TOOLS)
     if kind == "shell":
-        return Exchange(
-            tool,
-            kind,
-            arguments,
-            command=first(arguments, "command"),
-            folder=first(arguments, "workdir"),
-        )
+        folder = first(arguments, "workdir")
+        return Exchange(tool, kind, arguments, command=first(arguments, "command"), folder=folder)
     if patch := first(arguments, "patchText"):
         return Exchange(tool, kind, arguments, paths=codex.patched_files(patch))
     glob = "pattern" if tool == "glob" else "include"
