@@ -7,7 +7,7 @@ from pua_lib.detect.checks import check_facts
 from pua_lib.detect.command import Command, read_command
 from pua_lib.detect.diagnosis import diagnose
 from pua_lib.detect.digest import digest
-from pua_lib.detect.excerpts import error_excerpt, is_password, path_excerpt, search_excerpt
+from pua_lib.detect.excerpts import with_text
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.guard import guard_facts
 from pua_lib.detect.outcome import is_empty_answer, is_masked
@@ -22,13 +22,12 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
     outcome, masked = _judge(exchange, command)
     diagnosis = diagnose(exchange, command) if outcome == "failed" else None
     missed = exchange.kind == "edit" and diagnosis and diagnosis.failure_class == "edit_mismatch"
-    subject = diagnosis.subject if diagnosis else None
     counts = None if missed else COUNTS.get(outcome)
     path = exchange.paths[0] if exchange.paths else None
     pua_3_2, pua_3_5, pua_next, pi_light, pi_pua_x = upstream.verdicts(exchange)
     signatures = upstream.signatures(exchange) if pua_3_5 or pi_pua_x else (None, None)
     checks = check_facts(outcome, diagnosis, exchange, command)
-    return Call(
+    call = Call(
         uid=exchange.uid,
         time=exchange.time,
         seconds=exchange.seconds,
@@ -39,7 +38,7 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
         refused_by=exchange.refused_by,
         masked=masked,
         failure_class=diagnosis.failure_class if diagnosis else None,
-        subject=None if subject and is_password(subject, exchange.command) else subject,
+        subject=diagnosis.subject if diagnosis else None,
         program=command.program,
         check_kind=command.kind,
         edits=exchange.kind == "edit" or command.edits,
@@ -48,10 +47,7 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
         shape=command.shape,
         check=command.check,
         path=digest(path) if path else None,
-        command=command.shown or _shown_target(exchange, path),
-        error=error_excerpt(diagnosis.line, exchange.command)
-        if diagnosis and diagnosis.line
-        else None,
+        error=diagnosis.line if diagnosis else None,
         failed_default=counts,
         failed_pua_3_2=pua_3_2,
         failed_pua_3_5=pua_3_5,
@@ -64,13 +60,10 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
         **attempt_facts(diagnosis, exchange, command) | checks,
         **guard_facts(exchange, reading.exclusions),
     )
-
-
-def _shown_target(exchange: Exchange, path: str | None) -> str | None:
     pattern = exchange.arguments.get("pattern") if exchange.kind == "search" else None
-    if pattern and isinstance(pattern, str):
-        return search_excerpt(pattern, path)
-    return path_excerpt(path) if path else None
+    return with_text(
+        call, exchange.command, pattern if isinstance(pattern, str) else "", path or ""
+    )
 
 
 def _judge(exchange: Exchange, command: Command) -> tuple[Outcome, bool]:

@@ -1,4 +1,4 @@
-"""What a shell command is for: its check, its main program, its edits, and how to show it."""
+"""What a shell command is for: its check, its main program and its edits."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -8,7 +8,6 @@ from pua_lib.core.events import CheckKind
 from pua_lib.detect import programs
 from pua_lib.detect.access import shell_access
 from pua_lib.detect.digest import digest
-from pua_lib.detect.excerpts import command_excerpt
 from pua_lib.detect.shell import Simple, split
 from pua_lib.detect.upstream import skeleton
 from pua_lib.regexes import compiled
@@ -54,7 +53,6 @@ class Command(NamedTuple):
     edits: bool = False
     check: str | None = None
     shape: str | None = None
-    shown: str | None = None
 
 
 @lru_cache(maxsize=256)
@@ -77,7 +75,6 @@ def read_command(text: str) -> Command:
         edits=edits,
         check=digest(check) if check else None,
         shape=digest(skeleton(text)) if text.strip() else None,
-        shown=command_excerpt(simples, edits),
     )
 
 

@@ -1,143 +1,100 @@
-"""What an excerpt shows of a command and its error: no secret, file content or prompt."""
+"""What a call keeps of its text. A word is kept only for its role; any other is a value, and goes.
 
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import zip_longest
+The roles: a program, subcommand, flag name, file, test, module, rule or exception type, and the
+fixed words of an error message.
+"""
 
 from pua_lib.core.events import Call
 from pua_lib.detect import programs
-from pua_lib.detect.scrub import HIDDEN, WINDOW, excerpt, scrub, tilde
-from pua_lib.detect.secrets import PATH, is_harmless, kept_lengths, program_at, quoted_passwords
-from pua_lib.detect.shell import Simple, split
+from pua_lib.detect.command_words import Shown, is_plain_program, shown
+from pua_lib.detect.names import GAP, KNOWN, VERBS, is_file, is_path, tidy
+from pua_lib.detect.scrub import WINDOW, one_line
 from pua_lib.regexes import compiled
-
-LONG_ARGUMENT = 40
-SHOWN_COMMANDS = 30
-# From here on, the shell is running the lines of a patch.
-PATCH = r"(?:apply_?patch )?(?:\*\*\* |@@|--- |\+\+\+ |\+\w|diff --git |Index: )"
 
 # The fields of a call that `screened` reads. It may change any but the first two.
 SCREENED = ("kind", "failure_class", "command", "error", "subject", "program", "job", "file")
 
+# A shell names the file that it was reading, unless that was the command itself.
+READING = r"^(?!(?:\S*/)?(?:ba|z|da)?sh:|\(eval\))(\S+?):(?: line | )?\d+: "
+NOT_FOUND = r"(?<!file )not found|not recognized|[uU]nknown command"
+
 
 def screened(call: Call) -> Call:
     """A call that an earlier release wrote, with only the words that would be kept today."""
-    error = call.error and error_excerpt(call.error, call.command or "")
-    return call._replace(command=call.command and without_secrets(call.command), error=error)
+    text = call.command or ""
+    if call.kind not in ("read", "edit", "search") and (call.kind == "shell" or not is_path(text)):
+        file = call.file if call.file and kept_file(call.file, text) else None
+        return with_text(call._replace(job=call.job and kept_job(call.job, text), file=file), text)
+    pattern, path = "", text
+    if call.kind == "search" and not text.startswith("~/"):
+        # Nothing marks where a pattern ends, so only a sure path is taken for one.
+        pattern, _, path = text.rpartition(" in ")
+        if not (pattern and is_path(path) and ("/" in path or "\\" in path or is_file(path))):
+            pattern, path = text, ""
+    file = call.file and path_excerpt(call.file)
+    return with_text(call._replace(file=file), "", pattern, path)
 
 
-def command_excerpt(simples: Sequence[Simple], edits: bool) -> str | None:
-    writes = edits or any(s.writes or "tee" in s.words[:2] for s in simples)
-    parts: list[str] = []
-    for index, simple in enumerate(simples[:SHOWN_COMMANDS]):
-        parts.append(simple.joiner)
-        if _opens_patch(simple):
-            parts.append("(a patch)")
-            break
-        piped = index + 1 < len(simples) and simples[index + 1].joiner == "|"
-        parts += _shown_words(simple, edits, writes or piped)
-        for sign, target in simple.redirections:
-            parts.append(sign + target if sign[-1] == "&" else f"{sign} {_shorten(target, False)}")
-        if simple.heredocs:
-            parts.append("<<…")
-    return excerpt(" ".join(parts).replace(" ; ", "; ")) or None
+def with_text(call: Call, command: str, pattern: str = "", path: str = "") -> Call:
+    """The call with an excerpt of what it ran or looked at, and its error and names screened."""
+    words = shown(command) if command else _target(pattern, path)
+    program, subject, error = call.program, call.subject, call.error
+    if program not in words.names and program not in KNOWN:
+        program = None
+    if subject and not _is_subject(subject, call, words):
+        subject = None
+    if error:
+        from pua_lib.detect.error_words import error_words
+
+        error = error_words(error, words.names | {subject or ""}, words.values)
+    text = one_line(words.text) or None
+    return call._replace(command=text, error=error, subject=subject, program=program)
 
 
-# Most calls name a file that an earlier one named.
-path_excerpt = lru_cache(maxsize=256)(excerpt)
+def command_excerpt(command: str) -> str:
+    """The command without its values. It can be read again, so it is not cut short."""
+    return shown(command).text
 
 
-def search_excerpt(pattern: str, path: str | None) -> str:
-    """What a search tool looked for, and where. The pattern is judged like a word of a command."""
-    shown = excerpt(pattern) if is_harmless(pattern) else HIDDEN
-    shown = shown if len(shown) <= LONG_ARGUMENT else f"{shown[:LONG_ARGUMENT]}…"
-    return excerpt(f"{shown} in {path}" if path and path != pattern else shown)
+def path_excerpt(path: str) -> str:
+    """A path that a tool was given as one. A URL in its place is a value."""
+    return GAP if "://" in path or "=" in path.partition("?")[2] else one_line(tidy(path[:WINDOW]))
 
 
-def error_excerpt(line: str, command: str) -> str:
-    """Programs repeat what they were given, so what the command hides is hidden here too."""
-    simples = split(command)
-    line = _without(line, [*_hidden_words(simples), *quoted_passwords(line[:WINDOW])])
-    if any(map(_opens_patch, simples)):
-        line = compiled(r"(?<=\d: ).*?(?=: [\w ]+$|$)|(?<=not found: ).*").sub("…", line, 1)
-    line = _without(excerpt(line), _scrubbed_parts(simples))
-    return compiled(r"[^\s'\"`]{6,200}").sub(lambda word: _in_prose(word[0]), line)
+def kept_job(job: str, command: str) -> str | None:
+    """As much of `git diff` or `npm run test` as the command's excerpt has."""
+    names, words = shown(command).names, job.split(" ")
+    while words and not all(word in names or word in KNOWN or word in VERBS for word in words):
+        words.pop()
+    return " ".join(words) or None
 
 
-def is_password(name: str, command: str) -> bool:
-    """Whether the command has this name, which an error blames, where a secret belongs."""
-    simples = split(command)
-    return name in {*_hidden_words(simples, by_looks=False), *_scrubbed_parts(simples)}
+def kept_file(file: str, command: str) -> bool:
+    """Whether the command has this word as a file. `file` may be relative to the project."""
+    names = (name.replace("\\", "/").rstrip("/") for name in shown(command).names)
+    return any(name.endswith(file.replace("\\", "/").rstrip("/")) for name in names)
 
 
-def without_secrets(command: str) -> str:
-    """The command for keeping: still one that can be read again."""
-    simples = split(command)
-    # What is fed to a program, as in `echo … | chpasswd`, is no more shown than in an excerpt.
-    fed = [text for simple in simples for text in simple.heredocs]
-    for simple, after in zip_longest(simples, simples[1:]):
-        start, program = program_at(simple)
-        if program in programs.WRITERS and (simple.writes or (after and after.joiner == "|")):
-            fed += simple.words[start + 1 :]
-    return scrub(_without(command, [*_hidden_words(simples), *map(str.strip, fed)]))
+def _target(pattern: str, path: str) -> Shown:
+    """What a search looks for is a value, unless it is a pattern for file names."""
+    is_glob = "*" in pattern and is_file(pattern)
+    place = path and path_excerpt(path)
+    parts = [pattern and (tidy(pattern) if is_glob else GAP), place * (path != pattern)]
+    values = [] if is_glob else [pattern]
+    return Shown(" in ".join(filter(None, parts)), frozenset([place]), frozenset(values))
 
 
-def _without(text: str, secrets: Sequence[str]) -> str:
-    """A very short secret stays, since it is part of too many other words."""
-    for secret in dict.fromkeys(secrets):
-        text = text.replace(secret, HIDDEN) if len(secret) > 3 else text
-    return text
-
-
-def _opens_patch(simple: Simple) -> bool:
-    return bool(compiled(PATCH).match(" ".join(simple.written[:3]) + " "))
-
-
-def _hidden_words(simples: Sequence[Simple], by_looks: bool = True) -> Iterator[str]:
-    for simple in simples[:SHOWN_COMMANDS]:
-        for word, kept in zip(simple.written, kept_lengths(simple, by_looks), strict=False):
-            yield word[kept:].strip("'\"")
-
-
-def _scrubbed_parts(simples: Sequence[Simple]) -> list[str]:
-    """The secrets inside longer words, such as a header or a URL."""
-    text = tilde(" ".join(w for s in simples[:SHOWN_COMMANDS] for w in s.written)[:WINDOW])
-    parts = compiled(r"""[^\s'"\\=:;&@/,(){}]{7,}""").findall
-    return sorted(set(parts(text)) - set(parts(scrub(text))))
-
-
-def _shown_words(simple: Simple, edits: bool, passed_on: bool) -> list[str]:
-    words = [
-        _shorten(word, edits) if kept == len(word) else word[:kept] + _stand_in(word[kept:], edits)
-        for word, kept in zip(simple.written, kept_lengths(simple), strict=False)
-    ]
-    if not passed_on:
-        return words
-    start, program = program_at(simple)
-    if program in programs.WRITERS and len(words) > start + 1:
-        return [*words[: start + 1], "…"]
-    if edits and program in ("sed", "perl"):
-        return [compiled(r"^[\d,$]*(?:s\W|[aic]\\).*").sub("…", word) for word in words]
-    return words
-
-
-def _stand_in(hidden: str, edits: bool) -> str:
-    short = _shorten(hidden, edits)
-    return short if not short.strip("'\"…") else HIDDEN
-
-
-def _shorten(word: str, edits: bool) -> str:
-    """In a command that edits, even a short quoted text may be the old or the new content."""
-    if not edits and len(word) <= LONG_ARGUMENT and "\n" not in word:
-        return word
-    if "'" in word or '"' in word:
-        first = min(word.find(quote) for quote in "'\"" if quote in word)
-        return f"{word[:first]}{word[first]}…{word[first]}" if "\n" not in word[:first] else "…"
-    return "…" if " " in word or "\n" in word else word
-
-
-def _in_prose(word: str) -> str:
-    """An error names variables and tests, so only a jumble of letters, digits and signs goes."""
-    if not all(compiled(kind).search(word) for kind in (r"\w[!#$%&@]", r"\d", "[A-Za-z]")):
-        return word
-    return word if compiled(PATH).search(word) or is_harmless(word, r"\w+") else HIDDEN
+def _is_subject(name: str, call: Call, words: Shown) -> bool:
+    """The shell calls any word a missing program, so an unknown one must have been meant as one."""
+    if name in words.names:
+        return True
+    if call.failure_class != "missing_program" or name in KNOWN or programs.is_python(name):
+        return tidy(name) == name and (name in KNOWN or name not in words.values)
+    is_read_in = not words.names.isdisjoint(("source", ".", "eval", "export"))
+    if is_read_in or any(name in value for value in words.values) or not is_plain_program(name):
+        return False
+    error = call.error or ""
+    if file := compiled(READING).match(error):
+        return file[1].endswith(".sh") and "env" not in file[1] and (len(name) < 5 or "-" in name)
+    # A task runner's scripts name programs, and so does a program that starts another.
+    return not (programs.RUNNERS.isdisjoint(words.names) and compiled(NOT_FOUND).search(error))

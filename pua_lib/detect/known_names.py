@@ -1,4 +1,4 @@
-"""Public names, separated by white space. A name that is missing only costs a snapshot detail."""
+"""Public names, separated by white space. A name that is missing only costs some detail."""
 
 PROGRAMS = """
 [ 7z adb ag ansible ansible-playbook apk apt apt-cache apt-get ar autoconf awk aws az base64
@@ -22,6 +22,9 @@ supabase swift swiftc swiftlint systemctl tac tail tar tee terraform test time t
 touch tox tr tree true ts-node tsc tsx turbo twine type uname uniq unzip uv uvicorn uvx valgrind
 vercel vi vim vite vitest wait watch wc webpack wget where which whoami winget wrangler wsl xargs
 xcodebuild xcrun xmllint xxd xz yarn yq yum zig zip zsh zstd
+astro buf concurrently cross-env goimports goreleaser husky lerna mise nodemon nx oxlint pkgconf
+break case continue esac local mapfile read readarray return shopt trap unset
+rimraf shfmt sqlc staticcheck storybook stylelint tsup vue-tsc
 Add-Content Copy-Item ForEach-Object Get-ChildItem Get-Command Get-Content Get-Item Get-Location
 Get-Process Invoke-RestMethod Invoke-WebRequest Move-Item New-Item Out-File Remove-Item
 Select-Object Select-String Set-Content Set-Location Start-Process Start-Sleep Stop-Process
@@ -47,9 +50,12 @@ anyhow clap rand reqwest serde serde_json tokio
 """
 
 SUBCOMMANDS = """
-add api apply build check checks ci clippy clone commit compose diff exec fetch fmt format get grep
-install issue lint list log logs mod pr ps pull push run show status sync test typecheck vet view
-watch
+add api apply auth bench branch build cache check checks ci clean clippy clone close comment commit
+compose config create delete deploy describe dev diff doctor down download edit exec fetch fmt
+format generate get grep help info init inspect install issue lint list lock log login logs ls merge
+migrate mod pip plan pop pr prune ps publish pull push rebase remove rerun reset restart restore
+rev-parse review run serve set show start stash status stop sync test tidy tool typecheck up update
+upgrade validate venv verify version vet view watch
 """
 
 LINT_RULES = """

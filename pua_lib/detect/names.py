@@ -1,11 +1,25 @@
-"""Which names may stay in a text-free snapshot: those that say nothing about their owner."""
+"""What a name or a path looks like, and which names say nothing about their owner."""
 
 import re
 import sys
+from functools import lru_cache
 
 from pua_lib.detect.known_names import LINT_RULES, MODULES, PROGRAMS, SUBCOMMANDS
+from pua_lib.detect.scrub import tilde, without_credentials
+from pua_lib.regexes import compiled
+
+# What stands for words that are not kept.
+GAP = "…"
+SOURCE = "pyi?|[cm]?[jt]sx?|go|rs|java|kts?|swift|c|cc|cpp|h|hpp|cs|rb|php|lua|dart|exs?|vue|svelte"
+EXTENSION = (
+    rf"\.(?:{SOURCE}|sh|ps[dm]?1|bat|cmd|exe|jar|json[cl]?|ya?ml|toml|ini|cfg|conf|xml|lock|mod|sum"
+    r"|mdx?|rst|txt|log|[ct]sv|sql|html|s?css|svg|png|jpg|pdf|ipynb|patch|diff|zip|gz|csproj|sln"
+    r"|gradle|proto|tf|tex|env|gitignore|astro|snap|dll|so)|(?:Make|Docker)file"
+)
+PATH = r"(?:[A-Za-z]:(?=[/\\]))?(?:[\w.~*…/\\+-]|(?<![^/\\])[@(\[]|[)\]](?=[/\\.])|@(?=v?\d))+"
 
 KNOWN = frozenset(f"{PROGRAMS} {MODULES} {LINT_RULES} localhost".split()) | sys.stdlib_module_names
+VERBS = frozenset(SUBCOMMANDS.split())
 
 VERSIONED_PROGRAM = r"(?:python|pip|pypy|php|ruby|gcc-|g\+\+-|clang-)\d{1,2}(?:\.\d{1,2})?"
 LINT_CODE = r"(?:TS|SC|SIM|UP|RUF|PL[CERW]|[BCDEFINRSW])\d{3,4}"
@@ -38,6 +52,34 @@ MODEL = (
 def is_well_known(name: str) -> bool:
     """Whether this is a public program, job, lint rule, module or model, with nothing added."""
     program, *words = name.split(" ")
-    return (program in KNOWN and set(words) <= set(SUBCOMMANDS.split())) or bool(
+    return (program in KNOWN and VERBS.issuperset(words)) or bool(
         re.fullmatch(f"{VERSIONED_PROGRAM}|{LINT_CODE}|{MODEL}", name, re.IGNORECASE | re.ASCII)
     )
+
+
+def is_file(word: str) -> bool:
+    """Whether it is a path that ends as files do. A dot or a slash alone proves nothing."""
+    return is_path(word) and bool(compiled(f"(?:{EXTENSION})$").search(word))
+
+
+def is_path(word: str) -> bool:
+    return len(word) < 400 and bool(compiled(PATH).fullmatch(word))
+
+
+@lru_cache(maxsize=4096)
+def tidy(name: str) -> str:
+    """A name or a path without its home folder, and without parts that a machine made up."""
+    name = tilde(name)
+    if "@" in name or "=" in name or compiled(r"\d|[A-Z]{2}|[A-Z].[A-Z]").search(name):
+        name = without_credentials(name).replace("[redacted]", GAP).replace("[email]", GAP)
+        name = compiled("[A-Za-z0-9]{8,}").sub(
+            lambda run: GAP if _is_random(run[0]) else run[0], name
+        )
+    return name.replace("[redacted]", GAP)
+
+
+def _is_random(run: str) -> bool:
+    """A name is made of words. Random text switches between letters, capitals and digits."""
+    pieces = compiled(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+").findall(run)
+    digits = sum(map(str.isdigit, run))
+    return digits > 8 or (len(pieces) > 3 and len(run) < 2.5 * len(pieces))

@@ -9,9 +9,9 @@ from pua_lib.core.events import Call
 from pua_lib.detect import programs
 from pua_lib.detect.command import Command, read_command
 from pua_lib.detect.diagnosis import Output
-from pua_lib.detect.excerpts import path_excerpt
+from pua_lib.detect.excerpts import kept_file, kept_job, path_excerpt
 from pua_lib.detect.exchange import Exchange
-from pua_lib.detect.scrub import excerpt
+from pua_lib.detect.names import tidy
 from pua_lib.regexes import compiled
 
 # How many words after the program name its job.
@@ -67,22 +67,23 @@ EDIT_HABITS = {
 def waste_facts(call: Call, exchange: Exchange, project: str | None) -> dict[str, Any]:
     command = read_command(exchange.command) if exchange.command else Command()
     file = _file(call, exchange, command)
+    file = file if file and (not command.steps or kept_file(file, exchange.command)) else None
     is_objection = call.outcome == "failed" and (
         call.check_kind or call.failure_class in ("lint", "build")
     )
     return {
         "output_size": len(exchange.output.strip()),
-        "job": _job(command) if command.steps else None,
+        "job": kept_job(_job(command), exchange.command) if command.steps else None,
         "file": path_excerpt(_relative(file, project)) if file else None,
         "lint_rule": _lint_rule(exchange.output) if is_objection else None,
         "habit": _shell_habit(call, exchange, command) if command.steps else _edit_habit(call),
     }
 
 
-def _job(command: Command) -> str | None:
+def _job(command: Command) -> str:
     steps = (s for s in command.steps if (s.program, s.kind) == (command.program, command.kind))
     if not (main := next(steps, None)):
-        return command.program
+        return command.program or ""
     words = main.arguments[2:] if main.arguments[:1] == ("-C",) else main.arguments
     length = SUBCOMMANDS.get(main.program, 0)
     if length == 1 and words[:1] == ("run",) and main.program in programs.RUNNERS:
@@ -104,7 +105,7 @@ def _file(call: Call, exchange: Exchange, command: Command) -> str | None:
         # Only a word of the command counts, so that no output is kept.
         blamed = {word.strip("'\"‘’`:") for word in (call.error or "").split()}
         words = (word for step in command.steps for word in step.arguments[:50])
-        return next((w for w in words if _is_path(w) and excerpt(w) in blamed), None)
+        return next((w for w in words if _is_path(w) and tidy(w) in blamed), None)
     work = [step for step in command.steps if step.simple.joiner != "|" and step.program != "cd"]
     if call.edits or not all(step.program in PRINTERS and step.arguments for step in work):
         return None
@@ -127,7 +128,7 @@ def _relative(path: str, project: str | None) -> str:
 def _lint_rule(output: str) -> str | None:
     text = "\n".join(Output(output).lines)
     found = Counter(name for rule in LINT_RULES for name in compiled(f"(?m){rule}").findall(text))
-    return max(found, key=found.__getitem__, default=None)
+    return max((name for name in found if tidy(name) == name), key=found.__getitem__, default=None)
 
 
 def _edit_habit(call: Call) -> str | None:

@@ -86,10 +86,9 @@ class Memory(NamedTuple):
         return self._replace(answered=kept, running=running), news
 
     def started(self, job: str, command: str) -> "Memory":
-        from pua_lib.detect.excerpts import without_secrets
+        from pua_lib.detect.excerpts import command_excerpt
 
-        # Cut last, since half a secret is no longer recognised.
-        kept = without_secrets(command[:8000])[:4000]
+        kept = command_excerpt(command)[:4000]
         return self._replace(jobs=dict([*self.jobs.items(), (job, kept)][-20:]))
 
     def collected(self, job: str) -> tuple["Memory", str | None]:

@@ -107,10 +107,10 @@ def test_whatever_changes_a_file_is_an_edit(command, edited):
     assert list(shell_access(command).edited) == edited
 
 
-def test_the_excerpt_keeps_short_arguments_only():
+def test_the_excerpt_keeps_no_pattern_message_or_comment():
     long = "word " * 20
     call = shell(f"rg 'def total' src 2>&1 | head; git commit -m '{long}' # {long}")
-    assert call.command == "rg 'def total' src 2>&1 | head; git commit -m '…'"
+    assert call.command == "rg … src 2>&1 | head; git commit -m …"
 
 
 def test_shape_ignores_values_quoted_text_and_numbers():

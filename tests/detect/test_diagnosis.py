@@ -179,7 +179,7 @@ def test_a_word_that_ran_by_accident_is_no_missing_program(command, word):
             "syncing\nremote has no branch main\nexit status 1",
             "remote has no branch main",
         ),
-        ("./release", "❌ Refusing to publish\nsee the manual", "❌ Refusing to publish"),
+        ("./release", "❌ Refusing to push\nsee the manual", "❌ Refusing to push"),
         ("cat notes.txt; false", "we cannot ship on Friday", None),
         ("./run", "three rows", None),
     ],

@@ -1,10 +1,17 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from pua_lib.detect.excerpts import error_excerpt, without_secrets
-from tests.detect.calls import shell
+from pua_lib.core.events import Call
+from pua_lib.detect.excerpts import command_excerpt, screened
+from pua_lib.detect.exchange import Exchange
+from pua_lib.detect.waste import waste_facts
+from tests.detect.calls import shell, tool
 
-# Each has a place for a password, so even a plain word must not show there.
-LOGINS = """\
+# A plain word, a word that errors use too, a jumble, a number, a path and a dotted name.
+SECRETS = ["swordfish", "handshake", "Tr0ub4dor!x", "20481632", "open/sesame", "winter.is.coming"]
+
+COMMANDS = """\
 export DB_PASSWORD_STAGING={}
 DB_PW={} npm start
 env PGPASSWORD={} psql
@@ -71,120 +78,270 @@ signtool sign /f a.pfx /p {} a.exe
 New-Object Net.NetworkCredential("me","{}")
 $s = "{}" | ConvertTo-SecureString -AsPlainText
 chpasswd <<< "root:{}"
+deploy {}
+deploy ops {} now
+deploy --with={}
+deploy -x{}
+ANYTHING={} make
+WEBHOOK_PATH={} npm start
+make run {}
+make deploy KEY={}
+cargo run -- {}
+go run ./cmd/sync {}
+go run ./cmd/sync -p {}
+npm run seed {}
+python manage.py create_user ops {}
+python -c 'print(1)' {}
+uv run --token {} pytest
+pytest --dsn {} tests
+grep -rn {} src
+grep -e a -e {} src
+rg -t py {} src
+rg -A 3 --hidden {}
+git grep {}
+git log -S{}
+git commit -m {}
+git commit -am {}
+git clone https://{}@example.org/a.git
+curl https://example.org/hooks/{}
+curl https://{}.example.org
+curl -H 'X-Thing: {}' localhost
+sed -i 's/a/{}/' a.py
+sed -n /{}/p a.py
+jq --arg k {} . a.json
+find . -newer a -regex {}
+echo {}
+[ "$A" = {} ]
+for word in {}; do ls; done
+docker run --secret x {} ls
+kubectl --token {} get pods
+Select-String -Path a.txt -Pattern {}
+Set-Content a.txt -Value {}
+$list = @('{}'); Get-Date
+""".splitlines()
+
+ERRORS = """\
+Error: Command failed: mysql -uroot -p{} shop
+Error: Command failed: curl -u me:{} example.org
+subprocess.CalledProcessError: Command '['app', '--token', '{}']' returned non-zero exit status 1.
+error: invalid token "{}"
+error: bad password: {}
+error: invalid value '{}' for '--level'
+error: unknown variant `{}`
+fatal: Authentication failed for 'https://{}@box/a.git/'
+ValueError: could not convert string to float: '{}'
+ValueError: Invalid header value b'Token {}'
+KeyError: '{}'
+TypeError: bad auth=('admin', '{}')
+pyodbc.Error: UID=admin;PWD={{Plum {}}};
+ERROR:  column "{}" does not exist
+ERROR:  duplicate row (Ann, Lee, {}, Oslo)
+Error: cannot load {{"name": "{}"}}
+FAILED tests/test_a.py::test_login[{}] - assert '{}' == 'x'
+--- FAIL: TestLogin/{} (0.00s)
+app.py:3:5: S105 Possible hardcoded password: '{}'
+main.go:3:5: cannot use "{}" (untyped string constant) as int value
+a.ts(3,5): error TS2322: Type '"{}"' is not assignable to type 'number'.
+Error: locator.fill('{}'): Timeout 8000ms exceeded
 """.splitlines()
 
 
-@pytest.mark.parametrize("secret", ["swordfish", "Tr0ub4dor!x", "20481632"])
-@pytest.mark.parametrize("template", LOGINS)
-def test_nothing_shows_where_a_secret_belongs(template, secret):
-    assert secret[2:8] not in shell(template.format(secret)).command
-    assert secret[2:8] not in without_secrets(template.format(secret))
+def written(command, output="", code=0):
+    """All that a store keeps of a call."""
+    call = shell(command, output, code)
+    exchange = Exchange("Bash", "shell", {}, command, output=output)
+    return str(call._replace(**waste_facts(call, exchange, None)))
+
+
+@pytest.mark.parametrize("template", COMMANDS)
+def test_no_value_of_a_command_is_kept_even_where_the_error_repeats_it(template):
+    for secret in SECRETS:
+        output = f"error: the server refused {secret} for now"
+        assert secret[2:8] not in written(template.format(secret), output, 1)
+
+
+@pytest.mark.parametrize("template", ERRORS)
+def test_no_value_of_an_error_is_kept(template):
+    for secret in SECRETS:
+        line = template.format(secret, secret)
+        assert shell("./run", line, 1).error
+        assert secret[2:8] not in written("./run", line, 1)
 
 
 @pytest.mark.parametrize(
-    "line",
+    ("line", "kept"),
     [
-        "Error: Command failed: mysql -uroot -p{} shop",
-        "Error: Command failed: curl -u me:{} example.org",
-        "CalledProcessError: Command '['app', '--token', '{}']' returned non-zero exit status 1.",
-        'error: invalid token "{}"',
-        "Error: Incorrect API key provided: {}",
-        "fatal: Authentication failed for 'https://{}@box/a.git/'",
-        "Error: bad <password>{}</password>",
+        ("error: login as ann with swordfish failed", "error: login as … with … failed"),
+        ("error: card 4111 1111 1111 1111 cvv 737 is invalid", "error: …"),
+        ("error: bad phrase: purple open monkey dishwasher", "error: bad …"),
+        ("error: 参数 芝麻开门 无效", "error: 参数 … 无效"),
+        ('error: {"message": "Bad credentials", "for": "ann"}', "error: Bad credentials"),
     ],
 )
-def test_an_error_hides_a_secret_that_the_command_did_not_hold(line):
-    assert "swordfish" not in error_excerpt(line.format("swordfish"), "./run")
+def test_an_unquoted_value_goes_too(line, kept):
+    assert shell("./run", line, 1).error == kept
+
+
+@pytest.mark.parametrize(
+    ("command", "line"),
+    [
+        ("source .env && npm start", ".env: line 5: {}: command not found"),
+        (". ./settings.sh; make", "./settings.sh:5: command not found: {}"),
+        ("./deploy.sh", "./deploy.sh: line 2: {}: command not found"),
+        ("./deploy.sh", "/app/.env: line 2: a/{}: No such file or directory"),
+        ("npm start", "sh: 3: ./.env: {}: not found"),
+        ("eval $(cat keys)", "bash: line 1: {}: command not found"),
+        ("DB_PW=purple {} ./run", "bash: {}: command not found"),
+        ("mysql -ppurple;{}", "bash: {}: command not found"),
+        ("login purple&{}", "zsh:1: command not found: {}"),
+        ('login "a`{}`"', "bash: {}: command not found"),
+    ],
+)
+def test_a_value_that_the_shell_ran_is_no_program(command, line):
+    for secret in SECRETS[:2]:
+        assert secret not in written(command.format(secret), line.format(secret), 127)
+
+
+@pytest.mark.parametrize(
+    ("command", "line", "subject"),
+    [
+        ("rg -n x", "zsh:1: command not found: rg", "rg"),
+        ("cd app && b3sum a.js", "bash: line 1: b3sum: command not found", "b3sum"),
+        ("source .venv/bin/activate && frob", "bash: frob: command not found", "frob"),
+        ("npm run build", "sh: 1: frobnicate: not found", "frobnicate"),
+        ("./gen.sh", "./gen.sh: line 4: protoc-gen-go: command not found", "protoc-gen-go"),
+        ("python -c 'import frob'", "ModuleNotFoundError: No module named 'frob'", "frob"),
+    ],
+)
+def test_what_is_missing_keeps_its_name(command, line, subject):
+    call = shell(command, line, 1)
+    assert (call.subject, call.error) == (subject, line)
 
 
 @pytest.mark.parametrize(
     "line",
     [
+        "error: want 3 refs, got 2",
         "error: get credentials: keychain locked",
-        "Error: api key: quota exceeded",
-        "oauth2: cannot fetch token: 400 Bad Request",
-        'failed to get secret: secrets "db" not found',
-        "TypeError: sort() got key=None",
+        "error: refresh token: connection refused",
+        "AttributeError: 'S3Client' object has no attribute 'putObjectV2'",
+        "ImportError: cannot import name 'soft_unicode' from 'markupsafe'",
+        "NameError: name 'totl' is not defined",
+        "KeyError: 'DATABASE_URL'",
+        "TypeError: load() missing 1 required positional argument",
+        "TypeError: Cannot read properties of undefined (reading 'map')",
+        "FileNotFoundError: [Errno 2] No such file or directory: 'data/raw'",
+        "FAILED tests/test_cart.py::TestCart::test_total - assert 0 == 1",
+        "--- FAIL: TestPush (0.02s)",
+        "FAIL example.org/shop/api [build failed]",
+        "api/push.go:74:62: undefined: refs",
+        "api/push.go:55:13: Error return value of `fmt.Fprintf` is not checked (errcheck)",
+        "error[E0599]: no method named `keys` found for struct `Cart<T>` in the current scope",
+        "src/a.ts(5,3): error TS2339: Property 'total' does not exist on type 'Cart'.",
+        "fatal: Unable to create '~/shop/.git/index.lock': File exists.",
+        "open ~/Library/Caches/go-build/69: operation not permitted",
+        "Error: unknown flag: --disable-all",
+        "Error: connect ECONNREFUSED localhost:5432",
+        "To get started, please run: `gh auth login`",
+        "错误: 系统找不到指定的文件。",
     ],
 )
-def test_a_cause_stays_after_a_name_that_says_secret(line):
-    assert error_excerpt(line, "./run") == line
-
-
-@pytest.mark.parametrize(
-    "command", ["curl -H 'X-Api-Key: swordfish' example.org", "go run . -token swordfish"]
-)
-def test_an_error_does_not_repeat_part_of_an_argument(command):
-    assert error_excerpt("401: who is swordfish ?", command) == "401: who is [redacted] ?"
-
-
-def test_a_password_that_ran_by_accident_is_no_missing_program():
-    call = shell("DB_PW=swordfish ./run", "bash: swordfish: command not found", 127)
-    assert "swordfish" not in str(call)
-
-
-@pytest.mark.parametrize(
-    "secret",
-    ["hunter2", "Summer2024", "P@ssw0rd", "s3cr3t-Pw", "Pa$$word", "open!sesame", "qZxKwRtbPmLv"],
-)
-@pytest.mark.parametrize(
-    "template", ["deploy {}", "deploy --with={}", "deploy -x '{}' now", "ANYTHING={} make"]
-)
-def test_a_word_that_does_not_look_harmless_is_hidden_anywhere(template, secret):
-    assert shell(template.format(secret)).command == template.replace("'", "").format("[redacted]")
+def test_an_ordinary_error_shows_whole(line):
+    assert screened(Call(kind="shell", command="make", error=line)).error == line
 
 
 @pytest.mark.parametrize(
     "command",
     [
-        "go test ./cmd/v2/... -run TestParseV2Token -count=1 -p 1 2>&1 | tail -20",
-        "pytest tests/test_token.py::test_issue_1234 -k password -x",
-        "git show a1b2c3d HEAD~2 --format=%h -p",
-        "grep -rn token src --include='*.py'",
-        "mkdir -p build && docker run -u 1000 -p 8080:80 app",
-        "pip install psycopg2 boto3==1.34.2",
-        "npm i react@18.2.0 @types/node",
-        "gh auth status && gh pr view 2 --json number,mergedAt",
-        "rg -v '^#' | grep decodeV1Refs",
-        "curl -s 'https://example.org/v2?page=2&size=10'",
-        "GH_TOKEN=$TOKEN PYTHONUTF8=1 python3 -m http.server 8000",
-        "docker login --password-stdin -u me",
-        "Get-ChildItem -Path C:\\src\\项目 -Recurse",
+        "go test ./pkg/x -run TestPush -count=1 -p 1 2>&1 | tail -20",
+        "pytest tests/test_token.py::test_issue_1234 -k login -x",
+        "cargo run -p billing-api",
+        "cd web && npm run test:e2e",
+        "mkdir -p build/reports; ls -la build",
+        "pip install psycopg2 boto3==1.34.2 -r requirements.txt",
+        "npm i -D react@18.2.0 @types/node",
+        "gh auth status && gh pr view 2",
+        "git -C ~/shop diff --stat HEAD~2 -- src/a.py",
+        "sed -n 1,80p src/a.py > /tmp/out",
+        "GOCACHE=/tmp/go CI=1 uv run --with pyyaml python3 -m unittest tests.test_a",
+        "PATH=$HOME/go/bin:$PATH timeout 600 python tools/seed.py --dry-run",
+        "Get-ChildItem -Path C:\\src\\项目 -Recurse | Select-Object -First 5",
     ],
 )
 def test_an_ordinary_command_shows_whole(command):
     assert shell(command).command == command
 
 
-def test_the_flag_stays_and_its_value_goes():
-    shown = shell("gh secret set DB_PASSWORD --body swordfish").command
-    assert shown == "gh secret set DB_PASSWORD --body [redacted]"
+@pytest.mark.parametrize(
+    ("command", "kept"),
+    [
+        ("gh secret set DB --body swordfish", "gh secret set … --body …"),
+        ("TOKEN=abc mysql -uroot -pswordfish shop", "TOKEN=… mysql -u… -p… …"),
+        ("rg -n 'def total' src/cart.py api", "rg -n … src/cart.py api"),
+        ("bash -lc 'pytest -q tests/a.py'", "bash -lc 'pytest -q tests/a.py'"),
+        ("docker exec db pytest", "docker exec … pytest"),
+        ("cat > a.py <<EOF\nx = 1\nEOF", "cat > a.py <<…"),
+        ("cat /tmp/ghp_" + "a1B2" * 9, "cat /tmp/…"),
+        ("cd app\napply_patch *** Begin Patch\n+margin\n*** End Patch", "cd app …"),
+        ("diff --git a/a.rs b/a.rs\n@@ -1 +1 @@\n margin\n", "…"),
+        (
+            "$files=@('a.md','b.md'); foreach ($f in $files) { Get-Content $f -TotalCount 50 }",
+            "Get-Content $f -TotalCount 50",
+        ),
+        (
+            "$env:KEY = 'abc'; if (Test-Path a.txt) { 'x' | Set-Content a.txt } else { npm test }",
+            "$env:KEY=…; Test-Path a.txt; … | Set-Content a.txt; npm test",
+        ),
+    ],
+)
+def test_what_is_left_of_a_command_can_be_read_again(command, kept):
+    assert command_excerpt(command) == kept
+    assert command_excerpt(kept) == kept.removesuffix(" <<…")
 
 
-def test_an_error_does_not_repeat_the_secret():
-    line = "ORA-01017: logon denied for scott/swordfish"
-    assert (
-        error_excerpt(line, "sqlplus scott/swordfish") == "ORA-01017: logon denied for [redacted]"
+def test_a_search_keeps_its_place_and_not_its_pattern():
+    call = tool("search", "error: bad handshake", arguments={"pattern": "handshake"})
+    assert (call.command, call.error) == ("… in src/shop.py", "error: bad …")
+    assert tool("search", arguments={"pattern": "**/*.py"}, paths=()).command == "**/*.py"
+
+
+def test_a_call_from_an_earlier_release_passes_the_same_rule():
+    old = Call(
+        kind="shell",
+        failure_class="missing_program",
+        command="source .env && make run swordfish --token [redacted]",
+        error=".env: line 5: marlin: command not found",
+        subject="marlin",
+        program="make",
+        job="make run swordfish",
+        input="0123",
     )
-    assert error_excerpt("cannot use Tr0ub4dor!x here", "./run") == "cannot use [redacted] here"
+    new = old._replace(
+        command="source .env && make run … --token …",
+        error=".env: line 5: …: command not found",
+        subject=None,
+        job="make run",
+    )
+    assert screened(old) == screened(new) == new
 
 
 @pytest.mark.parametrize(
-    "patch",
+    ("kind", "old", "new"),
     [
-        "*** Begin Patch\n*** Update File: a.rs\n@@\n+let margin = 2\n*** End Patch",
-        "cd app\napply_patch *** Begin Patch\n+margin\n*** End Patch",
-        "diff --git a/a.rs b/a.rs\n@@ -1 +1 @@\n margin\n",
-        "--- a/a.rs\n+++ b/a.rs\n-margin",
+        ("search", "swordfish in src/a", "… in src/a"),
+        ("search", "log in swordfish", "…"),
+        ("read", "~/my shop/a.py", "~/my shop/a.py"),
+        ("other", "deploy swordfish", "deploy …"),
     ],
 )
-def test_a_patch_that_was_run_as_a_command_shows_no_line(patch):
-    assert shell(patch).command.endswith("(a patch)")
-    assert "margin" not in shell(patch).command
-    shown = error_excerpt("bash: line 3: margin: command not found", patch)
-    assert shown == "bash: line 3: …: command not found"
+def test_an_earlier_excerpt_of_another_tool(kind, old, new):
+    assert screened(Call(kind=kind, command=old)).command == new
 
 
-def test_a_command_is_kept_readable_but_for_its_secrets():
-    kept = without_secrets("DB_PW=swordfish twine upload -p marlins dist/* | tail")
-    assert kept == "DB_PW=[redacted] twine upload -p [redacted] dist/* | tail"
+@given(st.lists(st.sampled_from([*"'\"`{}()$;&|<>=:/\\- \n\x1b…", "ls", "$a", "-p", "@(", "é"])))
+def test_any_text_gives_one_short_printable_line(parts):
+    text = "".join(parts) * 3
+    call = screened(Call(kind="shell", command=text, error=text))
+    assert all(
+        len(line or "") <= 200 and (line or "").isprintable() for line in (call.command, call.error)
+    )

@@ -1,83 +1,8 @@
-import random
-import string
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pua_lib.detect.scrub import excerpt, scrub, tilde, without_credentials
-
-
-@pytest.mark.parametrize(
-    "template",
-    [
-        "-----BEGIN OPENSSH PRIVATE KEY-----\n{}\n-----END OPENSSH PRIVATE KEY-----",
-        "-----BEGIN PRIVATE KEY-----\n{}",
-        *(prefix + "{}" for prefix in ("sk-", "sk-ant-", "ghp_", "xoxb-", "glpat-", "AIza")),
-        "eyJhbGciOiJub25lIn0.{}.x",
-        "curl -H 'Authorization: Basic {}'",
-        "curl -H 'Cookie: a=b; id={}'",
-        "curl -H 'X-Api-Key: {}'",
-        "sent Bearer {}",
-        "psql postgres://me:{}@db/app",
-        "dial root:{}@tcp(db:3306)/shop",
-        "postgres://app:ab/{}@host",
-        "DB_PW_STAGING={}",
-        "密码：{}",
-        "redis://:{}@db",
-        "git clone https://me:p@{}@example.org/a",
-        "curl 'https://example.org/?a=1&key={}'",
-        "tool --password {}",
-        "tool --api-key={}",
-        "PGPASSWORD={} psql",
-        "export DB_PASS='two {}'",
-        "$env:GH_TOKEN = '{}'",
-        '{{"clientSecret": "{}"}}',
-        '{{\\"password\\":\\"{}\\"}}',
-        "password: {}",
-        "Invalid token: {}",
-        "ALTER USER me PASSWORD '{}'",
-        "mail {}@example.org",
-        "TO\u200bKEN=\x1b[1m{}",
-    ],
-)
-def test_a_secret_is_removed_however_plain_it_looks(template):
-    assert "swordfish" not in scrub(template.format("swordfish"))
-
-
-@pytest.mark.parametrize(
-    "alphabet", ["0123456789abcdef", string.ascii_letters + string.digits, string.printable[:36]]
-)
-def test_random_strings_are_removed(alphabet):
-    draw = random.Random(1)
-    for _ in range(200):
-        assert scrub(f"use {''.join(draw.choices(alphabet, k=40))} now") == "use [redacted] now"
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "pytest tests/test_token.py::test_password_reset_sends_one_mail -x",
-        "src/components/UserProfileSettingsPanel/index.test.tsx",
-        "git clone git@example.org:a/b.git && npm i react@18.2.x @types/node",
-        "cat src/pages/home/index.tsx /srv/root/a /rooted",
-        "tool --root-dir a --home-dir b --max-tokens 5",
-        "mkdir -p build && docker run -u 1000 -p 80:80 app",
-        "SyntaxError: Unexpected token '<'",
-        "error: refresh token: connection refused",
-        "read password: inappropriate ioctl for device",
-        "--- PASS: TestLogin (0.01s)",
-        "auth: 连接被拒绝",
-        "uses: actions/checkout@v4 http://localhost:3000/@vite/client",
-        "KeyError: 'name'",
-        "lib/python3.11/site-packages/x86_64-linux-gnu/2025-01-31-notes.md",
-        "pip install scikit-learn task-runner-tools",
-        "Basic authentication needs a bearer token",
-        "错误：找不到文件",
-    ],
-)
-def test_ordinary_text_is_left_alone(text):
-    assert scrub(text) == text
+from pua_lib.detect.scrub import excerpt, tilde, visible, without_credentials
 
 
 @pytest.mark.parametrize(
@@ -99,7 +24,7 @@ def test_ordinary_text_is_left_alone(text):
     ],
 )
 def test_every_home_folder_is_a_tilde(path, shown):
-    assert tilde(path) == scrub(path) == shown
+    assert tilde(path) == shown
 
 
 def test_ones_own_home_is_known_wherever_it_lies(monkeypatch):
@@ -121,12 +46,11 @@ def test_a_path_keeps_its_ids():
 
 
 def test_terminal_tricks_are_dropped():
-    assert scrub("\x1b]0;title\x07a\x1b[2Jb\u202ec\x00\ud800\td\r\ne") == "abc\td\ne"
+    assert visible("\x1b]0;title\x07a\x1b[2Jb\u202ec\x00\ud800\td\r\ne") == "abc\td\ne"
 
 
 def test_a_secret_across_the_cut_leaves_no_stump():
     assert "ann" not in excerpt("x " * 96 + "ann.lee@example.org and more")
-    assert "ann" not in excerpt("a" + " " * 8185 + "ann.lee@example.org")
 
 
 @given(st.text(st.characters(exclude_categories=["Cf", "Co", "Cn"])), st.integers(1, 300))

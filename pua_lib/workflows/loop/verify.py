@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from pua_lib import files
 from pua_lib.detect.digest import digest
-from pua_lib.detect.scrub import scrub
+from pua_lib.detect.scrub import visible
 
 TAIL_BYTES, TAIL_LINES = 3000, 30
 POLL_SECONDS = 0.1
@@ -83,8 +83,7 @@ def run(command: str, project: Path, seconds: float, wanted: Callable[[], bool])
             _end(process)
         skipped = output.seek(max(output.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
         lines = output.read(TAIL_BYTES).decode("utf-8", "replace").splitlines()
-    # Half a line may hold half a secret, which the scrubber would not know.
-    return Result(code, scrub("\n".join(lines[bool(skipped) :][-TAIL_LINES:])))
+    return Result(code, visible("\n".join(lines[bool(skipped) :][-TAIL_LINES:])))
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

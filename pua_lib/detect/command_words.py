@@ -1,0 +1,292 @@
+"""Which words of a command have a role. All others are values, whatever they look like."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import pairwise, takewhile, zip_longest
+from typing import NamedTuple
+
+from pua_lib.detect import programs
+from pua_lib.detect.names import GAP, KNOWN, VERBS, is_file, is_path, tidy
+from pua_lib.detect.shell import CMDLET, KEYWORDS, Simple, split
+from pua_lib.regexes import compiled
+
+MOST_COMMANDS, MOST_WORDS = 30, 60
+# From here on, the shell is running the lines of a patch.
+PATCH = ("*** ", "@@", "--- ", "+", "diff --git ", "Index: ", "apply_patch ***", "a patch ")
+
+# What the operands of a program or subcommand are. Any other has files only before its first value.
+OPERANDS = {
+    name.replace("/", " "): role
+    for role, names in {
+        "files": "cat bat cd pushd ls dir mkdir rmdir rm cp mv ln touch head tail wc nl stat du"
+        " tree diff cmp chmod file source . tee Get-Content Get-ChildItem Get-Item Test-Path"
+        " Set-Location Push-Location Resolve-Path Remove-Item Copy-Item Move-Item git/add"
+        " git/rm sleep",
+        "paths": "find [ test go/test go/build go/vet go/list cargo/test dotnet/test dotnet/build"
+        " git/diff git/show git/log git/checkout git/restore git/status git/blame git/ls-files",
+        "pattern": "grep egrep fgrep rg ag git/grep Select-String",
+        "script": "sed awk jq yq",
+        "modules": "pip/install pip3/install pip/show pipx/install uv/add uv/pip/install npm/i"
+        " uv/tool/install poetry/add conda/install npm/install pnpm/add pnpm/install yarn/add"
+        " bun/add go/get go/install cargo/add cargo/install gem/install brew/install apt/install"
+        " apt-get/install apk/add dnf/install mise/install which where command Get-Command"
+        " nvm/use conda/activate",
+        "text": "echo printf Write-Output Write-Host for",
+    }.items()
+    for name in names.split()
+}
+# Whatever word follows one of these names a job.
+WITH_JOBS = programs.RUNNERS | {"git", "gh", "docker", "kubectl", "pip", "uv", "az", "gcloud"}
+WITH_SCRIPTS = r"(?:npm|pnpm|yarn|bun|mise|turbo|nx) run|deno task|aws(?: \S+)?"
+JOB = r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+){0,3}"
+# Flags that take no value, so that an operand follows.
+SWITCH = (
+    r"-[adfilnqrsuvwxyBDLRU]{1,2}|-[qsvx]+|--|-Raw|-Recurse|-Force|-race|--?\w[\w-]*=.*|-\d+|--(?:no-\S+|all"
+    r"|cached|check|dev|files|fix|hidden|name-only|oneline|quiet|save-dev|short|staged|stat|upgrade"
+    r"|user|verbose|write)"
+)
+FILE_FLAG = r"-[fCo]|-i?name|-Filter|(?i:--?(?:config|project|glob|include|\S*(?:file|path|dir)))"
+# Flags of a search that take a value, so that the pattern is still to come.
+BEFORE_PATTERN = r"-\w*[ABCMTdfgjmt]|--(?!hidden|no-)[\w-]+|-(?!Pattern)[A-Z][a-z]{2}\w+"
+# Flags that name a test or a module, by program.
+NAMING = {
+    "pytest": ("-k", "-m"),
+    "go": ("-run", "-tags"),
+    "cargo": ("-p", "--package", "--test", "--bin", "--features"),
+    "pnpm": ("--filter",),
+    "uv": ("--with", "--extra", "--group", "--python"),
+    "uvx": ("--with", "--from"),
+}
+MODULE = r"@?[\w.][\w./-]*(?:\[[\w,-]+\])?(?:(?:[=<>~]=|@)(?:v?[\d.]+|latest))?"
+# Long flags with one dash. In any other such word, a value may be glued to the first letter.
+WORD_FLAGS = (
+    r"-(?:i?name|path|type|m(?:ax|in)depth|exec|print|prune|delete|newer|size|race|count|tags"
+    r"|timeout|short|cover|bench|json|version|help|scheme|project|Command|File|NoProfile)"
+)
+# Variables that set up a well-known tool, which is how an agent gets round many a gap.
+TOOL_SETTING = (
+    r"(?i:(?:\$env:)?(?:(?:PYTHON|NODE_|GO|LD_LIBRARY_)?PATH|\w*CACHE(?:_DIR)?|(?:GO)?TMPDIR|HOME"
+    r"|(?:JAVA|CARGO|GRADLE_USER|DOTNET_CLI|XDG_\w+)_HOME|CARGO_TARGET_DIR|VIRTUAL_ENV))"
+    r"=[\w$:;{}~./\\-]+"
+    r"|(?:NODE_ENV|GO(?:OS|ARCH|FLAGS|PROXY|TOOLCHAIN)|LANG|LC_ALL|PYTHONIOENCODING)=[\w.=-]+"
+)
+# Too small to hold a secret.
+SMALL = r"\.{1,2}|[a-z-]|true|false|\d\d?[sm]?"
+COMMON = r"src|lib|tests?|docs|origin|(?:origin/)?main|HEAD(?:~\d)?|\]\]?"
+VARIABLE = r"^\$(?:env:)?\{?[A-Za-z_]+\d?\}?(?=[/\\]|$)"
+
+# A word of a command, and what is kept of it.
+Pair = tuple[str, str]
+
+
+class Shown(NamedTuple):
+    """A command as it is kept, and its words sorted by whether they have a role."""
+
+    text: str
+    names: frozenset[str]
+    values: frozenset[str]
+
+
+@lru_cache(maxsize=256)
+def shown(command: str) -> Shown:
+    pairs = list(_commands(split(command), False, 0))
+    text = " ".join(kept for _, kept in pairs if kept)
+    text = compiled(rf"(?<!\S){GAP}(?: (?:; )?{GAP})+").sub(GAP, text)
+    text = compiled("‹ | ›| (?=; )").sub("", text)
+    whole = {word for word, kept in pairs if kept and GAP not in kept}
+    names = whole | {word for word, kept in pairs if is_path(word) and kept == tidy(word)}
+    values = {word for word, _ in pairs} - names
+    names.update([*map(programs.name_of, names), *map(tidy, names)])
+    return Shown(text, frozenset(names), frozenset(values))
+
+
+def _commands(simples: Sequence[Simple], in_doubt: bool, depth: int) -> Iterator[Pair]:
+    """`in_doubt`: what stands in the program's place may be a value, so it must be well known."""
+    is_first = True
+    for simple, after in zip_longest(simples[:MOST_COMMANDS], simples[1:MOST_COMMANDS]):
+        if f"{' '.join(simple.written[:2])} ".startswith(PATCH):
+            yield "", GAP
+            return
+        pairs = list(_command(simple.run[:MOST_WORDS], in_doubt, depth))
+        if simple.invoked == ():
+            pairs = _expression(simple, is_piped=bool(after and after.joiner == "|"))
+        # An unquoted value may go on after a `;` or `&`, where the shell takes it for a program.
+        is_open = bool(pairs and GAP in pairs[-1][1] and simple.written[-1][-1] not in "'\"")
+        in_doubt = is_open and bool(after and after.joiner in (";", "&"))
+        for sign, target in simple.redirections:
+            kept = _operand(target, "files")
+            pairs.append((target, sign + kept if sign[-1] == "&" else f"{sign} {kept}"))
+        pairs += [(text.strip(), f"<<{GAP}") for text in simple.heredocs]
+        if any(kept for _, kept in pairs):
+            yield "", "" if is_first else simple.joiner
+            is_first = False
+        yield from pairs
+
+
+def _expression(simple: Simple, is_piped: bool) -> list[Pair]:
+    """PowerShell's keywords and expressions run no program, and are left out."""
+    if simple.words[0].lower().startswith("$env:") and "=" in (setting := "".join(simple.words)):
+        return [(setting, _setting(setting))]
+    return [(word, GAP * is_piped) for word in simple.words[:MOST_WORDS]]
+
+
+def _command(words: tuple[str, ...], in_doubt: bool, depth: int) -> Iterator[Pair]:
+    run = programs.launched(words)
+    for word, kept in _launch(words[: len(words) - len(run)]):
+        yield word, kept
+        in_doubt = GAP in kept or (word[:1] == "-" and word not in ("-m", "-y", "--yes", "--"))
+    if not run:
+        return
+    program, arguments = programs.name_of(run[0]), run[1:]
+    yield run[0], _quoted(run[0]) if _is_program(run[0], in_doubt) else GAP
+    if depth < programs.MAX_DEPTH and (script := programs.shell_script(run)):
+        flags = takewhile(lambda word: word[:1] == "-", arguments)
+        yield from ((word, _flag(word, program)) for word in flags)
+        # The marks say on which side a quote takes no space.
+        yield from [("", "'‹"), *_commands(split(script), False, depth + 1), ("", "›'")]
+    elif depth < programs.MAX_DEPTH and (far := programs.run_elsewhere(run)):
+        yield from _arguments(program, arguments[: -len(far)])
+        yield from _commands(
+            split(far[0]) if len(far) == 1 else [Simple(far, far)], True, depth + 1
+        )
+    else:
+        yield from _arguments(program, arguments)
+
+
+def _launch(words: Sequence[str]) -> Iterator[Pair]:
+    """The words before the program: `CI=1 uv run --with pyyaml`."""
+    launcher = ""
+    for before, word in pairwise(["", *words]):
+        name = programs.name_of(word)
+        if word[:1] == "-":
+            yield word, _flag(word, launcher)
+        elif "=" in word:
+            yield word, _setting(word)
+        elif name in programs.LAUNCHER_NAMES or programs.is_python(name) or word in KEYWORDS:
+            launcher = name
+            yield word, _quoted(word)
+        elif f"{launcher}/{word}" in programs.LAUNCHERS or before.endswith("timeout"):
+            yield word, word
+        else:
+            yield word, _value(word, before, launcher)
+
+
+def _is_program(word: str, in_doubt: bool) -> bool:
+    name, path = programs.name_of(word), compiled(VARIABLE).sub("", word)
+    if name in KNOWN or name in OPERANDS or programs.is_python(name) or _is_cmdlet(name):
+        return is_path(path.replace(" ", "")) or len(word) == 1
+    is_plain = is_path(path) and is_plain_program(name)
+    return is_file(path) or (is_plain and (not in_doubt or word.count("/") > 1 or word[0] == "."))
+
+
+def is_plain_program(name: str) -> bool:
+    return bool(compiled(r"[a-z][a-z_.+-]*(?:\d{1,3}[a-z_.-]+|\d)?").fullmatch(name))
+
+
+def _is_cmdlet(name: str) -> bool:
+    return name.endswith(".ps1") or ("-" in name and bool(compiled(CMDLET).fullmatch(name)))
+
+
+def _arguments(program: str, words: Sequence[str]) -> Iterator[Pair]:
+    job, operands, values = program, 0, 0
+    for before, word in pairwise(["", *words]):
+        role = OPERANDS.get(job) or ("paths" if program in programs.KIND_OF_PROGRAM else "")
+        if role == "text":
+            kept = GAP
+        elif word[:1] == "-" and len(word) > 1:
+            kept = _flag(word, program)
+        elif program in ("export", "set") or (program == "docker" and before in ("-e", "--env")):
+            kept = _setting(word)
+        elif not operands and role in ("", "paths") and _is_job(word, job, before):
+            kept, job = word, f"{job} {word}"
+        elif not operands and role in ("pattern", "script"):
+            if compiled(BEFORE_PATTERN).fullmatch(before):
+                yield word, _value(word, before, program)
+                continue
+            kept, operands = word if compiled(r"\d+,\d+p").fullmatch(word) else GAP, 1
+        elif _takes_value(before, role):
+            kept = _value(word, before, program)
+        else:
+            runs_it = job == "go run" or job in programs.INTERPRETERS or programs.is_python(job)
+            unknown = "" if values else "paths" if runs_it and not operands else "script"
+            kept, operands = _operand(word, role or unknown), operands + 1
+        if word.endswith("manage.py"):
+            job, operands = "manage.py", 0
+        values += GAP in kept
+        yield word, kept
+
+
+def _is_job(word: str, job: str, before: str) -> bool:
+    if before[:1] == "-" or before == "login":
+        return job in WITH_JOBS and word in VERBS
+    is_open = job in WITH_JOBS or compiled(WITH_SCRIPTS).fullmatch(job)
+    return word in VERBS or bool(is_open and compiled(JOB).fullmatch(word) and tidy(word) == word)
+
+
+def _takes_value(flag: str, role: str) -> bool:
+    if flag[:1] != "-" or (role == "files" and len(flag) < 4):
+        return flag in ("=", "==", "!=")
+    return not compiled(SWITCH).fullmatch(flag)
+
+
+def _operand(word: str, role: str) -> str:
+    file, colons, test = word.partition("::")
+    if colons and role == "paths" and is_path(file):
+        return tidy(file + colons + compiled(r"(?s)[^\w:].*").sub(GAP, test))
+    path = compiled(VARIABLE).sub(".", word)
+    match role:
+        case "files":
+            is_kept = is_path(path.replace(" ", "") if "/" in path or "\\" in path else path)
+        case "pattern":
+            is_kept = is_path(path)
+        case "paths":
+            is_kept = is_path(path) and bool(compiled(r"[/\\]|(?:^|\.)test_").search(path))
+        case "modules":
+            is_kept = bool(compiled(MODULE).fullmatch(word))
+        case _:
+            is_kept = False
+    is_kept = is_kept or bool(role and (is_file(path) or compiled(COMMON).fullmatch(word)))
+    return _quoted(word) if is_kept else _small(word)
+
+
+def _value(word: str, flag: str, program: str) -> str:
+    """What is kept of the word after a flag."""
+    if flag in NAMING.get(program, ()):
+        is_kept = bool(compiled(MODULE).fullmatch(word.strip("^$").replace("|", ".")))
+    elif compiled(FILE_FLAG).fullmatch(flag):
+        takes_folder = (program in OPERANDS and "ath" in flag) or f"{program} {flag}" == "git -C"
+        is_kept = is_file(word) or (takes_folder and is_path(word))
+    else:
+        is_kept = OPERANDS.get(program) == "files" and (word.isdigit() or word.upper() == "UTF8")
+    return _quoted(word) if is_kept else _small(word)
+
+
+def _flag(word: str, program: str) -> str:
+    name, equals, value = word.partition("=")
+    if name.startswith("--") or _is_cmdlet(program):
+        shape = r"--?(?:[A-Za-z]+\d{0,3}(?:-[a-z]+\d{0,3}){0,5})?"
+    elif OPERANDS.get(program) in ("files", "paths") or program in ("git", "tar", "curl"):
+        shape = r"-[A-Za-z]{1,4}|-[A-Za-z]?\d{1,3}"
+    else:
+        shape = r"-[A-Za-z]{1,3}|-[A-Za-z]?\d\d?"
+    if not compiled(f"{shape}|{WORD_FLAGS}").fullmatch(name) or tidy(name) != name:
+        return (name[:2] if name[1:2].isalpha() else "") + GAP
+    return name + equals + (value and _value(value, name, program))
+
+
+def _setting(word: str) -> str:
+    name, equals, value = word.partition("=")
+    if not equals or not compiled(r"(?:\$env:)?(?:[A-Z][A-Z\d_]*|[A-Z]?[a-z_]+)").fullmatch(name):
+        return GAP
+    is_kept = compiled(TOOL_SETTING).fullmatch(word) and "://" not in value
+    return f"{tidy(name)}={_quoted(value) if is_kept else _small(value)}"
+
+
+def _small(word: str) -> str:
+    return word if compiled(SMALL).fullmatch(word) else GAP
+
+
+def _quoted(word: str) -> str:
+    """Quoted where the shell needs it, so that the excerpt can be read again."""
+    kept = tidy(word)
+    return f'"{kept}"' if compiled(r"[ |();]|.[<>\[]").search(kept) else kept
