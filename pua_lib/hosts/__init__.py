@@ -39,6 +39,10 @@ class Host(ABC):
     notes = "AGENTS.md"
     # Patterns for how the paths end of the files that it keeps among its logs, and that are none.
     side_files: tuple[str, ...] = ()
+    # The file that says which of its settings close a gap.
+    advice: Path | None = None
+    # Whether one setting opens the network, or a folder, to every program that the agent runs.
+    has_sandbox = False
 
     @abstractmethod
     def formats(self) -> list["Format"]: ...
@@ -46,10 +50,6 @@ class Host(ABC):
     def log_folders(self) -> list[Path]:
         """The folders or files in which it keeps this user's logs."""
         return []
-
-    def advice(self) -> Mapping[str, Mapping[str, str]]:
-        """Which of its settings close a gap, by the tables and keys of `gaps/advice.toml`."""
-        return {}
 
 
 class LiveHost(Host):

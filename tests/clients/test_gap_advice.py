@@ -7,7 +7,7 @@ import subprocess
 import pytest
 
 import pua_lib
-from pua_lib.analysis.gaps.fixes import _advice
+from pua_lib.analysis.gaps.fixes import _host_advice
 from tests.clients.harness import PROGRAMS
 from tests.clients.script import Say, Shell
 from tests.samples import Codex
@@ -42,9 +42,9 @@ def test_the_suggested_rule_lets_a_refused_command_run(client):
 
 @claude_code
 def test_the_settings_for_context_take_effect(client):
-    advice = _advice()["gaps"]["long_context"]
-    window = pasted(advice["change_claude-code"], "WINDOW")
-    hour = pasted(advice["short_pause"]["change_claude-code"], "1H")
+    advice = _host_advice("claude-code")["long_context"]
+    window = pasted(advice["change"], "WINDOW")
+    hour = pasted(advice["short_pause"]["change"], "1H")
     set_up_claude(client, f'{{"env": {{{window}, {hour}}}}}')
     assert '"ttl": "1h"' in client.run("Go.", [Say("Done.")]).heard(0)
     shown = client.play(["--model", "claude-opus-4-7[1m]", "-p", "/context"], [])
@@ -73,7 +73,7 @@ def test_the_suggested_cache_folder_becomes_writable(client, tmp_path):
     error = "open /home/user/.cache/go-build/49/a: operation not permitted"
     log = Codex().shell("go test ./...", 1, error).write(tmp_path / "a.jsonl")
     roots = pasted(pua_lib.gaps(pua_lib.load(log)).change[0], "writable_roots")
-    limit = pasted(_advice()["gaps"]["long_context"]["change_codex"], "limit")
+    limit = pasted(_host_advice("codex")["long_context"]["change"], "limit")
     config = f"{limit}\n[sandbox_workspace_write]\n{roots}\n"
     (client.home / ".codex" / "config.toml").write_text(config)
     cache = client.home / ".cache" / "go-build"

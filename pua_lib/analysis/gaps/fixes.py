@@ -17,6 +17,7 @@ from pua_lib.analysis.gaps.ledger import Hit, costliest, in_sessions
 from pua_lib.analysis.gaps.remedies import name_likeness, one_command
 from pua_lib.analysis.gaps.wording import is_withheld
 from pua_lib.detect.names import is_well_known
+from pua_lib.hosts import Host, every_host
 
 # Fills a blank. None leaves the whole sentence out.
 Values = dict[str, str | None]
@@ -27,7 +28,6 @@ UNBOUNDED = r"rm|sudo|dd|chmod|chown|eval|ssh|env|xargs|(?:ba|z|pw)?sh|python[\d
 PLAIN_NAME = r"(?=.{1,120}$)[\w@.~/][\w@.+:/~\[\]-]*(?: [a-z][\w:-]*){0,2}"
 CACHE = r"~/(?:Library/Caches|\.cache)/[\w-]+|~/\.(?:npm|cargo|gradle|m2|bun)\b|~/go/pkg"
 OUTSIDE = r"[/~]|\.\./|\w:"
-NOTES = {"claude-code": "CLAUDE.md", "gemini-cli": "GEMINI.md"}
 FEW, MANY = 3, 6
 ALIKE = 0.7
 PRIVATE = "a private command"
@@ -39,12 +39,17 @@ def _advice() -> dict[str, Any]:
     return tomllib.loads(Path(__file__).with_name("advice.toml").read_text("utf-8"))
 
 
+@cache
+def _host_advice(name: str) -> dict[str, Any]:
+    file = next((host.advice for host in every_host() if host.name == name), None)
+    return tomllib.loads(file.read_text("utf-8")) if file else {}
+
+
 def advise(hits: list[Hit]) -> dict[str, str | None]:
     """A gap's `title`, `change`, `instruction` and `fix`."""
     gap, subjects, hosts = hits[0].gap, costliest(hits, "subject"), costliest(hits, "host")
     values = _values(hits, subjects)
-    base = _advice()["gaps"]["permission" if gap == "sandbox" else gap]
-    chosen = [base[name] for name in _variants(hits, subjects, values) if name in base]
+    kind, variants = "permission" if gap == "sandbox" else gap, _variants(hits, subjects, values)
     # A host's sandbox and time limit govern only its shell.
     if not _is_shell(hits) and gap in ("permission", "sandbox", "network", "timeout"):
         hosts = [""]
@@ -52,8 +57,10 @@ def advise(hits: list[Hit]) -> dict[str, str | None]:
     def text(part: str, host: str = "", blanks: Values = values) -> str | None:
         """The most specific sentence whose blanks can all be filled."""
         known = {name: value for name, value in blanks.items() if value}
-        for table in (*reversed(chosen), base):
-            template: str = table.get(f"{part}_{host}") or table.get(part, "")
+        base, own = _advice()["gaps"][kind], _host_advice(host).get(kind, {})
+        tables = [base.get(name, {}) | own.get(name, {}) for name in reversed(variants)]
+        for table in (*tables, base | own):
+            template: str = table.get(part, "")
             if template and all(name in known for name in re.findall(r"{(\w+)}", template)):
                 return template.format_map(known)
         return None
@@ -65,7 +72,8 @@ def advise(hits: list[Hit]) -> dict[str, str | None]:
     others = (text("change", host) for host in hosts[1:] if text("change", host) != text("change"))
     changes = dict.fromkeys([text("change", hosts[0]), *others, text("last")])
     change, line = " ".join(filter(None, changes)), text("line", hosts[0])
-    notes = " or ".join([*(NOTES[host] for host in hosts if host in NOTES), "AGENTS.md"])
+    files = {host.name: host.notes for host in every_host() if host.notes != Host.notes}
+    notes = " or ".join([*filter(None, map(files.get, hosts)), Host.notes])
     fix = " ".join(filter(None, [change, line and f'For {notes}: "{line}"']))
     return {
         "title": title[:1].upper() + title[1:],

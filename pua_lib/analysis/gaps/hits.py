@@ -6,7 +6,7 @@ from pua_lib.analysis.replay import replay
 from pua_lib.analysis.shared import SharedLogs
 from pua_lib.core.policy_files import PolicyLike
 from pua_lib.detect.waste import PRINTERS
-from pua_lib.hosts import capabilities_of
+from pua_lib.hosts import capabilities_of, every_host
 from pua_lib.store.logs import Logs, store_of
 from pua_lib.store.schema import keep_sessions, look_up, position
 
@@ -26,7 +26,7 @@ BLOCKERS = {
     "authentication": "login",
     "timeout": "timeout",
 }
-# Under Codex, one setting lifts each of these blockers for every program.
+# In a host's sandbox, one setting lifts each of these blockers for every program.
 SHARED_BLOCKERS = ("network", "sandbox", "permission")
 OWN_SCRIPTS = ("rm", "mv", "cp", "python", "python3", "node", "bash", "sh")
 SHELL_NAMES = {"powershell": "PowerShell"}
@@ -85,7 +85,8 @@ def _lacks(logs: Logs, steps: pd.DataFrame, policy: PolicyLike) -> list[Kind]:
     moments = [steps.session, actors, steps.time.round()]
     side_by_side = (steps.outcome == "ok").groupby(moments, sort=False)
     blockers = blockers.mask((blockers == "login") & side_by_side.transform("any").eq(True))
-    is_shared = blockers.isin(SHARED_BLOCKERS) & (steps.host == "codex") & (steps.kind == "shell")
+    in_sandbox = steps.host.isin([host.name for host in every_host() if host.has_sandbox])
+    is_shared = blockers.isin(SHARED_BLOCKERS) & in_sandbox & (steps.kind == "shell")
     # Go fetches its own packages, so one session without one has a wrong import or go.mod.
     is_go = (named == "missing_module") & steps.program.isin(["go", "golangci-lint"])
     named = named.mask(is_go & (_sessions(steps, is_go, steps.subject) < 2))

@@ -118,6 +118,7 @@ class ClaudeCode(LiveHost):
         r"sessions-index\.json",
         r"memory/.+\.md",
     )
+    advice = Path(__file__).with_name("advice.toml")
     layout = Layout("CLAUDE_CONFIG_DIR", "~/.claude", ".claude", "settings.json", ("CLAUDECODE",))
 
     def formats(self) -> list[Format]:

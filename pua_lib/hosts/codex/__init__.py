@@ -107,6 +107,8 @@ REQUEST = r"(?m)^## My request(?: for Codex)?:"
 
 class Codex(LiveHost):
     name, title, tools = HOST, "Codex", TOOLS
+    advice = Path(__file__).with_name("advice.toml")
+    has_sandbox = True
     layout = Layout(
         "CODEX_HOME", "~/.codex", ".codex", "hooks.json", ("CODEX_THREAD_ID", "CODEX_SANDBOX")
     )
