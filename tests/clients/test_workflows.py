@@ -208,6 +208,6 @@ def test_a_subagent_gets_the_capsule_and_leaves_a_record(live):
     assert "active       0 min" in second
     assert first_heard(run, "[PUA-SUBAGENT-INJECTED]") is None
     [row] = map(json.loads, (live.home / ".pua/live/team/teardown.jsonl").read_text().splitlines())
-    assert (row["event"], row["last_msg_preview"]) == ("subagent_stop", "Nothing there.")
+    assert row["event"] == "subagent_stop"
     assert pua(live, "team", "status") == "No sub-agent is out.\n"
     assert audited(live, *run.logs) == []

@@ -24,7 +24,7 @@ def rewrite(folder, old, new):
 @pytest.mark.parametrize("swapped", ['"touch swapped"', "null"])
 def test_only_the_kept_verify_command_runs(agent, tmp_path, swapped):
     agent.says('/pua-loop start Mend it --verify "echo broken; exit 3"')
-    rewrite(tmp_path, '"echo broken; exit 3"', swapped)
+    rewrite(tmp_path, '"echo …; exit 3"', swapped)
     assert "exited with 3. Its output ends:\n> broken" in stops(agent, PROMISE)["reason"]
     assert not (tmp_path / "swapped").exists()
 

@@ -79,8 +79,7 @@ def _instructions(turn: Turn) -> str:
 
 def _apply(turn: Turn, event: TeamEvent) -> tuple[TeamDecision, ...]:
     home.prepare()
-    last_words = turn.payload.last_message
-    return records.apply(home.path("team"), event, turn.policy, last_words)
+    return records.apply(home.path("team"), event, turn.policy)
 
 
 HANDLERS: Handlers = {

@@ -1,4 +1,4 @@
-"""A project's loop files. Only the three named here are touched, so a Ralph loop is left alone."""
+"""A project's loop files. Only those named here are touched, so a Ralph loop is left alone."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from pua_lib import files
 from pua_lib.core.policy import Policy
 from pua_lib.errors import PuaError
+from pua_lib.workflows import journal
 from pua_lib.workflows.loop.events import (
     Continue,
     Ended,
@@ -20,7 +21,6 @@ from pua_lib.workflows.loop.events import (
     Started,
 )
 from pua_lib.workflows.loop.machine import State, step
-from pua_lib.workflows.loop.replies import Signals
 from pua_lib.workflows.loop.state_file import (
     LoopFile,
     history_row,
@@ -33,7 +33,8 @@ FOLDER = Path(".claude")
 LOOP = FOLDER / "pua-loop.local.md"
 HISTORY = FOLDER / "pua-loop-history.jsonl"
 CONTEXT = FOLDER / "pua-loop-context.md"
-NO_SIGNALS = Signals()
+IGNORE = FOLDER / ".gitignore"
+IGNORED = "/pua-loop*\n/.pua-loop*\n"
 
 Decisions = tuple[LoopDecision, ...]
 
@@ -77,12 +78,18 @@ def start(project: Path, loop: LoopFile, now: float, policy: Policy) -> Decision
     """Begin `loop`, unless the project has one that is running or paused."""
     loop = loop._replace(started_at=files.timestamp(now), started_cwd=str(project.resolve()))
     render_loop_file(loop)  # Bad input is refused before anything is written.
+    if loop.verify_command:
+        from pua_lib.detect.excerpts import command_excerpt
+
+        # The file only shows it. What runs is the copy in the vault.
+        loop = loop._replace(verify_command=command_excerpt(loop.verify_command) or "…")
     event = LoopStart(None, now, loop.session_id, loop.max_iterations, bool(loop.verify_command))
     with files.locked(project / FOLDER):
         state, old = load(project)
         state, decisions = step(state, event, policy)
         for decision in decisions:
             if isinstance(decision, Started):
+                _keep_from_git(project)
                 _save(project, loop, state)
                 _log(project, loop, event, decision)
             elif old:
@@ -91,16 +98,13 @@ def start(project: Path, loop: LoopFile, now: float, policy: Policy) -> Decision
 
 
 def apply(
-    project: Path,
-    event: LoopCall | LoopStop | LoopResume | LoopCancel,
-    policy: Policy,
-    signals: Signals = NO_SIGNALS,
-    verify_output: str = "",
+    project: Path, event: LoopCall | LoopStop | LoopResume | LoopCancel, policy: Policy
 ) -> Decisions:
-    """Step the project's loop. The history quotes from `signals` and `verify_output`."""
+    """Step the project's loop."""
     if not (project / LOOP).exists():
         return step(State(), event, policy)[1]
     with files.locked(project / FOLDER):
+        _keep_from_git(project)
         try:
             before, loop = load(project)
         except PuaError:
@@ -117,7 +121,7 @@ def apply(
         for decision in decisions:
             # A rejection's row already says that the loop went on.
             if not (rejected and isinstance(decision, Continue)):
-                _log(project, loop, event, decision, signals, verify_output)
+                _log(project, loop, event, decision)
     return decisions
 
 
@@ -131,6 +135,16 @@ def context(project: Path) -> str | None:
     return files.read(path) if path.resolve().is_relative_to(project.resolve()) else None
 
 
+def _keep_from_git(project: Path) -> None:
+    """The task and the agent's notes are free text, and agents run `git add -A`."""
+    file = project / IGNORE
+    rules = None if file.is_symlink() else files.read(file)
+    if rules is None:
+        files.write(file, f"/.gitignore\n{IGNORED}")
+    elif not set(IGNORED.split()) <= set(rules.split()):
+        files.write(file, f"{rules.rstrip()}\n{IGNORED}")
+
+
 def _save(project: Path, loop: LoopFile, state: State) -> None:
     path = project / LOOP
     if state.status == "idle":
@@ -142,18 +156,11 @@ def _save(project: Path, loop: LoopFile, state: State) -> None:
         session_id=state.session,
         promise_rejections=state.rejections,
     )
-    files.write(path, render_loop_file(loop))
+    files.write(path, render_loop_file(loop), mode=0o600)
     if state.touched is not None:
         os.utime(path, (state.touched, state.touched))
 
 
-def _log(
-    project: Path,
-    loop: LoopFile,
-    event: LoopEvent,
-    decision: LoopDecision,
-    signals: Signals = NO_SIGNALS,
-    verify_output: str = "",
-) -> None:
-    if row := history_row(decision, loop, signals, verify_output):
-        files.append(project / HISTORY, row | {"timestamp": files.timestamp(event.time)})
+def _log(project: Path, loop: LoopFile, event: LoopEvent, decision: LoopDecision) -> None:
+    if row := history_row(decision, loop):
+        journal.append(project / HISTORY, row | {"timestamp": files.timestamp(event.time)})

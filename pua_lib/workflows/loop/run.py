@@ -26,6 +26,7 @@ from pua_lib.workflows.turn import Turn
 # Claude Code cuts a hook's output at 10,000 characters, and Codex at 2,500 tokens of 4 bytes.
 # These leave room for the rules and a verify command's output.
 TASK_BYTES, NOTES_BYTES = 4000, 2000
+NO_SIGNALS = Signals()
 ENDINGS = {
     "abort": "The agent gave up the loop: {reason}",
     "max_reached": "The loop used all {iteration} iterations without finishing.",
@@ -102,10 +103,10 @@ class Run:
         return held
 
     def _step(
-        self, event: LoopCall | LoopStop, signals: Signals = records.NO_SIGNALS, output: str = ""
+        self, event: LoopCall | LoopStop, signals: Signals = NO_SIGNALS, output: str = ""
     ) -> Decisions:
         turn = self.turn
-        decisions = records.apply(self.project, event, turn.policy, signals, output)
+        decisions = records.apply(self.project, event, turn.policy)
         for decision in decisions:
             turn.record(f"loop_{type(decision).__name__.lower()}", True, **decision._asdict())
             match decision:

@@ -15,11 +15,10 @@ from pua_lib.workflows.loop.events import (
     Resumed,
     Started,
 )
-from pua_lib.workflows.loop.replies import PROMISE, Signals
+from pua_lib.workflows.loop.replies import PROMISE
 
 # Upstream's history has its own words for these.
 HISTORY_STATUS = {"stale": "orphan_reaped", "cancelled": "loop_cancelled"}
-TAIL_LINES, TAIL_CHARACTERS = 5, 200
 
 
 class LoopFile(NamedTuple):
@@ -80,30 +79,26 @@ def render_loop_file(loop: LoopFile) -> str:
     return "\n".join(("---", *lines, *loop.others, "---", "", loop.task.strip(), ""))
 
 
-def history_row(
-    decision: LoopDecision, loop: LoopFile, signals: Signals, verify_output: str
-) -> dict[str, object] | None:
+def history_row(decision: LoopDecision, loop: LoopFile) -> dict[str, object] | None:
     """What the history keeps of a decision about `loop`, as the loop stood before it."""
     row: dict[str, object] = {"iteration": loop.iteration}
     match decision:
         case Started():
-            return {"iteration": 0, "status": "init", "verify_command": loop.verify_command}
+            return {"iteration": 0, "status": "init"}
         case Continue():
             return row | {"status": "continue"}
         case Rejected():
-            tail = "\n".join(verify_output.rstrip().rsplit("\n", TAIL_LINES)[-TAIL_LINES:])
             return row | {
                 "status": "promise_rejected",
                 "verify_exit": decision.verify_exit,
                 "rejections": decision.rejections,
-                "verify_tail": tail[-TAIL_CHARACTERS:],
             }
         case Paused():
-            return row | {"status": "pause", "reason": signals.pause}
+            return row | {"status": "pause"}
         case Resumed():
             return row | {"status": "resume"}
         case Ended("abort"):
-            return row | {"status": "abort", "reason": signals.abort}
+            return row | {"status": "abort"}
         case Ended("complete", _, rejections, verified):
             row["status"] = "complete"
             return row | {"promise_rejections": rejections, "verified": verified}

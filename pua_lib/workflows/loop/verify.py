@@ -1,6 +1,6 @@
 """A loop's verify command. Only the copy under the user's home is ever run.
 
-The project's loop file names it too, but anyone who can commit to a project can write that.
+The project's loop file shows it without its values, and anyone with the project can write that.
 """
 
 import json
@@ -16,8 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pua_lib import files
+from pua_lib.detect.command_words import shown
 from pua_lib.detect.digest import digest
-from pua_lib.detect.scrub import visible
+from pua_lib.detect.names import GAP
+from pua_lib.detect.scrub import visible, without_credentials
 
 TAIL_BYTES, TAIL_LINES = 3000, 30
 POLL_SECONDS = 0.1
@@ -37,7 +39,9 @@ class Vault(NamedTuple):
 
     def put(self, command: str, started_at: str) -> None:
         self.folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        files.write(self._file, json.dumps({"loop": self._loop(started_at), "run": command}))
+        files.write(self.folder / ".gitignore", "*\n")
+        stored = json.dumps({"loop": self._loop(started_at), "run": command})
+        files.write(self._file, stored, mode=0o600)
 
     def get(self, started_at: str | None) -> str | None:
         """The command that was given for this very loop."""
@@ -83,7 +87,17 @@ def run(command: str, project: Path, seconds: float, wanted: Callable[[], bool])
             _end(process)
         skipped = output.seek(max(output.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
         lines = output.read(TAIL_BYTES).decode("utf-8", "replace").splitlines()
-    return Result(code, visible("\n".join(lines[bool(skipped) :][-TAIL_LINES:])))
+    # Half a line may hold half a token, which would not be recognised.
+    return Result(code, _for_the_agent("\n".join(lines[bool(skipped) :][-TAIL_LINES:]), command))
+
+
+def _for_the_agent(output: str, command: str) -> str:
+    """The agent could run the check itself, but was never told the `TOKEN=` that it is given."""
+    output = without_credentials(visible(output))
+    values = (word.partition("=")[2] for word in shown(command).values)
+    for value in sorted(values, key=len, reverse=True):
+        output = output.replace(value, GAP) if len(value) > 5 else output
+    return output
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:

@@ -7,8 +7,8 @@ from typing import Any
 
 from pua_lib import files
 from pua_lib.core.policy import Policy
-from pua_lib.detect.scrub import excerpt
 from pua_lib.errors import PuaError
+from pua_lib.workflows import journal
 from pua_lib.workflows.team.events import Reason, RollCall, TeamDecision, TeamEvent, TornDown
 from pua_lib.workflows.team.machine import Agent, State, step
 
@@ -25,16 +25,13 @@ def status(folder: Path, now: float, policy: Policy) -> tuple[Agent, ...]:
     return step(load(folder), RollCall(time=now), policy)[0].agents
 
 
-def apply(
-    folder: Path, event: TeamEvent, policy: Policy, last_message: str = ""
-) -> tuple[TeamDecision, ...]:
-    """Step the team. The record of a stop quotes the start of `last_message`."""
+def apply(folder: Path, event: TeamEvent, policy: Policy) -> tuple[TeamDecision, ...]:
     with files.locked(folder):
         before = load(folder)
         state, decisions = step(before, event, policy)
         for decision in decisions:
             if isinstance(decision, TornDown):
-                files.append(folder / TEARDOWN, _row(decision, event.time, last_message))
+                journal.append(folder / TEARDOWN, _row(decision, event.time))
         if state != before:
             agents = [_entry(agent) for agent in state.agents]
             text = json.dumps({"agents": agents, "briefed": state.briefed}, indent=2)
@@ -78,7 +75,7 @@ def _entry(agent: Agent) -> dict[str, object]:
     }
 
 
-def _row(gone: TornDown, time: float | None, last_message: str) -> dict[str, object]:
+def _row(gone: TornDown, time: float | None) -> dict[str, object]:
     return {
         "ts": files.timestamp(time),
         "event": EVENTS[gone.reason],
@@ -86,5 +83,4 @@ def _row(gone: TornDown, time: float | None, last_message: str) -> dict[str, obj
         "agent_type": gone.agent_type or "",
         "parent_session": gone.parent or "",
         "age_min": None if gone.seconds is None else int(gone.seconds // 60),
-        "last_msg_preview": excerpt(last_message),
     }

@@ -1,3 +1,5 @@
+import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -21,10 +23,10 @@ POLICY = load_policy()
 NOW = 1_800_000_000
 
 
-def say(project, reply, session="a", output="", time=NOW, **verified):
+def say(project, reply, session="a", time=NOW, **verified):
     signals = read_signals(reply)
     stop = signals.stop(None, time, session)._replace(**verified)
-    return records.apply(project, stop, POLICY, signals, output)
+    return records.apply(project, stop, POLICY)
 
 
 def statuses(project):
@@ -38,7 +40,7 @@ def test_a_loop_from_start_to_end_beside_a_ralph_loop(tmp_path):
     done = "<promise>LOOP_DONE</promise>"
     say(tmp_path, "Working.")
     say(tmp_path, done)
-    say(tmp_path, done, output="1\n2\n3\n4\n5\n6\n", verification="failed", verify_exit=2)
+    say(tmp_path, done, verification="failed", verify_exit=2)
     (tmp_path / CONTEXT).write_text("Next: the lexer")
     say(tmp_path, '<loop-pause>Set "KEY"</loop-pause>')
     assert records.load(tmp_path)[1][:8] == ("修好它", False, 3, None, 0, "LOOP_DONE", "make", 1)
@@ -57,10 +59,37 @@ def test_a_loop_from_start_to_end_beside_a_ralph_loop(tmp_path):
         (4, "complete"),
     ]
     rejected, paused = records.history(tmp_path)[2:4]
-    assert (rejected["verify_tail"], rejected["verify_exit"]) == ("2\n3\n4\n5\n6", 2)
-    assert (paused["reason"], paused["timestamp"]) == ('Set "KEY"', "2027-01-15T08:00:00Z")
-    assert set(ralph.parent.iterdir()) == {ralph, tmp_path / HISTORY, tmp_path / CONTEXT}
+    assert rejected["verify_exit"] == 2
+    assert paused == {"iteration": 3, "status": "pause", "timestamp": "2027-01-15T08:00:00Z"}
+    left = {ralph, *(tmp_path / name for name in (HISTORY, CONTEXT, records.IGNORE))}
+    assert set(ralph.parent.iterdir()) == left
     assert ralph.read_text() == "Ralph's"
+
+
+def test_what_earlier_histories_quoted_is_taken_out(tmp_path):
+    (tmp_path / ".claude").mkdir()
+    (tmp_path / HISTORY).write_text(
+        '{"iteration":0,"status":"init","verify_command":"PW=swordfish make","timestamp":"t"}\n'
+        '{"iteration":1,"status":"abort","reason":"it is "swordfish"","timestamp":"t"}\n'
+    )
+    records.start(tmp_path, LoopFile("task"), NOW, POLICY)
+    assert "swordfish" not in (tmp_path / HISTORY).read_text()
+    assert statuses(tmp_path) == [(0, "init"), (1, "abort"), (0, "init")]
+
+
+@pytest.mark.parametrize("rules", [None, "settings.local.json"])
+def test_git_picks_up_no_file_of_a_loop(tmp_path, rules):
+    (tmp_path / ".claude/commands").mkdir(parents=True)
+    (tmp_path / ".claude/commands/pua-loop.md").touch()
+    if rules:
+        (tmp_path / records.IGNORE).write_text(rules)
+        (tmp_path / ".claude" / rules).touch()
+    records.start(tmp_path, LoopFile("task"), NOW, POLICY)
+    (tmp_path / CONTEXT).touch()
+    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
+    seen = subprocess.check_output(["git", "ls-files", "-o", "--exclude-standard"], cwd=tmp_path)
+    assert seen.split() == [b".claude/.gitignore"] * bool(rules) + [b".claude/commands/pua-loop.md"]
+    assert os.name == "nt" or (tmp_path / LOOP).stat().st_mode & 0o077 == 0
 
 
 def test_a_project_without_a_loop_is_not_touched(tmp_path):

@@ -18,7 +18,7 @@ def rows(folder):
 def test_a_stop_leaves_a_record_and_the_instructions_are_remembered(tmp_path):
     start = AgentStarted(None, 0, "a", "p", "Explore")
     assert team.apply(tmp_path, start, POLICY)
-    team.apply(tmp_path, AgentStopped(None, 125, "a"), POLICY, "Found\nit " + "好 " * 300)
+    team.apply(tmp_path, AgentStopped(None, 125, "a"), POLICY)
     assert team.load(tmp_path).agents == ()
     assert rows(tmp_path) == [
         {
@@ -28,15 +28,16 @@ def test_a_stop_leaves_a_record_and_the_instructions_are_remembered(tmp_path):
             "agent_type": "Explore",
             "parent_session": "p",
             "age_min": 2,
-            "last_msg_preview": ("Found it " + "好 " * 300)[:199] + "…",
         }
     ]
     assert not team.apply(tmp_path, start, POLICY)
 
 
-def test_the_preview_is_scrubbed(tmp_path):
-    team.apply(tmp_path, AgentStopped(agent="a"), POLICY, "Set API_KEY=made-up-value-123")
-    assert "made-up" not in rows(tmp_path)[0]["last_msg_preview"]
+def test_what_an_earlier_release_quoted_is_taken_out(tmp_path):
+    old = {"event": "subagent_stop", "last_msg_preview": 'It is "swordfish"', "agent_id": "z"}
+    (tmp_path / team.TEARDOWN).write_text(json.dumps(old) + "\n")
+    team.apply(tmp_path, AgentStopped(agent="a"), POLICY)
+    assert rows(tmp_path)[0] == {"event": "subagent_stop", "agent_id": "z"}
 
 
 def test_status_reap_and_teardown_of_upstreams_entries(tmp_path):
