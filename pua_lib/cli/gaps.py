@@ -1,6 +1,7 @@
 """`pua gaps`."""
 
 import logging
+from collections.abc import Sequence
 from math import ceil
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -11,7 +12,7 @@ from rich.text import Text
 
 from pua_lib.cli import options
 from pua_lib.cli.output import printable, say
-from pua_lib.detect.scrub import tilde
+from pua_lib.errors import PuaError
 from pua_lib.messages import counted, shorten
 
 if TYPE_CHECKING:
@@ -69,7 +70,7 @@ def gaps(
             ", ".join(NEED_NEW_FACTS),
         )
     if rules:
-        _print_rules(loaded, policy)
+        _print_rules(loaded, policy, context.params["project"] or (), mine and not logs)
     elif compare is None:
         ledger = read_ledger(loaded, policy)
         ranked = gaps_in(ledger)
@@ -86,15 +87,25 @@ def _print_json(frame: "pd.DataFrame") -> None:
     print(json.dumps(json.loads(frame.to_json(orient="records")), indent=2))
 
 
-def _print_rules(logs: "Logs", policy: str) -> None:
+def _repository_for_rules(logs: "Logs", projects: Sequence[str], only_here: bool) -> str:
+    from pua_lib.store.filters import sessions_here
+
+    sessions = logs.sessions.fillna({"repository": ""})
+    last_names = sessions.repository.str.rpartition("/")[2].str.lower()
+    asked = sessions[last_names.isin([name.lower() for name in projects])]
+    here = sessions_here(sessions, Path.cwd())
+    if only_here and not projects and here.empty:
+        raise PuaError("none of your sessions ran in this project; name one with --project")
+    choices = asked, here, sessions[sessions.repository != ""], sessions
+    return str(next(each for each in choices if len(each)).repository.mode()[0])
+
+
+def _print_rules(logs: "Logs", policy: str, projects: Sequence[str], only_here: bool) -> None:
     from pua_lib.analysis.gaps.ledger import read_ledger
     from pua_lib.analysis.gaps.ranking import rank
 
-    sessions = logs.sessions.fillna({"repository": ""})
-    here = sessions[sessions.project == tilde(str(Path.cwd()))]
-    named = sessions[sessions.repository != ""]
-    repository = next(s for s in (here, named, sessions) if len(s)).repository.mode()[0]
-    if sessions.repository.nunique() > 1:
+    repository = _repository_for_rules(logs, projects, only_here)
+    if logs.sessions.repository.nunique() > 1:
         log.warning("These lines are for %s. Choose another with --project.", printable(repository))
     ledger = read_ledger(logs, policy)
     ranked = rank(ledger._replace(hits=[h for h in ledger.hits if h.repository == repository]))

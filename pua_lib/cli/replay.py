@@ -1,6 +1,7 @@
 """`pua replay`."""
 
 import sys
+import time
 from typing import Annotated, Literal
 
 import typer
@@ -41,8 +42,6 @@ def replay(
     scheduler: options.Scheduler = None,
 ) -> None:
     """Show what a policy would have decided."""
-    import pandas as pd
-
     from pua_lib.analysis import replay as analysis
 
     loaded = options.load_logs(context)
@@ -51,9 +50,12 @@ def replay(
     by = by or ("session" if format == "table" else "call")
     if by == "session":
         rows = analysis.by_session(loaded, rows)
-    columns, clock = (TABLE_COLUMNS, "%F %H:%M") if format == "table" else (COLUMNS, "%FT%TZ")
+    columns, clock = (
+        (TABLE_COLUMNS, "%Y-%m-%d %H:%M") if format == "table" else (COLUMNS, "%Y-%m-%dT%H:%M:%SZ")
+    )
     when = "time" if by == "call" else "started"
-    rows[when] = pd.to_datetime(rows[when], unit="s", errors="coerce").dt.strftime(clock)
+    zone = time.localtime if format == "table" else time.gmtime
+    rows[when] = rows[when].map(lambda at: time.strftime(clock, zone(at)), na_action="ignore")
     PRINTERS[format](rows[columns[by].split()])
     sys.stdout.flush()
     say(f"{nudged:,} of {len(loaded.sessions):,} sessions nudged. {options.policy_line(policy)}")

@@ -77,3 +77,40 @@ def test_a_folder_that_only_holds_projects_does_not_join_them(group):
     assert {"blog", "shop"} < {
         *group(*above, *map(claude, ["/home/ann/code/shop", "/home/ann/code/blog"]))
     }
+
+
+@pytest.mark.parametrize("name", ["backend", "shop"])
+@pytest.mark.parametrize("files", [[], ["README.md", "src/main.py", "app/models.py"]])
+def test_one_persons_namesakes_need_evidence(group, name, files):
+    folders = [f"/home/ann/{client}/{name}" for client in ("acme", "globex")]
+    logs = [claude(folder, *files) for folder in folders]
+    assert group(*logs) == [f"~/acme/{name}", f"~/globex/{name}"]
+    assert group(*logs, claude(f"{folders[1]}/.worktrees/fix")) == [name, f"~/acme/{name}"]
+
+
+def test_two_clones_that_share_a_source_file_are_one(group):
+    clones = (claude(f"/home/ann/{each}/backend", "src/invoices.py") for each in ("a", "review"))
+    assert group(*clones) == ["backend"]
+
+
+def test_a_common_name_joins_two_people_only_at_the_same_path(group):
+    folders = ["/home/ann/acme/api", "/home/bob/acme/api", "/home/cy/globex/api"]
+    assert group(*map(claude, folders)) == ["api", "~/globex/api"]
+
+
+def test_other_stacks_at_the_same_path_get_names_of_their_own(group):
+    logs = claude("/home/ann/shop", "go.mod"), claude("/home/bob/shop", "Gemfile")
+    assert group(*logs) == ["~/shop", "~/shop (2)"]
+
+
+def test_a_remote_is_its_whole_path(group):
+    assert group(
+        codex("/a/api", "https://example.org/acme/core/api.git"),
+        codex("/b/api", "ssh://git@example.org:2222/acme/core/api"),
+        codex("/c/api", "git@example.org:globex/core/api.git"),
+    ) == ["acme/core/api", "globex/core/api"]
+
+
+def test_a_tools_worktrees_go_by_the_repository_above_them(group):
+    folders = ["/home/ann/.warp/worktrees/shop/issue-3", "/home/ann/shop"]
+    assert group(*map(claude, folders)) == ["shop"]

@@ -108,3 +108,30 @@ def test_the_way_that_worked_is_given_without_its_secret(run):
     logs = [activates(name, way="DB_PASSWORD=hunter2 uv run") for name in "ab"]
     printed = run(logs, "--rules").stdout
     assert "`uv run pytest`" in printed and "hunter2" not in printed
+
+
+@pytest.fixture
+def two_projects(home):
+    """`shop-secret` has more sessions than `shop`, and another way to run its tests."""
+    logs = [activates(name, str(home / "shop")) for name in "ab"]
+    logs += [activates(name, str(home / "shop-secret"), "poetry run") for name in "cde"]
+    (home / ".claude/projects/all").mkdir(parents=True)
+    for at, log in enumerate(logs):
+        log.write(home / f".claude/projects/all/{at}.jsonl")
+    for folder in ("shop/src", "new"):
+        (home / folder).mkdir(parents=True)
+
+
+@pytest.mark.parametrize(("folder", "flags"), [("shop/src", []), ("new", ["--project", "shop"])])
+def test_rules_are_of_the_project_that_is_meant(
+    two_projects, run, home, monkeypatch, folder, flags
+):
+    monkeypatch.chdir(home / folder)
+    printed = run([], "--mine", "--rules", *flags).stdout
+    assert "uv run pytest" in printed and "poetry" not in printed
+
+
+def test_a_project_without_sessions_gets_no_other_ones_rules(two_projects, run, home, monkeypatch):
+    monkeypatch.chdir(home / "new")
+    done = run([], "--mine", "--rules")
+    assert done.stdout == "" and "--project" in str(done.exception)
