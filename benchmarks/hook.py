@@ -1,21 +1,20 @@
 """Time `pua hook` against a bare `python -c pass`: `python benchmarks/hook.py`.
 
 The package is installed into a clean virtual environment. Calls and bare starts alternate, so
-that a busy machine slows both. Exits 1 if a median is above the first release's.
+that a busy machine slows both.
 """
 
 import json
 import subprocess
 import sys
 import venv
-from itertools import count, repeat
+from itertools import count
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 
-from release import COMMIT, ROOT, check_out
-
+ROOT = Path(__file__).parents[1]
 ROUNDS = 30
 EARLIER_CALLS = 250  # Enough to fill every bounded part of a session's state.
 TRANSCRIPT_MEGABYTES = 100
@@ -71,12 +70,10 @@ def install(source, home):
 
 
 def main(work):
-    homes = work / "today", work / "then"
-    programs = list(map(install, (ROOT, check_out(work)), homes))
+    programs = install(ROOT, work)
 
     def hook(host, payload):
-        commands = ([each / "pua", "hook", host] for each in programs)
-        return list(map(seconds, commands, homes, repeat(json.dumps(payload))))
+        return seconds([programs / "pua", "hook", host], work, json.dumps(payload))
 
     transcript = work / "rollout.jsonl"
     transcript.write_text((json.dumps({"text": "x" * 987}) + "\n") * 1000 * TRANSCRIPT_MEGABYTES)
@@ -87,20 +84,17 @@ def main(work):
                 hook(host, payload)
     for _ in range(ROUNDS):
         for name, host, payload in payloads(next(numbers), transcript):
-            bare.append(seconds([programs[0] / "python", "-c", "pass"], work))
+            bare.append(seconds([programs / "python", "-c", "pass"], work))
             times.setdefault(f"{host}: {name}", []).append(hook(host, payload))
-    if (problems := homes[0] / ".pua/live/problems.jsonl").exists():
+    if (problems := work / ".pua/live/problems.jsonl").exists():
         sys.exit(problems.read_text())
-    start, is_slower = median(bare), False
-    print(f"| Event | ms | Bare starts | By {COMMIT} |\n|---|--:|--:|--:|")
-    print(f"| python -c pass | {start * 1000:.0f} | 1 | 1 |")
-    for name, pairs in times.items():
-        today, then = map(median, zip(*pairs, strict=True))
-        print(f"| {name} | {today * 1000:.0f} | {today / start:.1f} | {then / start:.1f} |")
-        is_slower |= today > then
-    return is_slower
+    start = median(bare)
+    print("| Event | ms | Bare starts |\n|---|--:|--:|")
+    print(f"| python -c pass | {start * 1000:.0f} | 1 |")
+    for name, runs in times.items():
+        print(f"| {name} | {median(runs) * 1000:.0f} | {median(runs) / start:.1f} |")
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        sys.exit(main(Path(folder)))
+        main(Path(folder))

@@ -13,7 +13,8 @@ from time import process_time
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from pua_lib.analysis.replay import replay_session
+from pua_lib.analysis.replay import decide_rows
+from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import TextSettings
 from pua_lib.core.policy_files import load_policy
 from pua_lib.hosts.read import read_log
@@ -61,7 +62,7 @@ def seconds(log, path, policy):
     signal.setitimer(signal.ITIMER_VIRTUAL, GIVE_UP_SECONDS)
     try:
         [(_, events)] = read_log(path, TextSettings()).sessions
-        list(replay_session(events, policy))
+        list(decide_rows(as_seen_live(events), policy))
     except TooSlow:
         return float("inf")
     finally:

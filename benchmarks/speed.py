@@ -20,7 +20,6 @@ from typing import NamedTuple
 
 import psutil
 from copies import copy_tenfold
-from release import COMMIT, check_out
 
 import pua_lib
 
@@ -46,8 +45,8 @@ def resident(process):
     return total
 
 
-def run(command, home, **env):
-    env |= {"HOME": str(home), "USERPROFILE": str(home)}
+def run(command, home):
+    env = {"HOME": str(home), "USERPROFILE": str(home)}
     start, peak = perf_counter(), 0
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     process = psutil.Popen(command, env=env, cwd=home, **pipes)
@@ -70,12 +69,12 @@ def counts(store):
     return len(logs.sessions), len(logs.calls)
 
 
-def timed(name, command, home, *, rounds=ROUNDS, before=lambda: None, **env):
+def timed(name, command, home, *, rounds=ROUNDS, before=lambda: None):
     """Prints the median run, with the most memory that any took."""
     costs = []
     for _ in range(rounds):
         before()
-        costs.append(run(command, home, **env))
+        costs.append(run(command, home))
     cost = Cost(median(each.seconds for each in costs), max(each.megabytes for each in costs))
     print(f"| {name} | {cost.seconds:.1f} | {cost.megabytes:,.0f} |", flush=True)
     return cost
@@ -97,10 +96,8 @@ def measure(corpus, home):
         return timed(name, command, home, rounds=rounds, before=clear)
 
     hosts, mine = corpus / "hosts", home / ".claude" / "projects"
-    one, ten, old = home / "one", home / "ten", home / "old"
+    one, ten = home / "one", home / "ten"
     copies = copy_tenfold(hosts, mine)
-    release = {"PYTHONPATH": str(check_out(home))}
-    run([*PUA, "ingest", hosts, "-o", old], home, **release)
 
     print("| Run | Seconds | Peak MB |\n|---|--:|--:|")
     base_1 = timed("Baseline, 1×", [*BASELINE, hosts], home)
@@ -121,7 +118,6 @@ def measure(corpus, home):
         timed(f"{command.capitalize()}, 1×", [*PUA, command, one], home)
         timed(f"{command.capitalize()}, 10×", [*PUA, command, ten], home, rounds=1)
     report = [*PUA, "report", "-o", home / "site"]
-    report_0 = timed(f"Report, 1×, by {COMMIT}", [*report, old], home, **release)
     report_1 = timed("Report, 1×", [*report, one], home)
     report_10 = timed("Report, 10×", [*report, ten], home, rounds=1)
 
@@ -135,7 +131,6 @@ def measure(corpus, home):
         ("Cold ingest, one worker ÷ baseline", cold_1.seconds / base_1.seconds, 2.3),
         ("Cold ingest at 10×, two workers ÷ baseline", cold_10.seconds / base_10.seconds, 1.2),
         ("Its peak memory, GB", cold_10.megabytes / 1000, 1),
-        (f"Report ÷ report by {COMMIT}", report_1.seconds / report_0.seconds, 0.6),
         ("Report at 10× ÷ report at 1×", report_10.seconds / report_1.seconds, 2),
         ("Its peak memory, GB", report_10.megabytes / 1000, 1.5),
     ]

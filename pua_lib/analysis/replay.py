@@ -117,17 +117,13 @@ def _decide_part(policies: Sequence[Policy], part: Tables) -> list[pd.DataFrame]
         rows = [
             row
             for session, events in sessions
-            for row in _replay(events, policy.for_model(models[session]))
+            for row in decide_rows(events, policy.for_model(models[session]))
         ]
         frames.append(pd.DataFrame(rows, columns=Row._fields).astype(dtypes))
     return frames
 
 
-def replay_session(events: Iterable[Event], policy: Policy) -> Iterator[Row]:
-    return _replay(as_seen_live(events), policy)
-
-
-def _replay(live: Iterable[tuple[Event | Intent, bool]], policy: Policy) -> Iterator[Row]:
+def decide_rows(live: Iterable[tuple[Event | Intent, bool]], policy: Policy) -> Iterator[Row]:
     state = machine.State()
     decisions: list[Decision] = []
     for event, ends_row in live:

@@ -1,6 +1,5 @@
 import pytest
 
-from pua_lib.analysis.replay import replay_session
 from pua_lib.core import pressure
 from pua_lib.core.attempts import calls_until_cleared
 from pua_lib.core.events import Prompt
@@ -8,6 +7,7 @@ from pua_lib.core.policy import TextSettings
 from pua_lib.core.policy_files import load_policy
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.exchange import Exchange
+from tests.core.replaying import replayed
 
 ERROR = "FAILED tests/test_cart.py::test_total - KeyError: 'price'\n1 failed in 0.1s"
 OTHER = "FAILED tests/test_cart.py::test_empty - IndexError: none\n1 failed in 0.1s"
@@ -46,7 +46,7 @@ STUCK = [FAIL, EDIT, FAIL, EDIT, FAIL]
 
 
 def where(field, events, value=True):
-    rows = replay_session(events, load_policy("stuck"))
+    rows = replayed(events, load_policy("stuck"))
     return [at for at, row in enumerate(rows) if getattr(row, field) == value]
 
 

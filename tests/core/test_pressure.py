@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pua_lib.analysis.replay import replay_session
 from pua_lib.core.events import (
     Arrival,
     Breakthrough,
@@ -24,6 +23,7 @@ from pua_lib.core.pressure import State, step
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.words import observe_prompt
+from tests.core.replaying import replayed
 
 DEFAULT = load_policy("pua")
 CONFORMANCE = Path(__file__).parents[1] / "conformance" / "pressure.jsonl"
@@ -52,7 +52,7 @@ ANGRY = observe_prompt("try harder", TextSettings(), None, None)
 
 
 def trace(field, events, policy="pua"):
-    return [getattr(row, field) for row in replay_session(events, load_policy(policy))]
+    return [getattr(row, field) for row in replayed(events, load_policy(policy))]
 
 
 def after(events, policy=DEFAULT):
@@ -65,7 +65,7 @@ def after(events, policy=DEFAULT):
 @pytest.mark.parametrize("preset", ["pua-3.2", "pua-3.5", "pi-pua-x"])
 def test_presets_answer_as_upstream_does(preset):
     for run in RUNS:
-        rows = replay_session([call(**result) for result in run["steps"]], load_policy(preset))
+        rows = replayed([call(**result) for result in run["steps"]], load_policy(preset))
         for row, expected in zip(rows, run["expected"][preset], strict=True):
             got = {"count": row.count, "breakthrough": row.breakthrough, "pattern": row.pattern}
             assert {key: got[key] for key in expected} == expected, run["id"]
@@ -182,8 +182,8 @@ def test_the_level_follows_the_score_and_each_rise_is_a_nudge(events, policy):
 
 @given(EVENTS, POLICIES, st.integers(0, 30))
 def test_the_future_changes_nothing(events, policy, cut):
-    early = list(replay_session(events[:cut], policy))
-    assert list(replay_session(events, policy))[: len(early)] == early
+    early = list(replayed(events[:cut], policy))
+    assert list(replayed(events, policy))[: len(early)] == early
 
 
 @given(EVENTS, st.sampled_from(["refused", "interrupted", "cancelled", "running", "unknown"]))
@@ -202,5 +202,5 @@ def test_an_unknown_fact_moves_nothing(events, policy):
 @given(EVENTS, POLICIES)
 def test_skipping_calm_calls_changes_no_row(events, policy):
     with patch("pua_lib.core.pressure.stays_calm", return_value=False):
-        every_step = list(replay_session(events, policy))
-    assert list(replay_session(events, policy)) == every_step
+        every_step = list(replayed(events, policy))
+    assert list(replayed(events, policy)) == every_step

@@ -1,9 +1,9 @@
 import pytest
 
 from pua_lib import load_policy
-from pua_lib.analysis.replay import replay_session
 from pua_lib.core.events import Call, Prompt
 from pua_lib.core.signals import Counts, after_other
+from tests.core.replaying import replayed
 
 
 def run(check, failed):
@@ -20,7 +20,7 @@ READ = Call(kind="read", failed_default=False)
 def rows(events, **settings):
     policy = load_policy("pua")
     policy = policy._replace(pressure=policy.pressure._replace(**settings))
-    return list(replay_session(events, policy))
+    return list(replayed(events, policy))
 
 
 @pytest.mark.parametrize(

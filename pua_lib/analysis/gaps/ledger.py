@@ -47,7 +47,6 @@ class Hit(NamedTuple):
     session: str
     call: int
     host: str
-    project: str | None
     repository: str
     kind: str
     program: str | None
@@ -92,7 +91,7 @@ def _ledger(logs: Logs, policy: PolicyLike) -> Ledger:
     steps = logs.calls
     if steps.empty:
         return Ledger([])
-    sessions = logs.sessions.set_index("session")[["host", "project", "repository"]]
+    sessions = logs.sessions.set_index("session")[["host", "repository"]]
     steps = steps.join(sessions.fillna({"repository": ""}), on="session")
     days = _days(steps.time)
     worked_on = days.groupby([steps.host, steps.repository], dropna=False).transform("max") - days

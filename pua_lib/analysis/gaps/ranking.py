@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
@@ -43,8 +43,6 @@ COLUMNS = {
     "minutes": "float64",
     "tokens": "Int64",
     "last_seen": "str",
-    "projects": "object",
-    "weekly": "object",
     "examples": "object",
     "fix": "str",
     "dollars": "float64",
@@ -128,14 +126,12 @@ def _status(hits: list[Hit]) -> str:
 def _row(hits: list[Hit], ledger: Ledger) -> dict[str, Any]:
     status = _status(hits)
     last = max((hit.time for hit in hits if hit.time), default=None)
-    weekly, weekly_hits = Counter[str | None](), Counter(hit.week for hit in hits)
-    for hit in hits:
-        weekly[hit.week] += int(hit.calls_lost)
+    weekly_hits = Counter(hit.week for hit in hits)
     return {
         "gap": hits[0].gap,
         "subject": ", ".join(costliest(hits, "subject")[:SUBJECTS]),
         "status": status,
-        "calls_lost": weekly.total(),
+        "calls_lost": sum(int(hit.calls_lost) for hit in hits),
         "hits": len(hits),
         "sessions": len({hit.session for hit in hits}),
         "minutes": _total((hit.minutes for hit in hits), 1),
@@ -143,10 +139,8 @@ def _row(hits: list[Hit], ledger: Ledger) -> dict[str, Any]:
         "dollars": _total((hit.dollars for hit in hits), 6),
         "unpriced_tokens": _total((hit.tokens for hit in hits if hit.dollars is None), 0) or 0,
         "headline": status != "gone" and _is_worth_a_change(hits, ledger),
-        "last_seen": f"{datetime.fromtimestamp(last, UTC):%Y-%m-%d}" if last else None,
-        "projects": costliest(hits, "project"),
+        "last_seen": f"{datetime.fromtimestamp(last):%Y-%m-%d}" if last else None,
         "repositories": costliest(hits, "repository"),
-        "weekly": {week: weekly[week] for week in ledger.weeks},
         "weekly_hits": {week: weekly_hits[week] for week in ledger.weeks},
         "examples": _examples(hits),
         **advise(hits),

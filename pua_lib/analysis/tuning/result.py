@@ -160,7 +160,6 @@ def _evaluation(evaluation: Evaluation) -> dict[str, Any]:
         "rivals": evaluation.rivals,
         "recall_over": evaluation.margins,
         "beats": [rival for rival in evaluation.margins if evaluation.beats(rival)],
-        "beats_step_count": evaluation.beats("step_count"),
         "gain_over": evaluation.gains,
         "within": evaluation.strata,
         "signals_chosen": evaluation.chosen,

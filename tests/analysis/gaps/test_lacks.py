@@ -71,7 +71,7 @@ def test_a_gap_no_longer_seen_ranks_last(load):
     ranked = gaps(load(old, new))
     assert costs(ranked) == [("missing_program", "rg", 1), ("missing_program", "jq", 9)]
     assert ranked.status.tolist() == ["current", "gone"]
-    assert ranked.weekly[1] == {"2025-10-06": 9, "2025-11-03": 0}
+    assert ranked.weekly_hits[1] == {"2025-10-06": 3, "2025-11-03": 0}
 
 
 @pytest.mark.parametrize(("today", "status"), [(60, "open"), (120, "gone")])

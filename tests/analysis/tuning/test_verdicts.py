@@ -51,7 +51,7 @@ def test_ties_at_a_step_cap_are_reported_and_are_no_win():
     (cap,) = figures["step_caps"]
     assert [cap[key] for key in ("cap", "sessions", "failed", "other_failed")] == [30, 108, 84, 36]
     assert figures["baselines"]["step_count"]["recall"] == 0 < figures["tuned"]["recall"]
-    assert (figures["beats_step_count"], figures["as_good"][0]) == (False, "step_count")
+    assert ("step_count" in figures["beats"], figures["as_good"][0]) == (False, "step_count")
 
 
 def test_step_count_is_given_its_share_of_the_tied_runs():
