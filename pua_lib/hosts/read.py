@@ -2,8 +2,8 @@
 
 import re
 import stat
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 from pua_lib.core.events import Session
 from pua_lib.core.policy import TextSettings
 from pua_lib.hosts import Format, every_host
+from pua_lib.hosts.passages import Passage
 from pua_lib.hosts.sketch import sketches
 from pua_lib.hosts.source import DAMAGED, UNDECODABLE, Problem, Source, Unreadable
 from pua_lib.hosts.transcript import Transcript, identity
 from pua_lib.workflows.marks import Stored
 
-__all__ = ["LogFile", "Problem", "read_log"]
+__all__ = ["LogFile", "Problem", "read_log", "read_text", "transcripts"]
 
 # A log shows what it is within this many lines or records, though often not in the first.
 PROBED_LINES = 2000
@@ -40,20 +41,43 @@ def read_log(path: Path, reading: TextSettings) -> LogFile:
     """The sessions in a file, and what could not be read. A bad file never raises."""
     source = Source(path)
     try:
-        transcripts = _format_of(path).read(source, reading)
-        sessions, stages = _distinct(transcripts)
+        with _as_unreadable():
+            sessions, stages = _distinct(transcripts(source, reading))
         if sessions:
             return LogFile(sessions, source.problems(), stages)
         reason = "a log with no conversation in it"
     except Unreadable as error:
         reason = str(error)
-    except DAMAGED:
-        reason = "the compressed data is damaged or cut short"
-    except OSError as error:
-        reason = f"cannot be read: {error.strerror or 'input/output error'}"
-    except Exception as error:  # One odd file must not cost the user all the others.
-        reason = f"the reader failed with {type(error).__name__}"
     return LogFile([], [Problem("skipped", reason, 1)])
+
+
+def read_text(
+    path: Path, reading: TextSettings, is_wanted: Callable[[str], bool]
+) -> Iterator[list[Passage]]:
+    """The text of each session in a file whose id is wanted. Raises `Unreadable`."""
+    with _as_unreadable():
+        for run in transcripts(Source(path, keeps_text=True), reading):
+            if is_wanted(run.session.session):
+                yield run.passages()
+
+
+def transcripts(source: Source, reading: TextSettings) -> Iterator[Transcript]:
+    with _as_unreadable():
+        yield from _format_of(source.path).read(source, reading)
+
+
+@contextmanager
+def _as_unreadable() -> Iterator[None]:
+    try:
+        yield
+    except Unreadable:
+        raise
+    except DAMAGED:
+        raise Unreadable("the compressed data is damaged or cut short") from None
+    except OSError as error:
+        raise Unreadable(f"cannot be read: {error.strerror or 'input/output error'}") from None
+    except Exception as error:  # One odd file must not cost the user all the others.
+        raise Unreadable(f"the reader failed with {type(error).__name__}") from error
 
 
 def _distinct(runs: Iterable[Transcript]) -> tuple[list[SessionEvents], dict[str, list[str]]]:

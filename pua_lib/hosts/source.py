@@ -68,8 +68,8 @@ class Unreadable(Exception):
 class Source:
     """One pass over a file, and what went wrong in it."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, *, keeps_text: bool = False) -> None:
+        self.path, self.keeps_text = path, keeps_text
         # Where the reader is. Whatever a transcript is told belongs to this line. The reader of a
         # database sets it to the `rowid`.
         self.line = 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-from pua_lib.core.events import Arrival, Call, Interrupt, Offer, Prompt, Reply, Session
+from pua_lib.core.events import Arrival, Call, Compaction, Interrupt, Offer, Prompt, Reply, Session
 from pua_lib.core.policy import TextSettings
 from pua_lib.detect import RULES_VERSION
 from pua_lib.detect.call import observe_call
@@ -17,11 +17,19 @@ from pua_lib.detect.inferred import infer
 from pua_lib.detect.times import epoch
 from pua_lib.detect.waste import waste_facts
 from pua_lib.detect.words import observe_prompt, observe_stop
+from pua_lib.hosts.passages import Passage, PassageKind, asked_for, without_echoes
 from pua_lib.hosts.source import Source, Timestamp
 from pua_lib.workflows.delivery.events import Scope
 from pua_lib.workflows.markers import may_hold_markers
 from pua_lib.workflows.marks import Mark, Stored, Trace
 from pua_lib.workflows.traces import Speaker, Workflows
+
+SPEAKERS: dict[Speaker, PassageKind] = {
+    "person": "prompt",
+    "model": "reply",
+    "reply": "reply",
+    "hook": "hook",
+}
 
 
 def identity(*parts: object) -> str:
@@ -63,12 +71,15 @@ class OpenCall:
     late: Exchange | None = None
     # The calls that it made itself, which come before it.
     nested: "Sequence[OpenCall]" = ()
+    source: Source | None = None
+    answer_line: int = 0
 
     def settle(self, exchange: Exchange, time: float | None) -> None:
         seconds = exchange.seconds
         if seconds is None and time and self.asked and time >= self.asked:
             seconds = round(time - self.asked, 3)
         self.exchange, self.answered = exchange._replace(time=time, seconds=seconds), True
+        self.answer_line = self.source.line if self.source else 0
 
 
 class Utterance(NamedTuple):
@@ -108,6 +119,10 @@ class Transcript:
             self._times.append(time)
         return time
 
+    @property
+    def ended(self) -> float | None:
+        return max(self._times, default=None)
+
     def grows_by(self, opening: object, parts: Iterable[object]) -> None:
         """For a run whose uids go by its whole content, and so change when it goes on.
 
@@ -141,7 +156,8 @@ class Transcript:
 
     def hear(self, speaker: Speaker, text: str, uid: str, time: float | None) -> None:
         """Text that may tell of a workflow. It must be known to be this speaker's own."""
-        if speaker == "person" or may_hold_markers(text):
+        is_shown = self._source.keeps_text and speaker in ("model", "reply")
+        if speaker == "person" or is_shown or may_hold_markers(text):
             if speaker == "hook":
                 # A hook that speaks right after the agent's words is answering its stop.
                 self.end_turn()
@@ -194,7 +210,7 @@ class Transcript:
         self.carry_on()
         step = self._entries.get(uid)
         if not isinstance(step, OpenCall):
-            self._put(uid, step := OpenCall(exchange._replace(uid=uid), time))
+            self._put(uid, step := OpenCall(exchange._replace(uid=uid), time, source=self._source))
         self.steps[call_id] = step
         return step
 
@@ -218,7 +234,9 @@ class Transcript:
             return
         exchange = step.exchange
         if exchange.kind == "shell":
-            exchange = exchange._replace(command=origin.exchange.command)
+            exchange = exchange._replace(
+                command=origin.exchange.command, folder=origin.exchange.folder
+            )
         if exchange.exit_code is not None:
             if origin.collected:
                 exchange = exchange._replace(kind="other", outcome="ok", exit_code=None, command="")
@@ -249,10 +267,37 @@ class Transcript:
             repository=without_credentials(self.session.repository),
             log=log,
             started=self.session.started or min(self._times, default=None),
-            ended=max(self._times, default=None),
+            ended=self.ended,
             rules=RULES_VERSION,
         )
         return session, events
+
+    def passages(self) -> list[Passage]:
+        """In place of `finish`, for a source that keeps text."""
+        calls = {event.uid: event for event in self.finish()[1] if isinstance(event, Call)}
+
+        def told(entry: Entry, line: int) -> Iterator[Passage]:
+            passage = Passage("call", str(self._source.path), line)
+            match entry:
+                case OpenCall(exchange):
+                    yield from chain.from_iterable(told(call, line) for call in entry.nested)
+                    if not entry.hidden:
+                        yield passage._replace(
+                            text=asked_for(exchange),
+                            tool=exchange.tool,
+                            output=(entry.late and entry.late.output) or exchange.output,
+                            output_line=entry.answer_line,
+                            call=calls.get(exchange.uid),
+                        )
+                case Utterance(speaker, text) if speaker in SPEAKERS:
+                    yield passage._replace(kind=SPEAKERS[speaker], text=text)
+                case Interrupt():
+                    yield passage._replace(kind="interrupt")
+                case Compaction():
+                    yield passage._replace(kind="compaction")
+
+        entries = self._entries.items()
+        return without_echoes([p for key, entry in entries for p in told(entry, self._lines[key])])
 
     def _note_silence(self, events: list[Stored], replies: int) -> None:
         """A log that is misread would otherwise pass for one in which nothing failed."""
