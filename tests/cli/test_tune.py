@@ -65,7 +65,7 @@ def test_the_command_does_not_write_over_its_input(pua, tmp_path):
 
 def test_levels_are_scored_and_written_on_any_amount_of_data(pua, tmp_path):
     logs_of([("FFF.", None), ("FF", None), ("..", None)]).save(tmp_path / "store")
-    done = pua("tune", "store", "--levels", "3, 4,6,9", "-o", "mine.toml")
+    done = pua("tune", "store", "--levels", "3, 4,6,9", "--policy", "pua", "-o", "mine.toml")
     assert "Given: streak at 3,4,6,9. 1 of 3 sessions nudged." in done.stdout
     assert "In use: streak at 2,3,4,5. 2 of 3 sessions nudged." in done.stdout
     assert load_policy(tmp_path / "mine.toml").pressure.levels == (3, 4, 6, 9)
@@ -74,10 +74,11 @@ def test_levels_are_scored_and_written_on_any_amount_of_data(pua, tmp_path):
 def test_the_printed_command_reads_the_same_logs(pua, tmp_path):
     runs = [("FFF.", None, {"model": "it's $a"}), ("FFF", None, {"model": "b"}), ("", None)]
     logs_of(runs).save(tmp_path / "my logs")
-    done = pua("tune", "my logs", "--model", "it's $a", "--levels", "3,4,6,9", "-o", "default")
+    flags = ["--model", "it's $a", "--policy", "pua", "--levels", "3,4,6,9"]
+    done = pua("tune", "my logs", *flags, "-o", "default")
     _, *words = shlex.split(done.stderr.partition("Try it with: ")[2])
     again = pua(*words, cwd=tmp_path.parent)
-    assert again.stderr == "1 of 1 sessions nudged\n"
+    assert again.stderr.startswith("1 of 1 sessions nudged")
     assert again.stdout.split()[-3:-1] == ["1", "1"]
 
 

@@ -9,7 +9,7 @@ from tests.analysis.tuning.planted import call, logs_of, noisy
 
 def test_the_rows_of_a_ladder():
     runs = [("FFF..P..", True), ("FF....", False), ("FF.", None), ("..", True), ("", None)]
-    figures = tune(logs_of(runs)).figures
+    figures = tune(logs_of(runs), "pua").figures
     first, second, third, _ = figures["levels"]
     assert first == {
         "level": 1,

@@ -17,7 +17,7 @@ from pua_lib.analysis.tuning.traces import trace
 from pua_lib.core.events import Prompt, Reply
 from tests.analysis.tuning.planted import call, logs_of, noisy, planted_total
 
-BASE = tunable(load_policy())
+BASE = tunable(load_policy("pua"))
 
 
 def target_of(runs, name="outcomes"):
