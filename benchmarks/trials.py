@@ -16,10 +16,11 @@ from pua_lib.core import machine
 from pua_lib.core.events import Call, Nudge
 from pua_lib.core.order import as_seen_live
 from pua_lib.store.logs import full_histories
-from pua_lib.trials.design import Design, Enrolment, Record
+from pua_lib.trials.design import Design, Enrolment
 from pua_lib.trials.effect import CRITICAL, estimate, planned_size
 from pua_lib.trials.plan import EFFECTS
 from pua_lib.trials.pool import Pool
+from pua_lib.trials.records import Record
 from pua_lib.trials.report import analyse
 
 LOOKS = 40

@@ -22,6 +22,8 @@ class Misfit(ValueError):
 
 
 def encode(value: Any) -> Any:
+    if value is None or type(value) in PLAIN:
+        return value
     if hasattr(value, "_fields"):
         unset = {name for name, default in value._field_defaults.items() if default is None}
         fields = value._asdict().items()
@@ -39,6 +41,8 @@ def decode(value: Any, hint: Any, key: str = "", strict: bool = False) -> Any:
         return _require(type(value) in (int, float) and isfinite(value), key, PLAIN[hint], value)
     if hint is Any or type(value) is hint:
         return value
+    if type(value) is dict and type(hint) is type and hasattr(hint, "_fields"):
+        return _named_tuple(value, hint, key, strict)
     origin, parts = get_origin(hint), get_args(hint)
     if origin is Annotated:
         decoded, rule = decode(value, parts[0], key, strict), parts[1]
@@ -54,11 +58,8 @@ def decode(value: Any, hint: Any, key: str = "", strict: bool = False) -> Any:
         hints = parts[:1] * len(value) if origin is frozenset or parts[-1] is ... else parts
         pairs = enumerate(zip(value, hints, strict=True))
         return origin(decode(item, part, f"{key}[{at}]", strict) for at, (item, part) in pairs)
-    is_table = origin is dict or hasattr(hint, "_fields")
-    _require(is_table and isinstance(value, dict), key, PLAIN.get(hint, "a table"), value)
-    if origin is dict:
-        return {name: decode(value[name], parts[1], f'{key}."{name}"', strict) for name in value}
-    return _named_tuple(value, hint, key, strict)
+    _require(origin is dict and isinstance(value, dict), key, PLAIN.get(hint, "a table"), value)
+    return {name: decode(value[name], parts[1], f'{key}."{name}"', strict) for name in value}
 
 
 def _first_fit(value: Any, options: tuple[Any, ...], key: str, strict: bool) -> Any:

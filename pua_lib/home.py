@@ -25,7 +25,9 @@ def path(*names: str) -> Path:
 
 def prepare() -> None:
     """Make the folder, for the user's eyes only: a session's state quotes its commands."""
-    path().mkdir(mode=0o700, parents=True, exist_ok=True)
+    if not path(".gitignore").exists():
+        path().mkdir(mode=0o700, parents=True, exist_ok=True)
+        files.write(path(".gitignore"), "*\n")  # A home folder is often a repository.
 
 
 def append(name: str, **row: object) -> None:

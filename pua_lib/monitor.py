@@ -32,7 +32,8 @@ from pua_lib.errors import PuaError, suggest
 from pua_lib.hosts import Tool, any_agent
 from pua_lib.messages.voice import Voice
 from pua_lib.session import Session, State, upgrade
-from pua_lib.trials.design import Enrolment, Record, check_policy, design_in, read
+from pua_lib.trials.design import Enrolment, check_policy
+from pua_lib.trials.records import Record, design_in, read, record
 
 VERSION = 2
 # How many calls may lie between `before` and `call` at once.
@@ -252,7 +253,7 @@ class Monitor:
             top = next((each.session for each in records if each.agent == parent), parent)
         session.state = State(trial=(trial := Enrolment(design, top, keys["id"])))
         task = None if parent else keys.get("task")
-        session.trial_records.append(trial.record("joined")._replace(task=task))
+        session.trial_records.append(record(trial, "joined")._replace(task=task))
         self._advice(session)
 
     def _session(self) -> Session:
@@ -265,8 +266,8 @@ class Monitor:
         if (file := self._trial_file) and session.trial_records:
             try:
                 file.stat()  # Records would be lost in a file without their design.
-                for record in session.trial_records:
-                    files.append(file, record.line())
+                for each in session.trial_records:
+                    files.append(file, each.line())
             except OSError as error:
                 raise PuaError(f"cannot write the trial file {file}: {error.strerror}") from None
         # Calls are reported in their final order.

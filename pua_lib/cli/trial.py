@@ -18,7 +18,8 @@ from pua_lib.errors import PuaError
 from pua_lib.live import config
 from pua_lib.messages import counted
 from pua_lib.trials import local
-from pua_lib.trials.design import Design, check_policy, design_in, lines, rules_of
+from pua_lib.trials.design import Design, check_policy, rules_of
+from pua_lib.trials.records import design_in, lines
 
 if TYPE_CHECKING:
     from pua_lib.trials.pool import Pool

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pua_lib.detect.digest import digest
 from pua_lib.detect.exchange import Exchange
+from pua_lib.errors import PuaError
 from pua_lib.hosts.common import as_mapping, first
 
 # The events go by Claude Code's names, which most hosts have taken up.
@@ -130,7 +131,7 @@ class Hooks(ABC):
         main, agent = first(fields, "session_id"), first(fields, "agent_id")
         prompt, tools = first(fields, "prompt"), fields.get("tools")
         if not (main and first(fields, "hook_event_name")):
-            raise ValueError("the payload must name a hook_event_name and a session_id")
+            raise PuaError("the payload must name a hook_event_name and a session_id")
         return Payload(
             event=self.events.get(first(fields, "hook_event_name"), ""),
             session=self.child(main, agent) if agent else main,

@@ -16,6 +16,7 @@ from pua_lib.live.turn import Turn, opened
 from pua_lib.live.workflows import IN_USE, delivery, loop, plan, require, team
 from pua_lib.messages import voice
 from pua_lib.session.advice import evidence
+from pua_lib.trials.records import record
 
 MODES = ("p7", "p9", "p10", "pro", "mama", "yes", "none")
 LABELS = {"success": True, "failure": False, "none": None}
@@ -190,7 +191,7 @@ def _ask(turn: Turn, name: str, *lines: str) -> str:
     turn.tell(name, *lines)
     turn.record(name, True)
     if name in history.NUDGES and (trial := turn.agent.state.trial) and trial.tosses:
-        turn.trial_records.append(trial.record("pushed"))
+        turn.trial_records.append(record(trial, "pushed"))
     return turn.context[-1]
 
 

@@ -37,7 +37,7 @@ def respond(name: str, raw: bytes) -> dict[str, object]:
         raise
     fields = json.loads(raw.decode("utf-8-sig", "replace"))
     if not isinstance(fields, dict):
-        raise ValueError("the payload is not an object")
+        raise PuaError("the payload is not an object")
     # Some hosts run the hooks of another. One that we do not know gets no answer.
     senders = chain([host], (each for each in live_hosts() if each.layout.borrowed))
     if not (sender := next((each for each in senders if each.hooks().sent(fields)), None)):
@@ -99,6 +99,11 @@ def _reply(turn: Turn) -> Reply:
 
 
 def _describe(error: BaseException) -> str:
+    from traceback import walk_tb
+
     if isinstance(error, json.JSONDecodeError):
         return f"the payload is not JSON: {error}"
-    return f"{type(error).__name__}: {error}"
+    # Another exception's message may quote the payload, so it is told by where it arose.
+    *_, (frame, line) = walk_tb(error.__traceback__)
+    place = f"in {frame.f_globals['__name__']}, line {line}"
+    return f"{type(error).__name__}: {error if isinstance(error, PuaError | OSError) else place}"

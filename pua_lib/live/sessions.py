@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pua_lib import files, home
-from pua_lib.codec import decode, encode
+from pua_lib.codec import Misfit, decode, encode
 from pua_lib.core.policy_files import DEFAULT
 from pua_lib.detect.digest import digest
 from pua_lib.errors import PuaError
@@ -72,7 +72,9 @@ def load(folder: Path) -> Agent | None:
     except FileNotFoundError:
         return None
     except (OSError, ValueError, LookupError, TypeError, RecursionError) as error:
-        home.report(f"{file} was unreadable, so its session starts afresh: {error}")
+        # A misfit's message would quote the state.
+        cause = f"{error.args[0]} is wrong" if isinstance(error, Misfit) else error
+        home.report(f"{file} was unreadable, so its session starts afresh: {cause}")
         file.replace(file.with_suffix(".damaged"))
         return None
     return agent

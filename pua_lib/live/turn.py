@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pua_lib import files, home
 from pua_lib.core.events import Call, Failure
@@ -18,7 +18,9 @@ from pua_lib.live import config, sessions
 from pua_lib.live.sessions import Agent
 from pua_lib.messages.voice import Voice
 from pua_lib.session import Session
-from pua_lib.trials.design import Record
+
+if TYPE_CHECKING:
+    from pua_lib.trials.records import Record
 
 # That of a command from the shell.
 NO_PAYLOAD = Payload()
@@ -201,7 +203,7 @@ def opened(fresh: Agent, payload: Payload = NO_PAYLOAD) -> Iterator[Turn]:
 @contextmanager
 def _in_trial(turn: Turn, is_new: bool) -> Iterator[None]:
     """A session that began before the trial may have been told already, so it stays out."""
-    from pua_lib.trials import local
+    from pua_lib.trials import local, records
 
     agent, trial = turn.agent, turn.agent.state.trial
     try:
@@ -215,7 +217,7 @@ def _in_trial(turn: Turn, is_new: bool) -> Iterator[None]:
     except PuaError as error:
         turn.problems.append(str(error))
     if is_new and (trial := turn.agent.state.trial):
-        turn.trial_records.append(trial.record("joined"))
+        turn.trial_records.append(records.record(trial, "joined"))
     yield
     if trial := turn.agent.state.trial:
         local.keep(trial.design, turn.trial_records)

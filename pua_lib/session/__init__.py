@@ -1,14 +1,17 @@
 """One watched session: an exchange in, advice out. `Monitor` and the hooks both drive it."""
 
 from collections.abc import Container, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pua_lib.core import attempts, capabilities, machine, pressure
 from pua_lib.core.events import Breach, Call, Decision, Intent, Repeat, column
 from pua_lib.core.policy import Policy
 from pua_lib.detect.exchange import Exchange
 from pua_lib.messages.voice import Voice
-from pua_lib.trials.design import Enrolment, Record
+from pua_lib.trials.design import Enrolment
+
+if TYPE_CHECKING:
+    from pua_lib.trials.records import Record
 
 FAILURES_KEPT = 5
 
@@ -147,8 +150,10 @@ class Session:
             failure = call.command or call.tool, attempts.complaint(call)
             state = state._replace(failures=(*state.failures, failure)[-FAILURES_KEPT:])
         if state.trial and state.trial.is_measuring:
+            from pua_lib.trials.records import window
+
             state = state._replace(trial=(trial := state.trial.after(call)))
-            self.trial_records.append(trial.window("window"))
+            self.trial_records.append(window(trial))
         self.state = state._replace(tools=capabilities.step(state.tools, call, lookup)[0])
 
 

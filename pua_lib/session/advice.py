@@ -29,7 +29,9 @@ def advise(session: Session, decisions: Sequence[Decision], subject: str) -> Non
     spent = Nudge not in kinds and 0 < session.policy.pressure.max_nudges <= pressed.nudges
     trial, is_due = session.state.trial, nudge or (Frustrated in kinds and not spent)
     if trial and is_due and session.speaks:
-        trial, records = trial.due(session.policy, pressed, session.state.tally.get("calls", 0))
+        from pua_lib.trials.records import due
+
+        trial, records = due(trial, session.policy, pressed, session.state.tally.get("calls", 0))
         session.state = session.state._replace(trial=trial)
         session.trial_records += records
     # Then only the guard still speaks, and a block on a repeat unless a trial withholds it.

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from pua_lib import files, home
 from pua_lib.errors import PuaError
-from pua_lib.trials.design import Design, Enrolment, Record, design_in, lines
+from pua_lib.trials.design import Design, Enrolment
+from pua_lib.trials.records import Record, design_in, lines
 
 
 def running() -> Design | None:

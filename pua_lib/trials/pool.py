@@ -12,8 +12,9 @@ from pua_lib import history
 from pua_lib.errors import PuaError
 from pua_lib.store.logs import TOKENS, Logs
 from pua_lib.store.outcomes import read_outcomes
-from pua_lib.trials.design import WINDOW, Design, Record, design_in, read
+from pua_lib.trials.design import WINDOW, Design
 from pua_lib.trials.local import latest_file
+from pua_lib.trials.records import Record, design_in, read
 
 log = logging.getLogger(__name__)
 

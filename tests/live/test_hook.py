@@ -231,7 +231,7 @@ def test_under_stuck_a_nudge_names_the_error_and_the_attempts(agent, configure):
         agent.succeeds(call=agent.call("sed -i s/a/b/ a.py"))
         heard += [agent.fails("KeyError: 'size'", agent.call(f"pytest {x}")) for x in ("", "-v")]
     assert list(map(title, heard)) == [None, None, None, None, "L1", None]
-    assert "3 attempts have ended in the same error: `pytest` gave `KeyError: 'size'`" in heard[4]
+    assert "3 attempts have ended in the same error: `pytest` gave `KeyError: '…'`" in heard[4]
 
 
 def test_both_languages_have_the_same_messages_and_facts():

@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from pua_lib import history
+from pua_lib import Monitor, history
+from pua_lib.live import sessions
 from tests.session import story
 
 
@@ -20,3 +21,11 @@ def test_sessions_trials_and_monitors_go_on_as_they_would_have(old, home):
     assert story.second_half(home, old["monitors"]) == old["heard"]
     assert history.records()["stuck"].resolved is False
     assert not (home / ".pua/live/problems.jsonl").exists()
+
+
+def test_old_excerpts_lose_their_values(old, home):
+    assert story.SECRET in str(old["files"])
+    assert story.SECRET not in str(list(sessions.newest_first()))
+    for saved in old["monitors"].values():
+        assert story.SECRET in saved
+        assert story.SECRET not in Monitor.restore(saved, trial=home / "trial.jsonl").save()

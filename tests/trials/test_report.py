@@ -5,9 +5,10 @@ import numpy as np
 import pytest
 
 import pua_lib
-from pua_lib.trials.design import Design, Record, lines
+from pua_lib.trials.design import Design
 from pua_lib.trials.effect import estimate
 from pua_lib.trials.pool import Pool
+from pua_lib.trials.records import Record, lines
 from pua_lib.trials.report import analyse
 from tests.notebooks.running import run
 
