@@ -19,11 +19,12 @@ OPERANDS = {
     name.replace("/", " "): role
     for role, names in {
         "files": "cat bat cd pushd ls dir mkdir rmdir rm cp mv ln touch head tail wc nl stat du"
-        " tree diff cmp chmod file source . tee Get-Content Get-ChildItem Get-Item Test-Path"
+        " tree diff cmp chmod file tee Get-Content Get-ChildItem Get-Item Test-Path"
         " Set-Location Push-Location Resolve-Path Remove-Item Copy-Item Move-Item git/add"
         " git/rm sleep",
-        "paths": "find [ test go/test go/build go/vet go/list cargo/test dotnet/test dotnet/build"
+        "paths": "find [ test go/test go/build go/vet go/list dotnet/test dotnet/build"
         " git/diff git/show git/log git/checkout git/restore git/status git/blame git/ls-files",
+        "tests": "cargo/test",
         "pattern": "grep egrep fgrep rg ag git/grep Select-String",
         "script": "sed awk jq yq",
         "modules": "pip/install pip3/install pip/show pipx/install uv/add uv/pip/install npm/i"
@@ -57,6 +58,8 @@ NAMING = {
     "uv": ("--with", "--extra", "--group", "--python"),
     "uvx": ("--with", "--from"),
 }
+# Where a project keeps its own programs.
+BUILT = r"^\./|(?:bin|build|target|scripts)/"
 MODULE = r"@?[\w.][\w./-]*(?:\[[\w,-]+\])?(?:(?:[=<>~]=|@)(?:v?[\d.]+|latest))?"
 # Long flags with one dash. In any other such word, a value may be glued to the first letter.
 WORD_FLAGS = (
@@ -107,7 +110,8 @@ def _commands(simples: Sequence[Simple], in_doubt: bool, depth: int) -> Iterator
         if f"{' '.join(simple.written[:2])} ".startswith(PATCH):
             yield "", GAP
             return
-        pairs = list(_command(simple.run[:MOST_WORDS], in_doubt, depth))
+        is_assigned = simple.run != simple.words and simple.words[0] not in ("&", ".")
+        pairs = list(_command(simple.run[:MOST_WORDS], in_doubt or is_assigned, depth))
         if simple.invoked == ():
             pairs = _expression(simple, is_piped=bool(after and after.joiner == "|"))
         # An unquoted value may go on after a `;` or `&`, where the shell takes it for a program.
@@ -173,10 +177,16 @@ def _launch(words: Sequence[str]) -> Iterator[Pair]:
 
 def _is_program(word: str, in_doubt: bool) -> bool:
     name, path = programs.name_of(word), compiled(VARIABLE).sub("", word)
-    if name in KNOWN or name in OPERANDS or programs.is_python(name) or _is_cmdlet(name):
+    if (
+        name in KNOWN
+        or name == "."
+        or name in OPERANDS
+        or programs.is_python(name)
+        or _is_cmdlet(name)
+    ):
         return is_path(path.replace(" ", "")) or len(word) == 1
     is_plain = is_path(path) and is_plain_program(name)
-    return is_file(path) or (is_plain and (not in_doubt or word.count("/") > 1 or word[0] == "."))
+    return is_file(path) or (is_plain and (not in_doubt or bool(compiled(BUILT).search(word))))
 
 
 def is_plain_program(name: str) -> bool:
@@ -207,12 +217,16 @@ def _arguments(program: str, words: Sequence[str]) -> Iterator[Pair]:
         elif _takes_value(before, role):
             kept = _value(word, before, program)
         else:
-            runs_it = job == "go run" or job in programs.INTERPRETERS or programs.is_python(job)
+            runs_it = (
+                job in ("go run", "source", ".")
+                or job in programs.INTERPRETERS
+                or programs.is_python(job)
+            )
             unknown = "" if values else "paths" if runs_it and not operands else "script"
             kept, operands = _operand(word, role or unknown), operands + 1
         if word.endswith("manage.py"):
             job, operands = "manage.py", 0
-        values += GAP in kept
+        values += GAP in kept or word == "login"
         yield word, kept
 
 
@@ -226,7 +240,8 @@ def _is_job(word: str, job: str, before: str) -> bool:
 def _takes_value(flag: str, role: str) -> bool:
     if flag[:1] != "-" or (role == "files" and len(flag) < 4):
         return flag in ("=", "==", "!=")
-    return not compiled(SWITCH).fullmatch(flag)
+    is_known = role or flag in ("-u", "--")
+    return not (is_known and compiled(SWITCH).fullmatch(flag))
 
 
 def _operand(word: str, role: str) -> str:
@@ -241,6 +256,8 @@ def _operand(word: str, role: str) -> str:
             is_kept = is_path(path)
         case "paths":
             is_kept = is_path(path) and bool(compiled(r"[/\\]|(?:^|\.)test_").search(path))
+        case "tests":
+            is_kept = bool(compiled(r"[a-z]+(?:_|::)[\w:]*").fullmatch(word))
         case "modules":
             is_kept = bool(compiled(MODULE).fullmatch(word))
         case _:

@@ -39,7 +39,9 @@ FLAG = r"--[a-z][a-z-]*|-[A-Za-z]"
 NUMBER = r"-?\d{1,3}%?|\d{1,5}(?:\.\d{1,3})?m?s|v?\d{1,2}(?:\.\d{1,2}){1,2}"
 NUMBER += r"|(?:localhost|127\.0\.0\.1)(?::\d{1,5})?"
 # A compiler or a linter speaks of code, so what looks like a name there is one.
-DIAGNOSTIC = rf"\.(?:{SOURCE})(?::\d+:\d+|\(\d+,\d+\)|:\d+: error)|^error\[E\d+\]|^= note: `-D"
+DIAGNOSTIC = (
+    rf"^(?:vet: )?\S+\.(?:{SOURCE})(?::\d+:\d+|\(\d+,\d+\)|:\d+: error)|^error\[E\d+\]|^= note: `-D"
+)
 # A shell that names a line has run whatever stood there, half a password included.
 RAN_A_LINE = r"^\S+?:(?: line | )?\d+: .*(?:not found|[nN]o such file)"
 
@@ -73,7 +75,10 @@ PATH_PLACE = (
     rf"|{NO_FILE}(?: or directory)?[:,] (?:[a-z]+ )?'?¤"
     r"|(?:matches|directory not) found: ¤|(?:open file|find path|of the path) '¤"
 )
-FILE_PLACE = r"(?i)(?<!')¤|(?:file|module|path|open|read|create|find|from|in) '¤"
+FILE_PLACE = (
+    r"(?i)(?:file|module|path|open|read|create|find|from|in|at|fail(?:ed)?|mean|reformat):? '?¤"
+    r"|^(?:ERROR )?¤|¤[:(]"
+)
 
 
 def error_words(line: str, names: Collection[str], values: Collection[str]) -> str:
@@ -176,16 +181,16 @@ def _name(word: str, quote: str, place: str, is_given: bool) -> str:
         or (compiled(NAME).fullmatch(word) and _at(NAME_PLACE, place))
         or (_at(r"^[A-Z]+(?:_[A-Z]+)+$", word) and "KeyError: '¤" in place)
         or (quote == "`" and is_well_known(word))
-        or (is_path(path) and _is_named_path(path, place))
+        or (is_path(path) and _is_named_path(path, place, path != word))
     )
     return tidy(compiled(r"(::[\w:]*)[^\w:].*").sub(rf"\1{GAP}", word)) if is_kept else GAP
 
 
-def _is_named_path(path: str, place: str) -> bool:
+def _is_named_path(path: str, place: str, has_line: bool) -> bool:
     """The program that speaks, a file, or a path that the message says is one."""
     return (
         (base_name(path) in KNOWN and _at(r"^(?:\S+: ?)?¤:|^¤ ", place))
-        or (is_file(path) and _at(FILE_PLACE, place))
+        or (is_file(path) and (_at(FILE_PLACE, place) or (has_line and "'¤" not in place)))
         or (_at(r"[/\\]|^\.", path) and _at(PATH_PLACE, place))
     )
 

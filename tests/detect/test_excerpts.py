@@ -117,6 +117,8 @@ docker run --secret x {} ls
 kubectl --token {} get pods
 Select-String -Path a.txt -Pattern {}
 Set-Content a.txt -Value {}
+source .env {}
+$table = @{{ pw = {} }}; Get-Date
 $list = @('{}'); Get-Date
 """.splitlines()
 
@@ -142,6 +144,7 @@ FAILED tests/test_a.py::test_login[{}] - assert '{}' == 'x'
 app.py:3:5: S105 Possible hardcoded password: '{}'
 main.go:3:5: cannot use "{}" (untyped string constant) as int value
 a.ts(3,5): error TS2322: Type '"{}"' is not assignable to type 'number'.
+thread 'main' panicked at src/a.rs:3:5: bad key `{}`
 Error: locator.fill('{}'): Timeout 8000ms exceeded
 """.splitlines()
 
@@ -173,6 +176,7 @@ def test_no_value_of_an_error_is_kept(template):
     [
         ("error: login as ann with swordfish failed", "error: login as … with … failed"),
         ("error: card 4111 1111 1111 1111 cvv 737 is invalid", "error: …"),
+        ("error: wrong password hunter.py", "error: wrong password …"),
         ("error: bad phrase: purple open monkey dishwasher", "error: bad …"),
         ("error: 参数 芝麻开门 无效", "error: 参数 … 无效"),
         ('error: {"message": "Bad credentials", "for": "ann"}', "error: Bad credentials"),
@@ -255,7 +259,8 @@ def test_an_ordinary_error_shows_whole(line):
     [
         "go test ./pkg/x -run TestPush -count=1 -p 1 2>&1 | tail -20",
         "pytest tests/test_token.py::test_issue_1234 -k login -x",
-        "cargo run -p billing-api",
+        "cargo run -p billing-api && cargo test cart::adds_up",
+        ". venv/bin/activate && python -u tools/seed.py",
         "cd web && npm run test:e2e",
         "mkdir -p build/reports; ls -la build",
         "pip install psycopg2 boto3==1.34.2 -r requirements.txt",
