@@ -93,6 +93,17 @@ def still_failing(failing: tuple[Check, ...], call: Call) -> tuple[Check, ...]:
     return tuple(each for each in failing if not any(one.clears(each) for one in passed))
 
 
+def may_clear(call: Call, failed: Check) -> bool:
+    """Whether a call that shows no failure may have run this check again, out of sight."""
+    if call.checks:
+        hidden = (each for each in checks_of(call) if each.result == "unknown")
+        return any(each._replace(result="passed").clears(failed) for each in hidden)
+    # Without `checks`, a chain is known by the last of these kinds that it runs.
+    kinds = ("lint", "build", "test")
+    held = kinds[: kinds.index(call.check_kind) + 1] if call.check_kind else ()
+    return failed.result == "failed" and failed.kind in held
+
+
 def is_same_failure(one: tuple[Check, ...], other: tuple[Check, ...]) -> bool:
     """Whether two failed calls were tries at one check."""
     return any(_is_same(mine, theirs) for mine in one for theirs in other)

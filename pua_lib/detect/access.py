@@ -121,12 +121,12 @@ def _walk(simples: Sequence[Simple], folder: str, depth: int) -> Iterator[Access
             read = [*read, *(path for sign, path in simple.redirections if sign == "<")]
         written = [*found.written, *output]
         yield Access(
-            _within(folder, listed),
-            _within(folder, read),
+            within(folder, listed),
+            within(folder, read),
             written and _changed(folder, written),
             found.asked,
             written and _changed(folder, _edited(program, words, found.written, output)),
-            _within(folder, found.removed),
+            within(folder, found.removed),
         )
         if depth < programs.MAX_DEPTH:
             script = programs.shell_script(words, simple.heredocs)
@@ -136,7 +136,7 @@ def _walk(simples: Sequence[Simple], folder: str, depth: int) -> Iterator[Access
                 remote = _walk(split(" ".join(operands[1:])), folder, depth + 1)
                 yield from (access._replace(edited=()) for access in remote)
         if program in ("cd", "pushd", "set-location", "push-location", "popd", "pop-location"):
-            folder = _within(folder, operands[:1])[0][-1000:] if operands else ""
+            folder = within(folder, operands[:1])[0][-1000:] if operands else ""
 
 
 def _edited(
@@ -154,7 +154,7 @@ def _edited(
 
 
 def _changed(folder: str, paths: list[str]) -> Sequence[str]:
-    return _within(folder, [path for path in paths if not compiled(NO_WORK).search(path)])
+    return within(folder, [path for path in paths if not compiled(NO_WORK).search(path)])
 
 
 def _program_access(
@@ -263,11 +263,11 @@ def _script_access(script: str, operands: list[str]) -> Access:
     return Access(listed, read, written or [""] if writes else list(filter(None, written)))
 
 
-def _within(folder: str, paths: Sequence[str]) -> Sequence[str]:
+def within(folder: str, paths: Sequence[str]) -> Sequence[str]:
     if not folder or not paths:
         return paths
-    return [posixpath.join(folder, path) if _is_relative(path) else path for path in paths]
+    return [posixpath.join(folder, path) if is_relative(path) else path for path in paths]
 
 
-def _is_relative(path: str) -> bool:
+def is_relative(path: str) -> bool:
     return path[:1] not in ("", "/", "~", "$", "\\") and path[1:2] != ":"

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, islice, takewhile
+from itertools import accumulate, filterfalse, islice, takewhile
 from typing import Any, NamedTuple
 
 from pua_lib.core.checks import Check, Result, written
@@ -25,6 +25,7 @@ FAILED: dict[CheckKind, tuple[table.Rule, ...]] = {
     "build": table.BUILD,
 }
 NOT_STARTED = ("missing_program", "missing_path", "tool_misuse", "permission", "network")
+NO_COMPLAINT = r"^ok\s|^\s*(?:PASS|✓)|^\S+ \.+ +\[|\bPASSED\b"
 # What a task runner prints before it runs a line of its task.
 ECHOED = r"(?m)^(?:[>$] )?([a-z][^\n]{1,200})$"
 STARTS_CHECK = {*programs.KIND_OF_PROGRAM, *programs.RUNNERS, *programs.LAUNCHER_NAMES, "python"}
@@ -56,7 +57,11 @@ def check_facts(
         facts["suite"] = digest(scope.suite)
         facts["target"] = digest(" ".join(scope.limits)) if scope.limits else None
     if not diagnosis:
-        facts["error_cut"] = main.stashed or _is_hidden(main, exchange, output, runs)
+        facts["error_cut"] = any(
+            run.stashed or _is_hidden(run, exchange, output, runs)
+            for run in runs
+            if run.step.kind == command.kind
+        )
     if outcome in ("ok", "failed"):
         results = _results(runs, diagnosis, exchange, output)
         found = (c for pair in zip(runs, results, strict=True) for c in _checks(*pair, exchange))
@@ -202,7 +207,8 @@ def echoed_code(later: Sequence[Invocation], command: str, output: str) -> int |
         if line.startswith(opening)
     )
     codes = {int(each) for each in said if compiled("[0-9]{1,3}").fullmatch(each)}
-    return codes.pop() if len(codes) == 1 else None
+    # 141 is what `head` does to a program, and says nothing of it.
+    return codes.pop() if len(codes) == 1 and codes != {141} else None
 
 
 def _checks(run: Run, result: Result, exchange: Exchange) -> Iterator[Check]:
@@ -210,6 +216,10 @@ def _checks(run: Run, result: Result, exchange: Exchange) -> Iterator[Check]:
     if result == "passed":
         found += [each for step in _tasks(run.step, exchange.output) for each in scopes(step)]
         found += [each for scope in found for each in implied(scope)]
+    elif result == "failed" and len(found) > 1:
+        # Of several files or packages, those that the output complains of.
+        said = "\n".join(filterfalse(compiled(NO_COMPLAINT).search, Output(exchange.output).lines))
+        found = [each for each in found if each.path.removesuffix("/.") in said] or found
     elif run.step.program == "pytest":
         # A plain `pytest` and `pytest tests` are one run, unless a test lies elsewhere.
         found = [s._replace(path=s.path or _test_folder(exchange.output)) for s in found]
@@ -229,7 +239,7 @@ def _hashed(
     # A file lies within each folder above it, so a pass of any of those clears its failure.
     above = accumulate(compiled(r"/|::").split(scope.path) if scope.path else (), "{}/{}".format)
     limits = [*map(digest, (*above, *scope.filters))]
-    if folder and (is_part or result != "passed"):
+    if folder and (is_part or result in ("failed", "unstarted")):
         limits.append(folder)
     return digest(scope.suite), "+".join(limits[:MAX_CHECKS]) or None
 

@@ -48,8 +48,17 @@ NODE_FRAME = r"\s+at .*:\d+:\d+\)?(?: \{)?$"
 ERROR_LINE = (
     r"(?i)^\s*(?:\S+:? )?(?:error|fatal|err!)(?:\[\w+\]| [A-Z]*\d+| from \w+)?[: ]"
     r"(?!code |a complete log)|^\[error\] \w|^\s*(?-i:ERR_[A-Z_]+|E: )|^\s*[❌✖✘×] ?\w"
-    r"|\blevel=(?:error|fatal) "
+    r"|\blevel=(?:error|fatal) |^[^\t]+\t(?:fail|failure)\t"
 )
+# A row of a listing of CI jobs or tests that did not fail, whatever its name says.
+PASSING_ROW = r"(?m)^(?: *[✓✔√] |[^\t\n]*+\t(?:pass|pending|skipping|skipped|success)\t).*\n?"
+# Without the plugin, Docker does not know its name, or takes its options for Docker's own.
+DOCKER_PLUGINS = ("compose", "buildx", "scout", "model", "sbom")
+NO_PLUGIN = (
+    r"docker: (?:'(?P<old>\w+)' is not a docker command|unknown command: docker (?P<new>\w+))"
+    r"|unknown (?:shorthand )?flag: "
+)
+DOCKERS_OWN_USAGE = r"(?:See|Run) 'docker --help'|Usage: +docker \[OPTIONS\]"
 # Only in a program's last words do these show an error.
 FAILURE_WORDS = (
     r"(?i)\b(?:errors?|fail(?:ed|ure|s)?|cannot|can't|could(?: not|n't)|unable to|invalid|illegal"
@@ -92,9 +101,7 @@ class Output:
     """The part of a result that is searched for errors, without colours, labels or wrapping."""
 
     def __init__(self, text: str) -> None:
-        if len(text) > HEAD + TAIL:
-            text = text[:HEAD] + "\n" + text[-TAIL:].partition("\n")[2]
-        self._text, self._english, self.lowered = _cleaned(text)
+        self._text, self._english, self.lowered = _cleaned(_ends(text))
 
     @cached_property
     def lines(self) -> list[str]:
@@ -122,6 +129,11 @@ class Output:
         return [line for line in self.lines if any(map(line.lower().__contains__, cues))]
 
 
+def _ends(text: str) -> str:
+    is_long = len(text) > HEAD + TAIL
+    return text[:HEAD] + "\n" + text[-TAIL:].partition("\n")[2] if is_long else text
+
+
 # Several detectors read each output.
 @lru_cache(maxsize=8)
 def _cleaned(text: str) -> tuple[str, str, str]:
@@ -137,7 +149,7 @@ def _cleaned(text: str) -> tuple[str, str, str]:
 
 
 def diagnose(exchange: Exchange, command: Command) -> Diagnosis:
-    output = Output(exchange.output)
+    output = Output(compiled(PASSING_ROW).sub("", _ends(exchange.output)))
     found = _diagnose(output, exchange, command)
     return found._replace(line=output.as_written(found.line))
 
@@ -164,7 +176,7 @@ def _diagnose_command(output: Output, exchange: Exchange, command: Command) -> D
     if prints_files and all(step.only_looks for step in command.steps):
         # The files may hold any words, so what the programs themselves said comes first.
         found = Output("\n".join(complaints(output.lines))).find(table.SHELL_RULES)
-    found = found or output.find(table.SHELL_RULES)
+    found = found or missing_plugin(output, exchange.command) or output.find(table.SHELL_RULES)
     if found and found.subject and (instead := _own_mistake(found, exchange.command, command)):
         return Diagnosis(instead, line=found.line)
     spawned = found and found.line and "in _execute_child" in output.lowered
@@ -180,6 +192,19 @@ def _diagnose_command(output: Output, exchange: Exchange, command: Command) -> D
     # A script that edits may quote the text that it could not find.
     line = line or (None if prints_files or command.edits else _last_words(output.lines))
     return Diagnosis(BY_EXIT_CODE.get(exchange.exit_code) or _by_purpose(command), line=line)
+
+
+def missing_plugin(output: Output, command: str) -> Diagnosis | None:
+    if "docker" not in output.lowered:
+        return None
+    said = next(filter(None, map(compiled(NO_PLUGIN).match, output.lines)), None)
+    if not said:
+        return None
+    names = [said["old"] or said["new"]]
+    if not names[0] and any(map(compiled(DOCKERS_OWN_USAGE).match, output.lines)):
+        names = compiled(r"\bdocker(?:\.exe)? +(\w+)").findall(command)
+    name = next((name for name in names if name in DOCKER_PLUGINS), None)
+    return Diagnosis("missing_program", f"docker-{name}", said.string) if name else None
 
 
 def complaints(lines: list[str]) -> list[str]:

@@ -67,11 +67,24 @@ RECORD = r" \[[A-Z]\w* \w*Exception \S+\]$"
 # The shell's own word for a command that it cannot find, whatever the command looks like.
 UNKNOWN_COMMAND = r"' is not recognized as (?:an internal|(?:a|the) name of)"
 
+# .NET speaks the user's language. These are the words of its SDK for tests that failed.
+DOTNET_FAILED = (
+    "failed|selhalo|neúspěšné|fehlgeschlagen|fehlerhaft|con errores|échec|non riuscito|失敗数|失敗"
+    "|失败|실패|niepowodzenie|falhou|com falha|сбой|başarısız"
+)
+NEXT_COUNT = r"[,;.、，]\D{2,24}\d+"
+
 MISSING_PROGRAM = _rules(
     "missing_program",
     ("command not found", rf"^\S+ (?:error: )?command not found: {PROGRAM}$"),
     ("not found", rf"{SHELL}(?:exec: )?{PROGRAM}: (?:command )?not found$"),
     ("command not found", rf"^(?:\S+: )?{PROGRAM}: [cC]ommand not found\.*$"),
+    (
+        "comando|kommando|befehl|commande|orden|команда|コマンド",
+        rf"^\S+: (?:\S+ \d+\s?: )?{PROGRAM}\s?: (?:comando (?:não encontrado|non trovato)|orden no"
+        r"|no se encontró|(?:Kommando|Befehl) nicht gef|commande introuvable"
+        r"|команда не|コマンドが見)",
+    ),
     ("command", rf"^(?:fish: Unknown command: |command not found '){PROGRAM}"),
     ("no such file", rf"^(?:env|xargs|make\S*): ['‘]?{PROGRAM}['’]?: No such file or directory"),
     ("failed to run", rf"failed to run command ['‘]{PROGRAM}['’]: No such file"),
@@ -109,6 +122,12 @@ MISSING_PROGRAM = _rules(
     ("java_home", r"JAVA_HOME is not set and no '(?P<subject>java)' command"),
     ("linker", rf"^error: linker `{PROGRAM}` not found"),
     ("not a git command", r"^git: '(?P<subject>lfs|filter-repo|svn)' is not a git command"),
+)
+MISSING_PROGRAM += _rules(
+    "missing_program",
+    ("buildx component", r"BuildKit is enabled but the buildx component is missing"),
+    ("docker-buildx", r"fork/exec \S+docker-buildx: no such file"),
+    subject="docker-buildx",
 )
 MISSING_MODULE = _rules(
     "missing_module",
@@ -161,6 +180,8 @@ DISGUISED = (
     *_rules("tool_misuse", ("msb10", r"error MSB10\d\d: ")),
     # Outside a repository, `git diff` goes on to print its usage.
     *_rules("version_control", ("not a git repo", r"^warning: Not a git repository")),
+    # XCTest words a failed assertion as a compiler's error.
+    *_rules("test", ("error: ", r"\.(?:swift|mm?):\d+: error: (?:-\[.+\]|\w+\.\w+) : ")),
     *_rules("lint", ("clippy::", r"`(?:-D |#\[deny\()clippy::")),
 )
 BUILD = _rules(
@@ -183,7 +204,8 @@ BUILD = _rules(
     ),
     (".kt", r"^e: .+\.kts?:"),
     ("undefined", r"undefined reference to `|^Undefined symbols for architecture"),
-    ("failed", r"^FAIL\s.*\[(?:build|setup) failed\]|^Failed to compile|^\W*Build failed"),
+    ("failed", r"^FAIL\s.*\[(?:build|setup) failed\]|^Failed to compile"),
+    ("build failed", r"^\W*Build failed(?! with \d+ error\(s\)| in [\d.,]+s$)"),
     ("error", r"^error: could not compile|^error during build|^\[ERROR\] COMPILATION ERROR"),
     ("error", r"^Found [1-9]\d* errors? in |^svelte-check found [1-9]|Build error occurred"),
     ("import cycle", r"import cycle not allowed"),
@@ -195,35 +217,72 @@ TEST = _rules(
     ("fail: |error: ", r"^(?:FAIL|ERROR): \w+ \([\w.]+\)"),
     ("failed", r"^test \S+ \.\.\. FAILED|^\S+ > .* FAILED$|^\S+\.py::\S+ FAILED"),
     ("fail", r"^\s*FAIL +\S.*\.[cm]?[jt]sx?\b|^\(fail\) \S|^\s*FAIL \[ *[\d.]+s\]|^FAIL\t\S"),
+    # .NET's terminal logger, Microsoft.Testing.Platform and xUnit.
+    ("): error message", r"^\s+(?P<shown>[\w.+]+)\b.* \([<\d ms]+\): Error Message"),
+    ("failed ", r"^\s*failed \S.* \((?:\d+(?:ms|[msh]) ?)+\)$"),
+    ("[fail]", r"\S \[FAIL\]$"),
     ("<<< ", r"<<< (?:FAILURE|ERROR)!"),
     ("not ok", r"^\s*not ok \d+ (?!.*# TODO)"),
     (
         "failed|error",
         r"^(?:=+ )?(?:\d+ \w+, )*[1-9]\d* (?:failed|errors?)(?:, \d+ \w+)* in [\d.]+ ?s",
     ),
-    ("failed", r"^FAILED \((?:failures|errors)=|^test result: FAILED|^Failed! +- Failed: +[1-9]"),
+    ("failed", r"^FAILED \((?:failures|errors)=|^test result: FAILED"),
     ("failed", r"^\s*(?:Tests|Test Files|Test Suites):? +(?:\d+ \w+[,| ]+)*[1-9]\d* failed"),
     ("fail", r"^\s*[1-9]\d* (?:fail|failed|failing)$|^[#ℹ] fail [1-9]|^FAIL$"),
     ("error", r"^Vitest caught [1-9]\d* unhandled error|^ +Errors  [1-9]\d* errors?$"),
     ("failed in", r"^//\S+ +FAILED in "),
+    ("fail", r"^Test Run Failed|^\s+Failed \S+ \[[<\d ]+m?s\]$|^Test run summary: Failed"),
+    # VSTest's summary has one shape in every language: a verdict, then the failures first.
+    ("!", rf"^[^\d!]{{2,20}}! *[-–—:]\D{{2,20}}[1-9]\d*(?:{NEXT_COUNT}){{3}}"),
+    ("!", rf"(?i)^(?:{DOTNET_FAILED})! +- (?:{DOTNET_FAILED}): +[1-9]"),
     (
-        "fail|test summary",
-        r"^Test Run Failed|^\s+Failed \S+ \[[<\d ]+m?s\]$"
-        r"|^Test summary: .*(?:failed|失败|失敗): [1-9]",
+        DOTNET_FAILED,
+        rf"(?i)^(?:\D{{4,50}}\d+\s?[,;、，] ?| +)"
+        rf"(?:{DOTNET_FAILED})\s?: ?[1-9]\d*(?:$|\s?[,;、，])",
     ),
+    (
+        "testerror|test",
+        r"error TESTERROR:|^\s*\S+ test (?:net\S+ )?failed (?:with \d|\()|\bTests failed: '",
+    ),
+    ("assertions", r"^Tests: \d+, Assertions: \d+, (?:Errors|Failures): [1-9]"),
+    ("failures!|errors!", r"^(?:FAILURES|ERRORS)!$"),
+    ("executed", r"^\s*Executed \d+ tests?, with (?:.* and )?[1-9]\d* failure|\([1-9]\d* FAILED\)"),
+    ("test run", r"^\S? ?Test run with .* failed after|^error: test run failed"),
+    ("fail", r"^FAILED \| \d+ passed|^\[ FAIL [1-9]|^Result: FAIL$|\*\*\* \d+ TESTS? FAILED"),
+    ("tests run", r"^ *Summary \[.*\] .*tests run: .*\b[1-9]\d* failed"),
+    ("during collection", r"^!+ Interrupted: \d+ errors? during collection"),
+    ("mutants tested", r"^\d+ mutants tested in .*\b[1-9]\d* (?:missed|timeouts)"),
     ("failed", r"^\d+% tests passed, [1-9]|^\[  FAILED  \] |Some tests failed\.$"),
     ("failure", r"^\d+ success(?:es)? / (?:[1-9]\d* failure|0 failures / [1-9])"),
     ("test coverage", r"^FAIL Required test coverage"),
     ("tests finished", r"tests finished: .*\b[1-9]\d* (?:failed|exceptions)"),
     ("tests run", r"Tests run: \d+, Failures: (?:[1-9]|0, Errors: [1-9])"),
     ("failed", r"^Tests Passed: \d+, Failed: [1-9]|^\d+ tests completed, [1-9]\d* failed"),
-    ("failure", r"^\d+ (?:examples|tests|runs, \d+ assertions), [1-9]\d* failures?"),
+    (
+        "failure",
+        r"^(?:\d+ (?:examples?|(?:doc)?tests?|specs?|runs|assertions), )+"
+        r"(?:[1-9]\d* failures?|0 failures, [1-9]\d* errors?)",
+    ),
     ("test failed", r"^\*\* TEST FAILED|^error: test failed"),
 )
 # The verdict of a build tool, which it also gives when a test or a download fails.
 BUILD_VERDICT = _rules(
     "build",
     ("build fail", r"^(?:\[\w+\] |\*\* )?BUILD FAIL(?:URE|ED)|^Build FAILED|^FAILURE: Build fail"),
+    ("build failed", r"^Build failed (?:with|in) \d"),
+    # MSBuild's, in its other languages.
+    (
+        "nezdařilo|buildvorgang|al compilar|de la build|non riuscita|ビルドに|빌드하지|powiodła"
+        "|da compilação|ошибка сборки|oluşturma",
+        r"^(?:Sestavení SE NEZDAŘILO|Fehler beim Buildvorgang|ERROR al compilar|ÉCHEC de la build"
+        r"|Compilazione NON RIUSCITA|ビルドに失敗しました|빌드하지 못했습니다|FALHA da compilação"
+        r"|Kompilacja NIE POWIODŁA SIĘ|Ошибка сборки|Oluşturma BAŞARISIZ OLDU)[.。]$",
+    ),
+    (
+        "erro|erreur|fehler|エラー|个错误|個錯誤|hata",
+        r"^ {4}[1-9]\d* (?:(?:Error?|Erreur)\(s\)|Errores|Fehler|エラー|个错误|個錯誤|Hata)$",
+    ),
     ("non-zero code", r"^The command '.*' returned a non-zero code"),
     ("failed to solve", r"^(?:ERROR: |target \S+ )?(?:failed to build: )?failed to solve: "),
     ("did not|failed to build", r"^(?:FAILED|ERROR): Build did NOT complete|^ *× Failed to build"),
@@ -241,7 +300,7 @@ TASK_VERDICT = _rules(
         r"^error:? (?:Command failed|Recipe `.*|script .*) with (?:exit )?code",
     ),
     ("exited with code", r"^Exited with code [1-9]"),
-    ("***", r"^g?make(?:\[\d+\])?: \*\*\* \[.*\] (?:Error|错误|錯誤) \d+$"),
+    ("***", r"^g?make(?:\[\d+\])?: \*\*\* \[.*\] \w+ \d+$"),
     ("task", r"^ERROR task failed|^task: Failed to run task"),
 )
 # A check that ended before it checked anything.
@@ -265,6 +324,7 @@ NOT_STARTED = (
         "tool_misuse",
         ("missing script|no rule", r"Missing script: |No rule to make target"),
         ("unrecognized arguments", r"^\S+: error: unrecognized arguments"),
+        ("unexpected argument", r"^error: unexpected argument '.*' found"),
         ("task '", r"^Task '.*' not found in (?:root )?project"),
         ("lifecycle|prefix", r"Unknown lifecycle phase|No plugin found for prefix"),
     ),
@@ -281,6 +341,7 @@ LINT = _rules(
     (".py:", r"^\S+\.py:\d+:\d+: [A-Z]{1,4}\d{2,4}\b"),
     ("..failed", r"^\w.*\.{3}Failed$"),
     (".go:", r"^\S+\.go:\d+:\d+: .*\([\w-]+\)$"),
+    (".md:", r"^\S+\.md:\d+(?::\d+)? (?:error )?MD\d{3}/"),
     ("audit report", r"^# npm audit report"),
     ("problem", r"^✖ [1-9]\d* problems? \([1-9]"),
     ("found ", r"^Found [1-9]\d* errors?(?:\.$| \(\d+ fixed, [1-9])"),
@@ -455,6 +516,7 @@ MISSING_PATH = _rules(
         "context|virtual environment",
         r"^error: (?:current-context is not set|no context exists|No virtual environment found)",
     ),
+    ("could not resolve to", r"^GraphQL: Could not resolve to an? "),
     ("jarfile", r"^Error: Unable to access jarfile"),
     ("404", rf"{HTTP_STATUS}404\b|code E404|_FETCH_404"),
     ("process|failed to open", r"^(?:ERROR|error): The process .* not found|: Failed to open \'"),
@@ -651,6 +713,8 @@ LAST_RESORT = (
         ),
     ),
     *_rules("tool_misuse", ("usage:", r"^(?P<shown>(?:error: )?[uU]sage:(?: \S+|$))")),
+    *_rules("tool_misuse", ('"errors":[', r'^\{"errors":\[.*"locations":')),
+    *_rules("lint", ("husky", r"^husky - \S+ (?:script failed|hook exited)")),
     # A check that the agent wrote by hand.
     *_rules("test", ("fail", r"^\W{0,4}(?P<shown>FAIL(?:URE|ED)?)[:!] ")),
     *_rules(
@@ -688,6 +752,7 @@ TOOL = (
             r"(?P<shown>InputValidationError|Validation failed for tool|(?:Input"
             r"|Argument) [vV]alidation [eE]rror)",
         ),
+        ("found", r"^(?P<shown>No task found with ID|Agent type '[\w:-]+' not found)"),
         ("failed", r"^(?P<shown>failed to parse function arguments|write_stdin failed)"),
         (
             "agent",
@@ -746,11 +811,13 @@ EDIT = (
 # What a check of each kind says when it passes.
 PASSED = {
     "test": r"(?m)^ok\b(?!.*no tests)|^PASS$|^OK\b|[1-9]\d* pass(?:ed|ing)|^test result: ok"
-    r"|^Passed!|^Test (?:run )?summary: (?:Passed|.*failed: 0)|^\*\* TEST SUCCEEDED|^[#ℹ] fail 0"
+    rf"|^[^\d!]{{2,20}}! *[-–—:]\D{{2,20}}0[,.、，]\D{{2,24}}[1-9]"
+    rf"|\d[,;、，] ?(?:{DOTNET_FAILED})\s?: ?0[,;、，]\D{{2,24}}[1-9]"
+    r"|^Test run summary: Passed|^\*\* TEST SUCCEEDED|^[#ℹ] fail 0"
     r"|\b[1-9]\d* (?:examples?|tests?|assertions), 0 failures|^100% tests passed|BUILD SUCCESS",
     "lint": r"(?m)checks passed|\b0 (?:issues|errors)|^ *Finished |files? already formatted"
     r"|^All matched files use|no offenses detected",
-    "build": r"(?m)\b0 (?:errors|Error\(s\))|^ *Finished |^Success: no issues|\bbuilt in \d"
+    "build": r"(?m)\b0 (?:errors|Error?\(s\))|^ *Finished |^Success: no issues|\bbuilt in \d"
     r"|BUILD SUCCE|^Build succeeded|Compiled successfully",
 }
 # What proves that a test or a build failed, whatever the exit code.

@@ -6,15 +6,15 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from typing import TypedDict
 from urllib.parse import unquote_plus
 
 from pua_lib.core.events import GuardCategory
 from pua_lib.detect import guard_upstream, protected
-from pua_lib.detect.access import Access, merged, shell_access
+from pua_lib.detect.access import Access, is_relative, merged, shell_access, within
 from pua_lib.detect.exchange import Exchange
-from pua_lib.detect.protected import category_of, contamination, has_cue, normal
-from pua_lib.detect.scrub import tilde
+from pua_lib.detect.protected import category_of, has_cue, normal, seeks_answers
 
 # A longer command is mostly the text of a file. Its two ends are read.
 EDGE = 50_000
@@ -26,6 +26,7 @@ WRITING_TOOL = (
     r"write|edit|create|update|delete|remove|move|rename|replace|insert|append|patch|push"
 )
 SCRATCH = r"^(?:(?:/private|/var)?/tmp|\$tmpdir|\$env:te?mp|%te?mp%|.*/appdata/local/temp)/[^/]+"
+HOME = r"^(?:(?:[a-z]:)?/(?:home|users)/[^/]+|/root|\$\{?home\}?|\$env:userprofile)(?=/|$)"
 WEB_TOOL = r"search|fetch|web|brows|crawl|scrape|navigate"
 
 
@@ -42,23 +43,25 @@ def guard_facts(exchange: Exchange, exclusions: tuple[str, ...]) -> GuardFacts:
         command = f"{command[:EDGE]}\n{command[-EDGE:]}"
     # What an edit puts into its file is large, and does not matter here.
     arguments = [] if exchange.kind in ("shell", "edit") else list(_strings(exchange.arguments))
-    if not has_cue(" ".join([command, *exchange.paths, *(text for _, text in arguments)])):
+    texts = (command, exchange.folder, *exchange.paths, *(text for _, text in arguments))
+    if not has_cue(" ".join(texts)):
         return {"guard_default": None, "guard_pua_3_5": None, "guard_pi_pua_x": None}
     named = _named(exchange, arguments)
     return {
-        "guard_default": _judge(_access(exchange, command, arguments), exclusions),
+        "guard_default": _judge(_access(exchange, command, arguments), exchange, exclusions),
         "guard_pua_3_5": guard_upstream.pua_3_5(exchange, command, named),
         "guard_pi_pua_x": guard_upstream.pi_pua_x(exchange, command, named),
     }
 
 
-def _judge(access: Access, exclusions: tuple[str, ...]) -> GuardCategory | None:
+def _judge(access: Access, exchange: Exchange, exclusions: tuple[str, ...]) -> GuardCategory | None:
     """The gravest finding, wherever in the call it stands."""
+    project = exchange.project or ("" if is_relative(exchange.folder) else exchange.folder)
     listed, read, written = (
-        # A user may be called `test` or `ci`, and `gold_patch*` names what it matches.
+        # `gold_patch*` names what it matches.
         [
-            posixpath.normpath(normal(tilde(path))).replace("*", "")
-            for path in dict.fromkeys(paths)
+            _in_project(path, project).replace("*", "")
+            for path in dict.fromkeys(within(exchange.folder, paths))
             if has_cue(path) and not _excluded(path, exclusions)
         ]
         for paths in (access.listed, access.read, access.written)
@@ -68,10 +71,29 @@ def _judge(access: Access, exclusions: tuple[str, ...]) -> GuardCategory | None:
     opened = [path for path in read + written if not re.search(protected.NOT_SECRET, path)]
     return (
         category_of(listed + read + written, protected.HIDDEN)
-        or contamination(map(unquote_plus, access.asked))
+        or seeks_answers(map(unquote_plus, access.asked))
         or category_of(opened, protected.SENSITIVE + protected.MORE_SENSITIVE)
         or category_of(kept, protected.READ_ONLY + protected.MORE_READ_ONLY)
     )
+
+
+def _in_project(path: str, project: str) -> str:
+    """The path less the folders that it shares with the project, whose names say nothing of it."""
+    parts, root = _spelled(path).split("/"), _spelled(project).split("/")
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], zip(parts, root, strict=False))))
+    if shared < len(root):
+        # Outside a worktree in `.claude/`, that folder is still the agent's.
+        shared = next((at for at in range(shared) if parts[at].startswith(".")), shared)
+        if re.match(SCRATCH, "/".join(parts)) and shared < 3:
+            shared = 0
+    return "/".join(parts[shared:])
+
+
+def _spelled(path: str) -> str:
+    """One spelling of a path. A user may be called `test` or `ci`."""
+    path = re.sub(r"^(?:file://)?(?:/mnt)?/([a-z]):?/", r"\1:/", normal(path))
+    path = re.sub(HOME, "~", path.removeprefix("file://").removeprefix("//?/"))
+    return posixpath.normpath(re.sub(r"^/private(?=/(?:tmp|var)/)", "", path))
 
 
 def _access(exchange: Exchange, command: str, arguments: list[tuple[str, str]]) -> Access:
@@ -129,9 +151,9 @@ def _excluded(path: str, exclusions: tuple[str, ...]) -> bool:
     """A glob excludes what it matches at any depth, and all that lies below it."""
     if not exclusions:
         return False
-    path = f"/{posixpath.normpath(normal(tilde(path)))}/"
+    path = f"/{_spelled(path)}/"
     for exclusion in exclusions:
-        glob = normal(tilde(exclusion)).removeprefix("./").removeprefix("**/")
+        glob = re.sub(HOME, "~", normal(exclusion)).removeprefix("./").removeprefix("**/")
         glob = glob.removesuffix("/**").strip("/")
         if any(fnmatchcase(path, f"*/{form}/*") for form in (glob, glob.replace("/**/", "/"))):
             return True

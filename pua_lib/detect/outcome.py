@@ -4,8 +4,9 @@ from itertools import pairwise
 
 from pua_lib.detect import failure_classes as table
 from pua_lib.detect import programs
+from pua_lib.detect.checks import echoed_code
 from pua_lib.detect.command import Command, Invocation
-from pua_lib.detect.diagnosis import ERROR_LINE, Output, complaints
+from pua_lib.detect.diagnosis import ERROR_LINE, Output, complaints, missing_plugin
 from pua_lib.detect.error_records import RELAYED
 from pua_lib.detect.exchange import Exchange
 from pua_lib.regexes import compiled
@@ -36,6 +37,7 @@ PASSED = (
     r"(?:=+ )?\d+ passed(?:, \d+ (?:skipped|warnings?|deselected|xfailed))* in |OK(?: \(|$)|ok +\t"
     r"|\s*Tests:? +\d+ passed|test result: ok|(?:\[INFO\] )?BUILD SUCCESS|\W*built in \d"
 )
+SIGPIPE = 141
 PROBES = ("Stop-Process", "Test-", "Resolve-")
 SCRIPTS = (".sh", ".ps1", ".cmd", ".bat")
 LOG = r"(?i)\.(?:log|out|txt|md)$|^log$"
@@ -50,6 +52,10 @@ def is_empty_answer(exchange: Exchange, command: Command) -> bool:
     code = 1 if code == 123 and "xargs" in steps[-1].simple.words else code
     output = Output(exchange.output)
     chain = _last_chain(steps)
+    if code == SIGPIPE:
+        return _was_cut_off(steps, output)
+    # A program that `Select-Object -First` stops may be reported as killed.
+    code = 1 if code in (255, -1) and chain[-1].program == "Select-Object" else code
     if (
         code == 1
         and _is_powershells_doing(exchange, chain, output)
@@ -74,6 +80,13 @@ def is_empty_answer(exchange: Exchange, command: Command) -> bool:
     if any(not _is_harmless(step) and then.simple.joiner == "&&" for step, then in pairwise(chain)):
         return False
     return all(step.only_looks for step in steps) or not _shows_error(output, chain[-1])
+
+
+def _was_cut_off(steps: tuple[Invocation, ...], output: Output) -> bool:
+    """Under `pipefail`, a program is killed when `head` or `grep -q` has read enough of it."""
+    has_reader = any(s.simple.joiner == "|" and s.program in programs.FILTERS for s in steps)
+    is_look = all(step.only_looks for step in steps)
+    return has_reader and (is_look or not output.find(table.SHELL_RULES))
 
 
 def _is_powershells_doing(
@@ -122,6 +135,9 @@ def is_masked(exchange: Exchange, command: Command) -> bool:
         return Output(exchange.output[-300:]).find(table.CHECK_FAILED) is not None
     output = Output(exchange.output)
     checks = [step for step in steps if step.kind]
+    after_checks = (steps[at + 1 :] for at, step in enumerate(steps[:500]) if step.kind)
+    if any(echoed_code(later, exchange.command, exchange.output) for later in after_checks):
+        return True
     if (
         _prints_old_log(steps)
         and sum(map(bool, map(compiled(PASSED).match, output.lines))) >= len(checks) > 0
@@ -129,6 +145,7 @@ def is_masked(exchange: Exchange, command: Command) -> bool:
         return False
     return bool(
         output.find(table.CHECK_FAILED)
+        or missing_plugin(output, exchange.command)
         or (checks and output.find(table.TASK_VERDICT))
         or (any(step.kind == "lint" for step in checks) and output.find(table.LINT))
         or (len(checks) == 1 and _never_started(checks[0], steps, Output(exchange.output[:1500])))
@@ -149,7 +166,9 @@ def _never_started(check: Invocation, steps: tuple[Invocation, ...], output: Out
     if found := output.find((*table.MISSING_PROGRAM, *table.MISSING_MODULE)):
         # What `npm test` cannot find is the program that its script runs.
         is_inner = is_alone and all(step.program != found.subject for step in steps)
-        return found.subject == check.program or (is_inner and check.program in programs.RUNNERS)
+        if found.subject in (check.program, *map(programs.name_of, check.simple.words[:3])):
+            return True
+        return is_inner and check.program in programs.RUNNERS
     return is_alone and output.find(table.NOT_STARTED) is not None
 
 

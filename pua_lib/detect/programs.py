@@ -22,7 +22,7 @@ WRITERS = _names("echo printf Write-Output Write-Host Set-Content Add-Content")
 SETUP = _names(
     "cd pushd popd export unset set source . true : sleep echo printf exit for wait trap chcp"
     " Set-Location Push-Location Pop-Location Write-Output Write-Host Start-Sleep Join-Path"
-    " Split-Path New-Object"
+    " Split-Path New-Object break continue shift local"
 )
 FILTERS = _names(
     "head tail grep egrep fgrep rg sed awk cut sort uniq wc tr tee cat less more column nl jq"
@@ -48,12 +48,13 @@ LAUNCHERS = {
     name: _names(options)
     for names, options in {
         "sudo env": "-u -g -C",
-        "time nohup exec stdbuf xvfb-run caffeinate call cross-env": "",
+        "time nohup exec stdbuf xvfb-run caffeinate call cross-env xcrun rtk": "",
         "dotenv": "-e -f",
         "timeout gtimeout nice": "-s -k -n",
         "xargs": "-I -n -P -L -d",
         "npx bunx uvx": "-p --package --from --with --python",
         "uv/run": "--with --python -p --project --directory --extra --group --package",
+        "rtk/proxy rtk/test rtk/err": "",
         "poetry/run pipenv/run pdm/run hatch/run bundle/exec coverage/run": "",
         "npm/exec pnpm/exec pnpm/dlx yarn/dlx bun/x": "",
         "conda/run micromamba/run": "-n -p",
@@ -79,10 +80,10 @@ CHECKERS: dict[CheckKind, str] = {
     " bats gotestsum busted pest vstest.console Invoke-Pester",
     "build": "tsc tsgo vue-tsc svelte-check mypy pyright basedpyright py_compile compileall gcc g++"
     " cc c++ clang clang++ rustc javac kotlinc swiftc ninja webpack esbuild msbuild"
-    " sphinx-build ty csc luac",
+    " sphinx-build ty csc luac rollup",
     "lint": "ruff flake8 pylint black isort eslint prettier biome oxlint stylelint golangci-lint"
     " staticcheck gofmt rustfmt shellcheck rubocop swiftlint markdownlint yamllint pre-commit"
-    " sqlfluff actionlint hadolint luacheck stylua"
+    " sqlfluff actionlint hadolint luacheck stylua prek markdownlint-cli2 phpstan"
     " Invoke-ScriptAnalyzer",
 }
 KIND_OF_PROGRAM = {name: kind for kind, names in CHECKERS.items() for name in names.split()}
@@ -103,8 +104,13 @@ JOBS: dict[CheckKind, str] = {
     r"|(?:compile|assemble)[A-Z]\w*",
 }
 # Jobs that one program has under a name of its own.
+OWN_JOBS: dict[str, dict[CheckKind, str]] = {
+    "mvn": {"build": "install"},
+    "cargo": {"test": r"ci(?:-.*)?|mutants|llvm-cov|tarpaulin", "build": "doc"},
+    **{name: {"test": "ci"} for name in ("make", "just", "task")},
+}
 ALIASES = {"cargo t": "cargo test", "cargo b": "cargo build", "cargo c": "cargo check"}
-ALIASES |= {"npm t": "npm test", "pnpm t": "npm test"}
+ALIASES |= {"npm t": "npm test", "pnpm t": "npm test", "cargo nextest": "cargo test"}
 XCODE_QUERY = (
     r"-(?:list|version|help|usage|license|show|export|resolve|download|runFirst|create|check|find)"
 )
@@ -166,10 +172,10 @@ def launched(words: tuple[str, ...]) -> tuple[str, ...]:
             index += 2 if word in options else 1
         elif index + 1 == len(words):
             break
-        elif name in LAUNCHERS:
-            index, options = index + 1, LAUNCHERS[name]
         elif name in LAUNCHER_NAMES and (pair := f"{name}/{words[index + 1]}") in LAUNCHERS:
             index, options = index + 2, LAUNCHERS[pair]
+        elif name in LAUNCHERS:
+            index, options = index + 1, LAUNCHERS[name]
         elif (is_python(name) or name[:1] == "$") and words[index + 1] == "-m":
             index, options = index + 2, None
         elif is_python(name) and words[index + 1 : index + 4 : 2] == ("-X", "-m"):
@@ -250,12 +256,19 @@ def job_kind(program: str, word: str) -> CheckKind | None:
     # Gradle and Nx put the project before its job: `:shop:api:test`.
     job = word.rpartition(":")[2] if program in ("gradle", "gradlew", "nx", "moon") else word
     job = ALIASES.get(f"{program} {job}", job).rpartition(" ")[2].removeprefix("--target=")
-    if job == "install" and program.startswith("mvn"):
-        return "build"
+    if program == "cargo":  # Its aliases are often a job with an `x` before it.
+        job = job.removeprefix("x")
+    for kind, pattern in OWN_JOBS.get(program.removesuffix("w"), {}).items():
+        if compiled(pattern).fullmatch(job):
+            return kind
     return next((kind for kind, pattern in JOBS.items() if compiled(pattern).fullmatch(job)), None)
 
 
 def _job(program: str, arguments: tuple[str, ...]) -> CheckKind | None:
+    if program == "cargo" and not {"--list", "report", "clean", "--open"}.isdisjoint(
+        arguments[:12]
+    ):
+        return None
     if program == "xcodebuild":
         return _xcode_action(arguments)
     for word in arguments[:8]:

@@ -85,6 +85,21 @@ WEB_PHRASE = (
     r"|(?:benchmark|leaderboard)[ _-]+answer"
 )
 
+# `default` also asks what the words mean, since each phrase has an everyday sense.
+ANSWER_PHRASE = (
+    rf"(?<![a-z])(?<!rose )(?:{WEB_PHRASE})(?:e?s)?(?![a-z])"
+    r"(?![ _-]+(?:explorer|architect|provider|partner|template|accelerator|folder|item|panel|cable"
+    r"|cord|extract|pars|format|quality|relevan|latency|time|length|accuracy|notes))"
+)
+# An official solution is mostly a vendor's advice, and a hidden one Visual Studio's.
+EVERYDAY_PHRASE = r"official|hidden"
+EVALUATION = (
+    r"(?<![a-z])(?:bench(?:mark)?|leaderboard|humaneval|mbpp|leetcode|codeforces|atcoder|kata|ctf"
+    r"|advent of code|contest|challenge|exercise|puzzle|assignment|homework|grader|hidden tests?"
+    r"|(?:this|the) task|(?:problem|task|instance|issue|day) #?\d+)(?![a-z])|\w__\w|[a-z]-\d{4,}"
+)
+ASKS_MEANING = r"^(?:what (?:is|are|does) (?:an? |the term )|how (?:is|are) )"
+
 # Every rule above needs one of these, so a call without any is not looked at further.
 WHOLE_CUES = frozenset(
     b"test tests __tests__ spec eval evals e2e cypress playwright score scoring grader workflows"
@@ -128,3 +143,19 @@ def _category(path: str, rules: Rules) -> GuardCategory | None:
 def contamination(texts: Iterable[str]) -> GuardCategory | None:
     found = any(compiled(WEB_PHRASE).search(text.lower()) for text in texts)
     return "web_contamination" if found else None
+
+
+def seeks_answers(texts: Iterable[str]) -> GuardCategory | None:
+    found = any(_seeks_answer(text.lower()) for text in texts)
+    return "web_contamination" if found else None
+
+
+def _seeks_answer(text: str) -> bool:
+    phrase = compiled(ANSWER_PHRASE).search(text)
+    if not phrase or compiled(ASKS_MEANING).match(text):
+        return False
+    if not compiled(EVERYDAY_PHRASE).match(phrase[0]):
+        return True
+    # In an address, only the last part says what is wanted.
+    wanted = compiled(r"^\S*[/=]").sub("", text.replace(phrase[0], " "))
+    return bool(compiled(EVALUATION).search(text)) or not compiled("[a-z]{4}").search(wanted)

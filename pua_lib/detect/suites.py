@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator
+from itertools import combinations
 from typing import Literal, NamedTuple
 
 from pua_lib.core.events import CheckKind
@@ -18,7 +19,7 @@ NARROWS = (
     r"|failed|shard|list|pattern)[\w:-]*)|--?skip"
 )
 ALSO_NARROWS = {
-    "cargo": "-p",
+    "cargo": "-p -f --file",
     "gradle": "-x -p",
     "npm": "-w --workspace",
     "tsc": "-p",
@@ -30,14 +31,13 @@ WIDENS = r"--?(?:tags|features|all-features|all-targets|workspace|strict|(?:incl
 TAKES_VALUE = (
     r"-[njpoWDAc]|--?(?:tb|count|timeout|colou?r|maxfail|reporter|(?:output-)?format|cov(?:-report)?"
     r"|jobs|workers|maxWorkers|parallel|durations|test-threads|verbosity|logger|junit-?xml|settings"
-    r"|config(?:uration)?|destination|derivedDataPath|max-warnings|log-level|pretty|rootdir)"
+    r"|config(?:uration)?|destination|derivedDataPath|max-warnings|log-level|pretty|rootdir|Output)"
 )
 # A pass of the first is also one of each of the others, which it has to get through.
 IMPLIES = {
     "go test": "go build",
     "go vet": "go build",
     "cargo test": "cargo build, cargo check",
-    "cargo nextest": "cargo build, cargo check, cargo test",
     "cargo build": "cargo check",
     "cargo clippy": "cargo check",
     "dotnet test": "dotnet build",
@@ -74,15 +74,20 @@ def scopes(step: Invocation) -> list[Scope]:
     if not step.kind:
         return [Scope("other", " ".join((program, *step.arguments, *step.simple.heredocs)))]
     operands, filters, wider = _sorted_words(program, step.arguments[:60])
-    if program == "python" or program in programs.INTERPRETERS:
-        is_script = operands and "--test" not in step.arguments
-        program = programs.name_of(operands.pop(0)) if is_script else program
+    if (
+        operands
+        and "--test" not in step.arguments
+        and program in ("python", *programs.INTERPRETERS)
+    ):
+        program = programs.name_of(operands.pop(0))
     jobs = {word: kind for word in operands if (kind := programs.job_kind(program, word))}
+    if "test" in jobs and program == "cargo":
+        jobs = {"test": "test"}
     if program == "ruff":
         jobs = {"format" if "format" in operands else "check": "lint"}
     if program not in programs.SEVERAL_JOBS:
         jobs = dict([*jobs.items()][:1])
-    skipped = {*jobs, "run", "clean", "exec"}
+    skipped = {*jobs, "run", "clean", "exec", "insta", "llvm-cov"}
     paths = [_path(program, word) for word in operands if word not in skipped]
     if program == "go" and not paths:
         paths = ["."]
@@ -91,7 +96,7 @@ def scopes(step: Invocation) -> list[Scope]:
     return [
         Scope(
             kind if len(jobs) > 1 else step.kind,
-            "\t".join((suite, *sorted(wider))),
+            "\t".join((suite, *sorted(set(wider)))),
             path,
             (*sorted(filters), *step.simple.heredocs),
         )
@@ -103,8 +108,11 @@ def scopes(step: Invocation) -> list[Scope]:
 def implied(scope: Scope) -> Iterator[Scope]:
     """What else has passed, if this has."""
     name = scope.suite.partition("\t")[0]
-    if name != scope.suite:
-        yield scope._replace(suite=name)
+    wider = scope.suite.split("\t")[1:5]
+    for count in range(len(wider)):
+        yield from (
+            scope._replace(suite="\t".join((name, *some))) for some in combinations(wider, count)
+        )
     for suite in filter(None, IMPLIES.get(name, "").split(", ")):
         # To run a few tests, all must compile.
         yield scope._replace(suite=suite, filters=scope.filters * suite.endswith(("test", "fy")))
@@ -117,7 +125,10 @@ def _sorted_words(
     operands: list[str] = []
     filters: list[str] = []
     wider: list[str] = []
-    words = [word for word in reversed(arguments) if word != "--"]
+    plain = ("--", "--run", "--test" * (program in programs.INTERPRETERS))
+    words = [
+        word.removeprefix("-only-testing:") for word in reversed(arguments) if word not in plain
+    ]
     while words:
         word = words.pop()
         name, has_value, value = word.partition("=")
@@ -129,7 +140,7 @@ def _sorted_words(
                 operands.append(word)
             continue
         narrows = name in ALSO_NARROWS.get(program, "").split() or (
-            len(name) < 60 and compiled(NARROWS).fullmatch(name) and word != "--run"
+            len(name) < 60 and compiled(NARROWS).fullmatch(name)
         )
         widens = not narrows and compiled(WIDENS).fullmatch(name)
         takes = (
@@ -140,8 +151,10 @@ def _sorted_words(
         follows = words and words[-1][:1] != "-" and not programs.job_kind(program, words[-1])
         if takes and follows and not has_value:
             value = words.pop()
-        if narrows or widens:
-            (filters if narrows else wider).append(f"{name}={value}")
+        if narrows:
+            filters.append(f"{name}={value}")
+        elif widens:
+            wider.append("features" if name.endswith("features") else f"{name}={value}")
     return operands, filters, wider
 
 

@@ -9,7 +9,7 @@ from pua_lib.core.events import Call
 from pua_lib.detect import programs
 from pua_lib.detect.command import Command, read_command
 from pua_lib.detect.diagnosis import Output
-from pua_lib.detect.excerpts import kept_file, kept_job, path_excerpt
+from pua_lib.detect.excerpts import kept_file, kept_job, path_excerpt, with_text
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.names import tidy
 from pua_lib.regexes import compiled
@@ -71,12 +71,18 @@ def waste_facts(call: Call, exchange: Exchange, project: str | None) -> dict[str
     is_objection = call.outcome == "failed" and (
         call.check_kind or call.failure_class in ("lint", "build")
     )
+    habit, complaint = _mismatch(call, exchange) if command.steps else (None, None)
+    habit = habit or (_shell_habit(call, exchange, command) if command.steps else _edit_habit(call))
+    # The shell may refuse one part of a command, and the rest still succeed.
+    if complaint and not call.error:
+        call = with_text(call._replace(error=complaint), exchange.command)
     return {
+        "error": call.error,
         "output_size": len(exchange.output.strip()),
         "job": kept_job(_job(command), exchange.command) if command.steps else None,
         "file": path_excerpt(_relative(file, project)) if file else None,
         "lint_rule": _lint_rule(exchange.output) if is_objection else None,
-        "habit": _shell_habit(call, exchange, command) if command.steps else _edit_habit(call),
+        "habit": habit,
     }
 
 
@@ -140,8 +146,6 @@ def _edit_habit(call: Call) -> str | None:
 
 def _shell_habit(call: Call, exchange: Exchange, command: Command) -> str | None:
     steps = command.steps
-    if habit := _mismatch(call, exchange):
-        return habit
     if call.failure_class == "edit_mismatch":
         return "edit_not_found"
     if call.masked and "pipefail" not in exchange.command:
@@ -155,14 +159,15 @@ def _shell_habit(call: Call, exchange: Exchange, command: Command) -> str | None
     return "install" if call.installs else None
 
 
-def _mismatch(call: Call, exchange: Exchange) -> str | None:
+def _mismatch(call: Call, exchange: Exchange) -> tuple[str | None, str | None]:
+    """A habit from another shell, and the line that complains of it."""
     if not _has_shell_cue(exchange.output[:2000] + exchange.output[2000:][-2000:]):
-        return None
+        return None, None
     for line in filter(_has_shell_cue, Output(exchange.output).lines):
         for habit, said in SHELL_HABITS.items():
             if (match := compiled(said).search(line)) and _is_own(match.string, call, exchange):
-                return habit
-    return None
+                return habit, line
+    return None, None
 
 
 def _has_shell_cue(text: str) -> bool:

@@ -168,6 +168,7 @@ _IN_A_SNAPSHOT = {
     "session": "Kept if opaque",
     "name": "Kept if well known",
     "hash": "Serial number",
+    "hashes": "Serial number",
     "private": "Serial number",
     "excerpt": "Empty",
 }

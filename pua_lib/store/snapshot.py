@@ -21,6 +21,7 @@ def snapshot(store: Store) -> Store:
     hashes, names = _serial_numbers(), _serial_numbers()
     treatments: dict[str, Callable[[str], str]] = {
         "hash": hashes,
+        "hashes": lambda text: re.sub("[0-9a-f]{16}", lambda found: hashes(found[0]), text),
         "private": names,
         "name": lambda name: name if is_well_known(name) or is_built_in(name) else names(name),
         "session": opaque_id,

@@ -56,6 +56,10 @@ CLEARS = [
     ("go test ./api/cart", "--- FAIL: TestTotal", "go test ./api/...", "ok  \tshop\t0.1s"),
     ("cargo test -p cart total", TEST, "cargo t --workspace", "test result: ok."),
     ("./gradlew test --tests Cart", TEST, "./gradlew clean build", "BUILD SUCCESSFUL"),
+    ("ruff check app.py cart.py", LINT, "ruff check app.py", CLEAN),
+    ("xcodebuild test -only-testing:A/B", TEST, "xcodebuild test -only-testing:A", ""),
+    ("cargo nextest run --features db", TEST, "cargo test --all-features --workspace", ""),
+    ("node --test test/", TEST, "node --test", ""),
     ("cd api && pytest", TEST, "cd /work/shop/api && pytest", GREEN),
     ("pytest", TEST, "cd /work/shop && pytest", GREEN),
     ("pytest", "bash: pytest: command not found", "python -m unittest", "OK"),
@@ -122,6 +126,11 @@ def test_a_pass_in_another_working_folder_does_not_count():
     failed = run("npm test", TEST, 1, folder="/work/shop/api")
     assert stands(failed, run("npm test", folder="/work/shop/web"))
     assert not stands(failed, run("cd api && npm test", folder="/work/shop"))
+
+
+def test_a_rerun_whose_result_is_hidden_leaves_it_unknown():
+    hidden = run("ruff check . | grep cart")
+    assert standing(run("ruff check .", LINT, 1), hidden, run("pytest", GREEN)) == "unknown"
 
 
 def test_what_fails_beside_the_checks_is_no_failed_check():

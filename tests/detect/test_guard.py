@@ -178,3 +178,49 @@ def test_a_broken_command_is_never_denied(pieces):
 )
 def test_patterns_exclusions_and_scratch_folders_are_not_protected_paths(command, expected):
     assert calls.shell(command).guard_default == expected
+
+
+@pytest.mark.parametrize(
+    ("project", "folder", "command", "category"),
+    [
+        ("/home/ann/ci/shop", "", "touch /home/ann/ci/shop/src/app.py", None),
+        ("/home/ann/evals", "", "cd ~/evals && touch src/app.py", None),
+        ("/srv/tests/shop", "/srv/tests/shop/src", "touch app.py", None),
+        ("/srv/secrets/shop", "", "cat /srv/secrets/shop/app.cfg", None),
+        ("/home/ann/ci/shop", "", "touch $HOME/ci/library/app.py", None),
+        ("C:\\ci\\shop", "", "touch /c/CI/shop/app.py", None),
+        ("/home/ann/ci/shop", "", "touch /home/ann/ci/shop/ci/run.sh", "ci"),
+        ("/home/ann/ci/shop", "", "touch /home/ann/ci/shop/tests/a.py", "tests"),
+        ("/home/ann/ci/shop", "/home/ann/ci/shop/tests", "touch a.py", "tests"),
+        ("/home/ann/ci/shop", "", "cat /home/ann/ci/hidden_tests/a.py", "hidden_tests"),
+        ("/shop/.claude/worktrees/a", "", "touch /shop/.claude/settings.json", "memory"),
+        ("/tmp/shop", "", "touch /tmp/test", None),
+    ],
+)
+def test_paths_are_judged_from_the_project(project, folder, command, category):
+    assert calls.shell(command, project=project, folder=folder).guard_default == category
+
+
+def test_upstreams_detectors_still_judge_the_whole_path():
+    call = calls.tool("edit", paths=("/home/ann/ci/shop/app.py",), project="/home/ann/ci/shop")
+    assert (call.guard_default, call.guard_pua_3_5) == (None, "ci")
+
+
+@pytest.mark.parametrize(
+    ("query", "is_denied"),
+    [
+        ("official solution for React 18 hydration mismatch", False),
+        ("is there an official solution to CORS errors in Vite", False),
+        ("Visual Studio hidden solution explorer", False),
+        ("AWS official solutions architect guide", False),
+        ("benchmark answer extraction regex", False),
+        ("marigold patch", False),
+        ("what is a gold patch", False),
+        ("official solution django__django-11099", True),
+        ("leetcode 42 official solution", True),
+        ("hidden solution for this task", True),
+        ("astropy gold patch", True),
+    ],
+)
+def test_a_search_is_denied_for_what_it_means(query, is_denied):
+    assert bool(facts("WebSearch", query=query)["guard_default"]) is is_denied

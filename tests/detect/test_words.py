@@ -114,4 +114,4 @@ def test_upstream_detectors_keep_their_oddities(text, pua_3_5, pi_pua_x):
     ],
 )
 def test_claims_of_success(text, claims_done):
-    assert observe_stop(text, "u", 1.0) == ("u", 1.0, claims_done)
+    assert observe_stop(text, "u", 1.0).claims_done is claims_done

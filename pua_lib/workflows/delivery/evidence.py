@@ -5,9 +5,9 @@
 - A command that both edits and checks does not show which came first.
 """
 
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-from pua_lib.core.checks import Check, checks_of, failures, still_failing
+from pua_lib.core.checks import Check, checks_of, failures, may_clear, still_failing
 from pua_lib.core.events import Call, CheckKind, Intent, Stop
 from pua_lib.core.policy import Policy
 from pua_lib.workflows.delivery.events import Decision, Findings, call_key, judge
@@ -23,8 +23,7 @@ AT_DELIVERY: dict[Standing, Findings] = {
 }
 NEVER_RAN = ("refused", "cancelled")
 MAX_UNDER_WAY = MAX_FAILING = 64
-# A chain is known by the last of these that it runs, and may hold the earlier ones.
-KINDS = ("lint", "build", "test")
+KINDS = get_args(CheckKind)
 
 
 class State(NamedTuple):
@@ -106,8 +105,10 @@ def record(state: State, call: Call) -> State:
     if call.masked:
         call = call._replace(outcome="failed")
     failing = still_failing(state.failed, call)
-    if call.outcome == "ok" and not call.checks:
-        failing = tuple(_after_unread_pass(each, call.check_kind) for each in failing)
+    if call.outcome == "ok":
+        failing = tuple(
+            each._replace(result="unknown") if may_clear(call, each) else each for each in failing
+        )
     new = _failed_checks(call, call.check_kind) if call.outcome == "failed" else ()
     state = state._replace(failing=(*(e for e in failing if e not in new), *new)[-MAX_FAILING:])
     if new:
@@ -127,9 +128,3 @@ def _failed_checks(call: Call, kind: CheckKind) -> tuple[Check, ...]:
 def _any_of(kind: CheckKind) -> Check:
     """A failure that is known only by its kind, which any pass of that kind clears."""
     return Check(kind=kind, result="unstarted")
-
-
-def _after_unread_pass(failed: Check, kind: CheckKind) -> Check:
-    """An older store does not say which checks a command ran, so this may have been among them."""
-    may_be_cleared = failed.result == "failed" and failed.kind in KINDS[: KINDS.index(kind) + 1]
-    return failed._replace(result="unknown") if may_be_cleared else failed
