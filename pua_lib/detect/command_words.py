@@ -44,7 +44,7 @@ JOB = r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+){0,3}"
 SWITCH = (
     r"-[adfilnqrsuvwxyBDLRU]{1,2}|-[qsvx]+|--|-Raw|-Recurse|-Force|-race|--?\w[\w-]*=.*|-\d+|--(?:no-\S+|all"
     r"|cached|check|dev|files|fix|hidden|name-only|oneline|quiet|save-dev|short|staged|stat|upgrade"
-    r"|user|verbose|write)"
+    r"|user|verbose|write|lib|release|workspace)"
 )
 FILE_FLAG = r"-[fCo]|-i?name|-Filter|(?i:--?(?:config|project|glob|include|\S*(?:file|path|dir)))"
 # Flags of a search that take a value, so that the pattern is still to come.
@@ -64,7 +64,7 @@ MODULE = r"@?[\w.][\w./-]*(?:\[[\w,-]+\])?(?:(?:[=<>~]=|@)(?:v?[\d.]+|latest))?"
 # Long flags with one dash. In any other such word, a value may be glued to the first letter.
 WORD_FLAGS = (
     r"-(?:i?name|path|type|m(?:ax|in)depth|exec|print|prune|delete|newer|size|race|count|tags"
-    r"|timeout|short|cover|bench|json|version|help|scheme|project|Command|File|NoProfile)"
+    r"|timeout|short|cover|bench|json|version|help|scheme|project|destination|Command|File|NoProfile)"
 )
 # Variables that set up a well-known tool, which is how an agent gets round many a gap.
 TOOL_SETTING = (
@@ -94,7 +94,7 @@ class Shown(NamedTuple):
 def shown(command: str) -> Shown:
     pairs = list(_commands(split(command), False, 0))
     text = " ".join(kept for _, kept in pairs if kept)
-    text = compiled(rf"(?<!\S){GAP}(?: (?:; )?{GAP})+").sub(GAP, text)
+    text = compiled(rf"(?<!\S){GAP}(?: {GAP}| ; {GAP}(?= ;|$))+").sub(GAP, text)
     text = compiled("‹ | ›| (?=; )").sub("", text)
     whole = {word for word, kept in pairs if kept and GAP not in kept}
     names = whole | {word for word, kept in pairs if is_path(word) and kept == tidy(word)}
@@ -190,7 +190,7 @@ def _is_program(word: str, in_doubt: bool) -> bool:
 
 
 def is_plain_program(name: str) -> bool:
-    return bool(compiled(r"[a-z][a-z_.+-]*(?:\d{1,3}[a-z_.-]+|\d)?").fullmatch(name))
+    return bool(compiled(r"[a-z][a-z_.+-]*(?:\d[\d_]{0,2}[a-z_.-]+|\d)?").fullmatch(name))
 
 
 def _is_cmdlet(name: str) -> bool:
@@ -203,6 +203,8 @@ def _arguments(program: str, words: Sequence[str]) -> Iterator[Pair]:
         role = OPERANDS.get(job) or ("paths" if program in programs.KIND_OF_PROGRAM else "")
         if role == "text":
             kept = GAP
+        elif word in ("+nightly", "+stable"):
+            kept = word
         elif word[:1] == "-" and len(word) > 1:
             kept = _flag(word, program)
         elif program in ("export", "set") or (program == "docker" and before in ("-e", "--env")):
@@ -257,7 +259,7 @@ def _operand(word: str, role: str) -> str:
         case "paths":
             is_kept = is_path(path) and bool(compiled(r"[/\\]|(?:^|\.)test_").search(path))
         case "tests":
-            is_kept = bool(compiled(r"[a-z]+(?:_|::)[\w:]*").fullmatch(word))
+            is_kept = bool(compiled(r"[a-z]+(?:(?:_|::)[\w:]*)?").fullmatch(word))
         case "modules":
             is_kept = bool(compiled(MODULE).fullmatch(word))
         case _:

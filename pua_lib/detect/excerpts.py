@@ -88,8 +88,9 @@ def _is_subject(name: str, call: Call, words: Shown) -> bool:
     """The shell calls any word a missing program, so an unknown one must have been meant as one."""
     if name in words.names:
         return True
+    is_module = call.failure_class == "missing_module"
     if call.failure_class != "missing_program" or name in KNOWN or programs.is_python(name):
-        return tidy(name) == name and (name in KNOWN or name not in words.values)
+        return tidy(name) == name and (name in KNOWN or is_module or name not in words.values)
     is_read_in = not words.names.isdisjoint(("source", ".", "eval", "export"))
     if is_read_in or any(name in value for value in words.values) or not is_plain_program(name):
         return False

@@ -28,7 +28,7 @@ rimraf shfmt sqlc staticcheck storybook stylelint tsup vue-tsc
 Add-Content Copy-Item ForEach-Object Get-ChildItem Get-Command Get-Content Get-Item Get-Location
 Get-Process Invoke-RestMethod Invoke-WebRequest Move-Item New-Item Out-File Remove-Item
 Select-Object Select-String Set-Content Set-Location Start-Process Start-Sleep Stop-Process
-Test-Path Where-Object Write-Host Write-Output
+Pop-Location Test-Path Where-Object Write-Host Write-Output
 """
 
 MODULES = """

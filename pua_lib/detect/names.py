@@ -14,7 +14,7 @@ SOURCE = "pyi?|[cm]?[jt]sx?|go|rs|java|kts?|swift|c|cc|cpp|h|hpp|cs|rb|php|lua|d
 EXTENSION = (
     rf"\.(?:{SOURCE}|sh|ps[dm]?1|bat|cmd|exe|jar|json[cl]?|ya?ml|toml|ini|cfg|conf|xml|lock|mod|sum"
     r"|mdx?|rst|txt|log|[ct]sv|sql|html|s?css|svg|png|jpg|pdf|ipynb|patch|diff|zip|gz|csproj|sln"
-    r"|gradle|proto|tf|tex|env|gitignore|astro|snap|dll|so)|(?:Make|Docker)file"
+    r"|gradle|proto|tf|tex|env|gitignore|astro|snap|dll|so|xcodeproj)|(?:Make|Docker)file"
 )
 PATH = r"(?:[A-Za-z]:(?=[/\\]))?(?:[\w.~*…/\\+-]|(?<![^/\\])[@(\[]|[)\]](?=[/\\.])|@(?=v?\d))+"
 
