@@ -61,10 +61,10 @@ def _change(host: str, project: bool, dry_run: bool, wanted: bool) -> None:
     folder, changes = installer.folder_of(host, project), installer.plan(host, project, wanted)
     backups = [] if dry_run else installer.apply(changes)
     many: Counter[tuple[str, str]] = Counter()
-    for action, path, why in changes:
+    for action, path, why, _ in changes:
         top = path.relative_to(folder).parts[0]
         if action == "keep":
-            say(f"{path}: {why}, so pua leaves that alone.")
+            say(f"{path}: {why}. pua leaves that alone.")
         else:
             many[
                 action, str(folder / top / "pua-*" if top in ("commands", "skills") else path)

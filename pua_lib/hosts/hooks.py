@@ -2,7 +2,7 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -67,6 +67,8 @@ class Memory(NamedTuple):
     jobs: dict[str, str] = {}
     # Where Codex's transcript ended when a patch was asked for that has had no answer yet.
     patch_offset: int | None = None
+    # Where Claude Code's shell stood before the latest call, which may change it.
+    folder: str = ""
 
     def asked(self, uid: str | None) -> "Memory":
         """Some models reuse their ids."""
@@ -110,6 +112,14 @@ class Results(NamedTuple):
     # Whether every call so far has its final place in that order.
     settled: bool = False
     problems: Sequence[str] = ()
+
+    def awaiting(self, waiting: Iterable[str], held: bool = False) -> "Results":
+        """With `overtook` and `settled` as they follow from the calls that have yet to end."""
+        ended = {exchange.uid for exchange in self.exchanges}
+        others = set(waiting) - ended
+        places = [at for at, uid in enumerate(self.order) if uid in ended]
+        overtook = held or not others.isdisjoint(self.order[: max(places, default=0)])
+        return self._replace(overtook=bool(others) and overtook, settled=not others)
 
 
 class Hooks(ABC):
@@ -195,8 +205,8 @@ class Hooks(ABC):
         return {key: value for key, value in shaped.items() if value}
 
 
-def batch(fields: Fields) -> list[Fields]:
-    calls = fields.get("tool_calls")
+def batch(fields: Fields, name: str = "tool_calls") -> list[Fields]:
+    calls = fields.get(name)
     return list(map(as_mapping, calls)) if isinstance(calls, list) else []
 
 

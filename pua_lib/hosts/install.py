@@ -5,13 +5,19 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from functools import reduce
+from operator import getitem
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, TypeVar
 
 from pua_lib import files
+from pua_lib.hosts.common import without_comments
+
+Kind = TypeVar("Kind")
 
 # In every file that we write whole.
 MARK = "Installed by `pua install"
+EDITED = "it was edited after pua wrote it"
 SLASH_COMMAND = """\
 ---
 {front}
@@ -27,7 +33,7 @@ class Hook(NamedTuple):
     program: list[str]
     # Each slash command's description, by its name.
     commands: Mapping[str, str]
-    # Each event's time limit.
+    # Each event's time limit, in the host's units.
     seconds: Mapping[str, int]
 
 
@@ -43,9 +49,13 @@ class Installer(ABC):
     def own_files(self, hook: Hook) -> dict[str, str]:
         """The files that we write whole, by their paths in the host's folder."""
 
-    def is_unedited(self, found: str, text: str) -> bool:
-        """Whether a file is as some release wrote it. `text` is what this one would write."""
-        return len({re.sub(r"(?m)^description[: ].*", "", each) for each in (found, text)}) == 1
+    def why_kept(self, found: str, text: str) -> str | None:
+        """None for a file that is as a release wrote it. `text` is what this one would write."""
+        return None if self.gist(found) == self.gist(text) else EDITED
+
+    def gist(self, text: str) -> str:
+        """A file less what may differ from one release or machine to the next."""
+        return re.sub(r"(?m)^description[: ].*", "", text)
 
     @abstractmethod
     def obstacle(self, user: Path, project: Path, project_only: bool) -> str | None:
@@ -61,9 +71,9 @@ def slash_command(host: str, name: str, description: str, front: str) -> str:
     return SLASH_COMMAND.format(front=front, description=quoted, mark=MARK, host=host, name=name)
 
 
-def setting(file: Path, key: str, kind: type = object) -> Any:
+def setting(file: Path, kind: type[Kind], *keys: str) -> Kind | None:
     """A value from a host's JSON settings; None if it is missing or of another kind."""
     with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-        value = json.loads(files.read(file) or "")[key]
+        value = reduce(getitem, keys, json.loads(without_comments(files.read(file) or "")))
         return value if isinstance(value, kind) else None
     return None

@@ -63,12 +63,14 @@ def read_object(file: Path) -> dict[str, Any]:
     return _parse(file, lambda: files.read(file) or "")
 
 
-def read_to_change(file: Path, encoding: str | None = "utf-8-sig") -> dict[str, Any]:
+def read_to_change(
+    file: Path, encoding: str | None = "utf-8-sig", clean: Callable[[str], str] = str
+) -> dict[str, Any]:
     """As `read_object`, but refuse what could not be written back whole."""
 
     def text() -> str:
         data = file.read_bytes() if file.exists() else b""
-        return data.decode(encoding or json.detect_encoding(data))
+        return clean(data.decode(encoding or json.detect_encoding(data)))
 
     return _parse(file, text, object_pairs_hook=_without_repeats, parse_float=_exact)
 

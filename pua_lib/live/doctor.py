@@ -8,7 +8,7 @@ from pathlib import Path
 from pua_lib import home
 from pua_lib.errors import PuaError
 from pua_lib.hosts import live_host, live_hosts
-from pua_lib.live import config, install, sessions, summaries
+from pua_lib.live import config, duplicates, install, sessions, summaries
 from pua_lib.live.turn import Turn
 
 SCOPES = {"user": False, "project": True}
@@ -67,16 +67,17 @@ def _scopes(host: str) -> list[str]:
 def _host(host: str, turn: Turn) -> Iterator[str]:
     scopes, seen = _scopes(host), home.last_seen(host)
     if not scopes:
-        yield f"installed    no; run `pua install {host}`"
+        borrows = live_host(host).layout.borrowed
+        lent = borrows and duplicates.installed(live_host(host), Path.cwd(), "Stop")
+        note = ", but it can run another host's hooks here" if lent else ""
+        yield f"installed    no{note}; run `pua install {host}`"
     for scope in scopes:
         changes = install.plan(host, SCOPES[scope], True)
         stale = any(each.action != "keep" for each in changes)
         again = f"pua install {host}{' --project' * SCOPES[scope]}"
         note = f"; it is out of date or calls another copy of pua, so run `{again}`" * stale
         yield f"installed    yes, in {install.hooks_file(host, SCOPES[scope])}{note}"
-        yield from (
-            f"note         {path}: {why}" for action, path, why in changes if action == "keep"
-        )
+        yield from (f"note         {it.path}: {it.text}" for it in changes if it.action == "keep")
     if scopes:
         why_not = obstacle(host) if turn.on else "run `pua on`"
         yield f"enabled      {f'no; {why_not}' if why_not else 'yes'}"

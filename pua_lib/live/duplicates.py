@@ -29,7 +29,7 @@ def installed(host: LiveHost, folder: Path, event: str) -> int:
     places, ups = host.layout, (folder, *folder.parents)
     own = [f"{places.user_folder()}/{places.hooks}"]
     own += (f"{up}/{places.project}/{places.hooks}" for up in ups)
-    found = _existing(f"{up}/{name}" for up in ups for name in places.borrowed)
+    found = _existing(f"{up}/{name}" for up in ups if up != Path.home() for name in places.borrowed)
     count, found = (0, found | _existing(own)) if places.shared else (len(_existing(own)), found)
     for name in found:
         with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
@@ -44,14 +44,14 @@ def _existing(names: Iterable[str]) -> set[str]:
 
 
 @contextmanager
-def is_first(host: LiveHost, payload: Payload) -> Iterator[bool]:
+def is_first(host: LiveHost, payload: Payload, raw: bytes) -> Iterator[bool]:
     """Whether this run is the one to handle the event, which it does within this."""
     event = str(payload.fields["hook_event_name"])
     if (hooks := installed(host, Path(payload.folder).absolute(), event)) < 2:
         yield True
         return
     file = sessions.folder_of(host.name, payload.parent or payload.session) / "heard.json"
-    key = digest(json.dumps(payload.fields, sort_keys=True))
+    key = digest(raw.decode(errors="replace"))
     with _heard(file) as heard:
         runs, busy = heard.pop(key, (0, False))
         in_pairs = not heard or any(count > 1 for count, _ in heard.values())

@@ -13,14 +13,16 @@ from typing import NamedTuple
 from pua_lib import files
 from pua_lib.errors import PuaError
 from pua_lib.hosts import live_host
+from pua_lib.hosts.common import without_comments
 from pua_lib.hosts.hooks import EVENTS
 from pua_lib.hosts.install import MARK, Hook
 from pua_lib.live import STOP_SECONDS, config
 from pua_lib.live.commands import COMMANDS
 from pua_lib.live.hook_settings import filled, users_own, with_hooks
+from pua_lib.live.json_text import comments, rewritten
 
 # Removed when an uninstall leaves them empty.
-OUR_FOLDER = r"pua-|(?:commands|skills|agents|extensions)$"
+OUR_FOLDER = r"pua-|(?:commands|skills|agents|extensions|hooks)$"
 # Codex allows the end of a session no more than this.
 SECONDS = dict.fromkeys(EVENTS, 30) | {"Stop": STOP_SECONDS, "SessionEnd": 3}
 
@@ -30,6 +32,8 @@ class Change(NamedTuple):
     path: Path
     # The new text, or what is kept.
     text: str = ""
+    # Whether the file holds settings of the user's.
+    shared: bool = False
 
 
 def folder_of(host: str, project: bool) -> Path:
@@ -44,11 +48,11 @@ def hooks_file(host: str, project: bool) -> Path:
 def plan(host: str, project: bool, wanted: bool) -> list[Change]:
     """What it takes to have the hooks there, or not there. Nothing, if it is so already."""
     described = live_host(host)
-    installer, events = described.installer(), described.hooks().events
+    layout, installer, events = described.layout, described.installer(), described.hooks().events
     commands = {f"pua-{name}": command.summary for name, command in COMMANDS.items()}
-    hook = Hook(program(host), commands, {name: SECONDS[it] for name, it in events.items()})
-    settings = hooks_file(host, project)
-    changes = list(_merge(settings, hook, wanted)) if described.layout.shared else []
+    limits = {name: SECONDS[event] * installer.per_second for name, event in events.items()}
+    hook, settings = Hook(program(host), commands, limits), hooks_file(host, project)
+    changes = list(_merge(settings, hook, wanted, layout.comments)) if layout.shared else []
     for name, text in installer.own_files(hook).items():
         found = files.read(file := folder_of(host, project) / name)
         if found is None:
@@ -56,8 +60,8 @@ def plan(host: str, project: bool, wanted: bool) -> list[Change]:
         elif MARK not in found:
             changes += [Change("keep", file, "pua did not write it")] if wanted else []
         # Git may have changed the line ends of a project's files.
-        elif not installer.is_unedited(found := found.replace("\r\n", "\n"), text):
-            changes.append(Change("keep", file, "it was edited after pua wrote it"))
+        elif why := installer.why_kept(found := found.replace("\r\n", "\n"), text):
+            changes.append(Change("keep", file, why))
         elif not wanted:
             changes.append(Change("remove", file))
         elif found != text:
@@ -72,7 +76,7 @@ def apply(changes: list[Change]) -> list[Path]:
         config.check_writable(change.path)
     backups = []
     # The settings go last, so that a failure elsewhere leaves them as they were.
-    for action, file, text in sorted(changes, key=lambda change: change.path.suffix == ".json"):
+    for action, file, text, shared in sorted(changes, key=lambda change: change.shared):
         for draft in file.parent.glob(f".{file.name}.*.tmp"):
             draft.unlink()  # Of a run that was killed.
         if action == "remove":
@@ -80,7 +84,7 @@ def apply(changes: list[Change]) -> list[Path]:
             with suppress(OSError):
                 for folder in takewhile(lambda it: re.match(OUR_FOLDER, it.name), file.parents):
                     folder.rmdir()
-        elif action == "update" and file.suffix == ".json":
+        elif action == "update" and shared:
             backups.append(_back_up_and_write(file, text))
         else:
             config.write_text(file, text)
@@ -118,8 +122,9 @@ def program(host: str) -> list[str]:
     return [*([script.as_posix()] if script.is_file() else module), "hook", host]
 
 
-def _merge(file: Path, hook: Hook, wanted: bool) -> Iterator[Change]:
-    settings = config.read_to_change(file)
+def _merge(file: Path, hook: Hook, wanted: bool, has_comments: bool) -> Iterator[Change]:
+    clean = without_comments if has_comments else str
+    settings = config.read_to_change(file, clean=clean)
     try:
         merged = with_hooks(settings, hook, wanted)
     except PuaError as error:
@@ -128,14 +133,17 @@ def _merge(file: Path, hook: Hook, wanted: bool) -> Iterator[Change]:
         yield Change("keep", file, f"your own hook calls pua at {events}")
     if filled(merged) == filled(settings):
         return
+    text = files.read(file) or ""
     if not wanted:
-        # If only our hooks were added since a backup, its layout comes back too.
+        # If only our hooks were added since a backup, its very bytes come back.
         for backup in reversed(list(takewhile(Path.exists, _backups(file)))):
             with suppress(PuaError):
-                if filled(config.read_to_change(backup)) == filled(merged):
-                    yield Change("restore", file, backup.read_bytes().decode())
-                    return
-        if not merged and not file.is_symlink():
-            yield Change("remove", file)
+                if filled(config.read_to_change(backup, clean=clean)) == filled(merged):
+                    old = backup.read_bytes().decode()
+                    if comments(old) == comments(text):
+                        yield Change("restore", file, old, shared=True)
+                        return
+        if not (merged or comments(text) or file.is_symlink()):
+            yield Change("remove", file, shared=True)
             return
-    yield Change("update" if file.exists() else "create", file, config.as_json(merged))
+    yield Change("update" if file.exists() else "create", file, rewritten(text, merged), True)

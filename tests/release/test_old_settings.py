@@ -8,11 +8,10 @@ INSTALLED = pinned("installed")
 HOOKS = {
     "claude-code": ".claude/settings.json",
     "codex": ".codex/hooks.json",
-    "pi": ".pi/agent/extensions/pua-lib.ts",
 }
 
 
-@pytest.fixture(params=INSTALLED)
+@pytest.fixture(params=HOOKS)
 def host(request, home, tmp_path):
     unpack(INSTALLED[request.param]["after"], home, tmp_path)
     return request.param
@@ -51,3 +50,11 @@ def test_install_gives_what_a_first_install_gives(host, pua, home, tmp_path):
     assert upgraded == settled()
     assert upgraded.keys() >= {name for name in INSTALLED[host]["after"] if "backup" not in name}
     assert "/opt/pua/bin" not in json.dumps(upgraded)
+
+
+def test_doctor_says_how_to_upgrade_the_first_pi_extension(pua, home, tmp_path):
+    unpack(INSTALLED["pi"]["after"], home, tmp_path)
+    assert "delete it and run `pua install pi`" in pua("doctor").stdout
+    (home / ".pi/agent/extensions/pua-lib.ts").unlink()
+    assert pua("install", "pi").returncode == 0
+    assert "delete it" not in pua("doctor").stdout

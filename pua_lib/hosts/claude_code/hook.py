@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import PurePath
 
+from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import claude_code as host
 from pua_lib.hosts.common import as_mapping, first, strings, text_of
 from pua_lib.hosts.hooks import Fields, Hooks, Memory, Payload, Results, batch
@@ -25,6 +26,10 @@ class ClaudeCodeHooks(Hooks):
         most = os.environ.get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "8")
         return int(most) if most.isdecimal() else None
 
+    def intent(self, payload: Payload, memory: Memory) -> Exchange:
+        exchange = self.call(payload.fields)
+        return exchange._replace(folder=memory.folder) if exchange.command else exchange
+
     def results(
         self, payload: Payload, memory: Memory, held: bool, recent: Sequence[str]
     ) -> Results:
@@ -35,6 +40,8 @@ class ClaudeCodeHooks(Hooks):
             return ended._replace(overtook=parallel and ended.exchanges[0].uid in running)
         if payload.event == "UserPromptSubmit":
             return _notified(payload.prompt, memory)
+        if payload.event == "PreToolUse":
+            memory = memory._replace(folder=payload.folder)
         calls = batch(payload.fields)
         # A call whose input the tool rejects, such as a bad edit, fires no other hook.
         rejected = [
@@ -47,7 +54,7 @@ class ClaudeCodeHooks(Hooks):
         return Results(memory, rejected, order, settled=payload.event != "PreToolUse")
 
     def _ended(self, payload: Payload, memory: Memory) -> Results:
-        fields, exchange = payload.fields, self.call(payload.fields)
+        fields, exchange = payload.fields, self.intent(payload, memory)
         if payload.event == "PostToolUseFailure":
             exchange = host.answer(exchange, first(fields, "error"), True, {})
             if fields.get("is_interrupt"):

@@ -19,14 +19,14 @@ class ClaudeCodeInstaller(Installer):
 
     def obstacle(self, user: Path, project: Path, project_only: bool) -> str | None:
         for file in reversed(_settings(user, project)):
-            if (disabled := setting(file, "disableAllHooks", bool)) is not None:
+            if (disabled := setting(file, bool, "disableAllHooks")) is not None:
                 return f"disableAllHooks is set in {file}" if disabled else None
         return None
 
     def upstream(self, user: Path, project: Path) -> Iterator[tuple[str, str]]:
         plugins: dict[str, object] = {}
         for file in _settings(user, project):
-            plugins |= setting(file, "enabledPlugins", dict) or {}
+            plugins |= setting(file, dict, "enabledPlugins") or {}
         for name, enabled in plugins.items():
             if enabled and name.startswith("pua@"):
                 yield "the PUA plugin", f"run `claude plugin disable {name}`"

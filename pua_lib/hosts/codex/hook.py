@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 
 from pua_lib.detect.exchange import Exchange
@@ -40,15 +39,9 @@ class CodexHooks(Hooks):
         ended, end = _ended(self.call(payload.fields), payload.fields.get("tool_response"), log)
         others = set(memory.running) - {ended.uid}
         order = _order({*recent, *others, ended.uid or ""}, end) if held or others else []
-        earlier = takewhile(lambda uid: uid != ended.uid, order)
-        return Results(
-            memory,
-            [*exchanges, ended],
-            order,
-            overtook=ended.uid in order and not others.isdisjoint(earlier),
-            settled=others.isdisjoint(order),
-            problems=[NO_CODE] * (ended.kind == "shell" and ended.outcome == "unknown"),
-        )
+        problems = [NO_CODE] * (ended.kind == "shell" and ended.outcome == "unknown")
+        found = Results(memory, [*exchanges, ended], order, problems=problems)
+        return found.awaiting(others.intersection(order))
 
 
 def _ended(exchange: Exchange, response: object, log: str) -> tuple[Exchange, bytes]:

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pua_lib.detect.digest import digest
-from pua_lib.hosts.install import Hook, Installer, setting
+from pua_lib.hosts.install import EDITED, Hook, Installer, setting
 from pua_lib.hosts.pi import Pi
 
 CHECKSUM = "// pua leaves this file alone once you edit it. Checksum: "
-# Of the first release's extension, which does not carry its own.
-FIRST_CHECKSUM = "b226a600c9043727"
+FIRST = "it is from pua-lib 0.1; delete it and run `pua install pi` to upgrade"
 PACKAGES = {"pi-pua-x": "pi-pua-x", "tanweai/pua": "the PUA extension"}
 
 
@@ -21,16 +20,16 @@ class PiInstaller(Installer):
         text = template.replace("SETTINGS", json.dumps(hook._asdict(), indent=2))
         return {Pi.layout.hooks: f"{text}{CHECKSUM}{_checksum(text)}\n"}
 
-    def is_unedited(self, found: str, text: str) -> bool:
+    def why_kept(self, found: str, text: str) -> str | None:
         body, _, stated = found.partition(CHECKSUM)
-        return _checksum(body) == (stated.strip() or FIRST_CHECKSUM)
+        return None if _checksum(body) == stated.strip() else EDITED if stated else FIRST
 
     def obstacle(self, user: Path, project: Path, project_only: bool) -> str | None:
         folder = project.parent.resolve()
         saved = (
-            setting(user / "trust.json", str(each), bool) for each in (folder, *folder.parents)
+            setting(user / "trust.json", bool, str(each)) for each in (folder, *folder.parents)
         )
-        usual = setting(user / "settings.json", "defaultProjectTrust") == "always"
+        usual = setting(user / "settings.json", str, "defaultProjectTrust") == "always"
         if not project_only or next((each for each in saved if each is not None), usual):
             return None
         return (
@@ -40,13 +39,13 @@ class PiInstaller(Installer):
     def upstream(self, user: Path, project: Path) -> Iterator[tuple[str, str]]:
         for folder in dict.fromkeys((user, project)):
             file = folder / "settings.json"
-            for package in setting(file, "packages", list) or ():
+            for package in setting(file, list, "packages") or ():
                 details = package if isinstance(package, dict) else {"source": package}
                 source, local = str(details.get("source")), " -l" * (folder != user)
                 for word, name in PACKAGES.items():
                     if word in source and details.get("extensions") != []:
                         yield name, f"run `pi remove{local} {source}`"
-            for path in map(str, setting(file, "extensions", list) or ()):
+            for path in map(str, setting(file, list, "extensions") or ()):
                 if "pi-pua-x" in path and not path.startswith(("!", "-")):
                     yield "pi-pua-x", f"take {path} out of {file}"
             if (folder / "extensions/pua/index.ts").exists():
