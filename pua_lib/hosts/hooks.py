@@ -159,6 +159,10 @@ class Hooks(ABC):
             fields=fields,
         )
 
+    def origin(self) -> str | None:
+        """Where this run's hook is installed, as far as is known; None if payloads have no time."""
+        return None
+
     def child(self, main: str, agent: str) -> str:
         """A sub-agent's session id."""
         return agent

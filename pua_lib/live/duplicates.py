@@ -1,14 +1,15 @@
-"""With a user and a project install, a host may run the hook twice for one event.
+"""With two installs, a host may run the hook twice for one event. The runs get the same payload.
 
-The two runs get the same payload, but so do two true events, such as two like stops. And an
-install may never fire: it is not trusted, or the host merges the two. So a run is a duplicate
-if more hooks are installed than have heard this payload, and either the first is still at work
-or this session's events have been coming in pairs.
+If that has a time, it belongs to the install that had it first. If not, two true events can be
+alike too, such as two stops. And an install may never fire: it is not trusted, or the host merges
+the two. So such a run is a duplicate if more hooks are installed than have heard this payload,
+and either the first is still at work or this session's events have been coming in pairs.
 """
 
 import json
 import os
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -21,7 +22,7 @@ from pua_lib.hosts.hooks import Payload
 from pua_lib.live import sessions
 
 # Enough for the events of parallel calls to come between the two runs.
-KEPT = 32
+KEPT = 128
 
 
 def installed(host: LiveHost, folder: Path, event: str) -> int:
@@ -44,14 +45,24 @@ def _existing(names: Iterable[str]) -> set[str]:
 
 
 @contextmanager
-def is_first(host: LiveHost, payload: Payload, raw: bytes) -> Iterator[bool]:
-    """Whether this run is the one to handle the event, which it does within this."""
+def is_first(host: LiveHost, payload: Payload, raw: bytes, name: str) -> Iterator[bool]:
+    """Whether this run is the one to handle the event, which it does within this.
+
+    `name` is the host that the hook was installed for.
+    """
     event = str(payload.fields["hook_event_name"])
     if (hooks := installed(host, Path(payload.folder).absolute(), event)) < 2:
         yield True
         return
     file = sessions.folder_of(host.name, payload.parent or payload.session) / "heard.json"
     key = digest(raw.decode(errors="replace"))
+    if (origin := host.hooks().origin()) is not None:
+        own = digest(f"{key} {origin} {sys.argv[0]} {name}")
+        with _heard(file) as heard:
+            if is_own := own in heard or key not in heard:
+                heard[key] = heard[own] = 1, False
+        yield is_own
+        return
     with _heard(file) as heard:
         runs, busy = heard.pop(key, (0, False))
         in_pairs = not heard or any(count > 1 for count, _ in heard.values())

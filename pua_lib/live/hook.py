@@ -47,7 +47,7 @@ def respond(name: str, raw: bytes) -> dict[str, object]:
     if not payload.event:
         return {}
     fresh = sessions.of_payload(sender.name, payload)
-    with duplicates.is_first(sender, payload, raw) as is_first:
+    with duplicates.is_first(sender, payload, raw, name) as is_first:
         return _handle(fresh, payload) if is_first else {}
 
 

@@ -26,7 +26,7 @@ def test_any_text_takes_any_value(old, new, between):
     "text",
     [
         '// Mine.\n{\n  "url": "http://x/*y*/" // why\n}\n',
-        '{\r\n\t"a": 1, /* b */\r\n\t"hooks": {\r\n\t\t"On": [\r\n\t\t\t1 // c\r\n\t\t]\r\n\t}\r\n}',
+        '{\r\n\t"a": 1, /**/\r\n\t"hooks": {\r\n\t\t"On": [\r\n\t\t\t1 // c\r\n\t\t]\r\n\t}\r\n}',
         '{\n  "hooks": {\n    // "On": []\n  },\n  "z": 1e2\n}',
     ],
 )
