@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 if TYPE_CHECKING:
-    from genai_prices.types import PriceCalculation
+    from genai_prices.types import ModelInfo, PriceCalculation
 
 # Each kind of token, with the table's entries for it in order of preference.
 KINDS = {
@@ -89,13 +90,25 @@ def token_prices(requests: pd.DataFrame) -> pd.DataFrame:
         if is_free(model, provider):
             prices[rows] = 0
         elif model and (entry := listed(model, provider)):
-            # Each provider has its own word for a tier.
-            context = dict.fromkeys(("speed", "service_tier", "processing"), tier) if tier else None
-            table = vars(entry.model.get_prices(datetime.fromtimestamp(slot, UTC), context))
-            for at, names in enumerate(KINDS.values()):
-                price = next((table[name] for name in names if table.get(name) is not None), np.nan)
-                prices[rows, at] = float(getattr(price, "base", price))
-                # Past a step's start, all of a request's tokens cost that step's price.
-                for step in getattr(price, "tiers", ()):
-                    prices[rows[sizes[rows] > step.start], at] = float(step.price)
+            prices[rows] = _prices(entry.model, slot, tier, sizes[rows])
+            if tier and np.array_equal(prices[rows], _prices(entry.model, slot, "", sizes[rows])):
+                # The table has a tier only from the day on which it was first recorded.
+                today = (_prices(entry.model, noon_today, each, sizes[rows]) for each in (tier, ""))
+                with np.errstate(invalid="ignore"):
+                    prices[rows] *= np.nan_to_num(np.divide(*today), nan=1)
     return pd.DataFrame(prices / 1e6, requests.index, list(KINDS))
+
+
+def _prices(model: "ModelInfo", time: float, tier: str, sizes: NDArray[Any]) -> NDArray[Any]:
+    """Dollars per million tokens: a row for each size of request, and a column for each kind."""
+    # Each provider has its own word for a tier.
+    context = dict.fromkeys(("speed", "service_tier", "processing"), tier) if tier else None
+    table = vars(model.get_prices(datetime.fromtimestamp(time, UTC), context))
+    prices = np.empty((len(sizes), len(KINDS)))
+    for at, names in enumerate(KINDS.values()):
+        price = next((table[name] for name in names if table.get(name) is not None), np.nan)
+        prices[:, at] = float(getattr(price, "base", price))
+        # Past a step's start, all of a request's tokens cost that step's price.
+        for step in getattr(price, "tiers", ()):
+            prices[sizes > step.start, at] = float(step.price)
+    return prices

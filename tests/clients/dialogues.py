@@ -26,6 +26,8 @@ def claude_code(client, prompts):
 
 
 def codex(client, prompts):
+    """A number among the prompts reverts the thread to before that turn."""
+
     def ask(method, **params):
         send(client, id=method, method=method, params=params)
         return wait(client, lambda message: message.get("id") == method)["result"]
@@ -34,8 +36,13 @@ def codex(client, prompts):
     send(client, method="initialized")
     thread = ask("thread/start", approvalPolicy="never", config={"bypass_hook_trust": True})
     name = thread["thread"]["id"]
+    turns = []
     for prompt in prompts:
-        ask("turn/start", threadId=name, input=[{"type": "text", "text": prompt}])
+        if isinstance(prompt, int):
+            ask("thread/revert", threadId=name, beforeTurnId=turns[prompt])
+            continue
+        started = ask("turn/start", threadId=name, input=[{"type": "text", "text": prompt}])
+        turns.append(started["turn"]["id"])
         wait(
             client,
             lambda m: m.get("method") == "turn/completed" and m["params"]["threadId"] == name,

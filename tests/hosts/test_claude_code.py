@@ -123,3 +123,42 @@ def test_an_advisors_tokens_are_a_reply_of_its_own_model(session_of):
         20,
     )
     assert (advisor.model, advisor.output_tokens, session.model) == ("large", 70, "model-a")
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "expected"),
+    [
+        ("a is unavailable, so auto mode cannot determine the safety of Bash", None, "rule"),
+        (
+            "Remove-Item on system path 'C:' is blocked. This path is protected from removal.",
+            None,
+            "rule",
+        ),
+        ("Exit code 1\nauto mode cannot determine the safety of Bash", None, None),
+        ("In new words.", "automode-parsing-error", "rule"),
+        ("In new words.", "user-rejected", "person"),
+    ],
+)
+def test_a_blocked_call_is_no_failure(events_of, text, kind, expected):
+    log = Claude().ask("Bash", {"command": "make"}).result(text, True, toolDenialKind=kind)
+    [call] = only(events_of(log))
+    assert (call.outcome, call.refused_by) == ("refused" if expected else "failed", expected)
+
+
+def test_only_an_unknown_part_of_the_conversation_is_reported(tmp_path):
+    log = Claude().prompt("Go").say("Done.").record("novel")
+    for kind in ("worktree-state", "agent-setting", "frame-link", "next-years-setting"):
+        log.raw({"type": kind, "sessionId": log.session})
+    assert read(log.write(tmp_path / "log")).problems == [("unknown_record", "novel", 1)]
+
+
+def test_a_compactions_request_belongs_to_its_session(session_of):
+    log = Claude(agent="model-calls")
+    for model, tokens in (("model-b", 7), ("model-c", 9)):
+        log.record("attachment", attachment={"type": "model_call", "sent": {"model": model}})
+        came = {"usage": {"input_tokens": 100, "output_tokens": tokens}}
+        log.prompt("Sum up.", isMeta=True)
+        log.record("attachment", attachment={"type": "model_call", "came": came})
+    session, events = session_of(log)
+    assert (session.session, session.parent, session.continues) == ("session-1", None, True)
+    assert [(e.model, e.output_tokens) for e in events] == [("model-b", 7), ("model-c", 9)]

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pua_lib.core.events import Offer, Reply
-from tests.hosts.reading import only, outcomes, story, uids
+from tests.hosts.reading import only, outcomes, read, story, uids
 from tests.samples import Codex
 
 RUNNING = "Chunk ID: 1\nProcess running with session ID 7\nOutput:\n"
@@ -207,3 +207,44 @@ def test_cache_writes_are_part_of_the_input(events_of):
         events_of(Codex().event("token_count", info={"total_token_usage": total})), Reply
     )
     assert (reply.input_tokens, reply.cached_tokens, reply.cache_write_tokens) == (100, 50, 30)
+
+
+def usage(read, written):
+    return {"input_tokens": read, "output_tokens": written}
+
+
+def counted(log, total, last):
+    return log.event("token_count", info={"total_token_usage": total, "last_token_usage": last})
+
+
+@pytest.mark.parametrize("taken_in", ["never", "before", "after", "with the next"])
+def test_a_compactions_request_counts_once(events_of, taken_in):
+    first, summary, last = usage(100, 10), usage(200, 50), usage(30, 5)
+    log = Codex().prompt("Go").prompt("On").record("token_usage_record", {"usage": first})
+    counted(log, first, first).record("token_usage_record", {"usage": summary})
+    counted(log, usage(300, 60) if taken_in == "before" else first, summary).compact()
+    counted(log, usage(300, 60) if taken_in in ("before", "after") else first, usage(0, 0))
+    log.record("token_usage_record", {"usage": last}).record("security_risk_score", {})
+    counted(log, usage(130, 15) if taken_in == "never" else usage(330, 65), last)
+    replies = only(events_of(log.record("realtime_item", {})), Reply)
+    assert [(r.input_tokens, r.output_tokens) for r in replies] == [(100, 10), (200, 50), (30, 5)]
+
+
+@pytest.mark.parametrize(
+    ("name", "meta", "continues"),
+    [
+        ("copy", {"history_base": {"thread_id": "one"}}, True),
+        ("copy", {"history_base": {"thread_id": "an earlier revert"}}, True),
+        ("rollout-one_two.jsonl", {}, True),
+        ("rollout-one.jsonl", {"history_base": {"thread_id": "a"}, "forked_from_id": "a"}, False),
+    ],
+)
+def test_a_revert_goes_on_with_its_thread_but_a_fork_does_not(tmp_path, name, meta, continues):
+    [(session, _)], _ = read(Codex("one", meta=meta).prompt("Go").write(tmp_path / name))
+    assert session.continues == continues
+
+
+def test_an_inherited_total_is_no_request(events_of):
+    log = counted(Codex(meta={"history_base": {"thread_id": "a"}}), usage(90, 9), usage(40, 4))
+    counted(log.message("assistant", "Hi."), usage(100, 10), usage(10, 1))
+    assert [reply.input_tokens for reply in only(events_of(log), Reply)] == [10]

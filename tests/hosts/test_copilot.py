@@ -79,3 +79,45 @@ def test_without_usage_records_the_totals_are_shared_out(tmp_path):
     (tmp_path / "old").write_text("".join(x for x in lines if "session.usage_record" not in x))
     # The client's own last totals, and its one request for a summary.
     assert totals(RECORDING) == totals(tmp_path / "old") == [600 + 20, 480 + 40, 240 + 20, 120 + 10]
+
+
+def test_a_hooks_guidance_is_no_part_of_the_result(tmp_path):
+    added = '\n\nTool "bash" succeeded. Additional guidance from postToolUse hooks:\nThink.'
+    events = events_of(tmp_path, *call("1", f"no\n<exited with exit code 2>{added}"))
+    assert outcomes(events) == [("shell", "failed", 2)]
+
+
+def shutdown(**by_model):
+    metrics = {
+        model: {"requests": {"count": count}, "usage": {"inputTokens": tokens}}
+        for model, (count, tokens) in by_model.items()
+    }
+    return "session.shutdown", {"modelMetrics": metrics}
+
+
+SAID, RESUME = ("assistant.message", {"content": "Hi."}), ("session.resume", {})
+BY_SUB_AGENT = "assistant.message", {"content": "Hi.", "parentToolCallId": "1"}
+
+
+@pytest.mark.parametrize(
+    ("events", "expected"),
+    [
+        ([SAID, SAID, SAID, shutdown(a=(3, 100))], [("a", 33), ("a", 33), ("a", 34)]),
+        ([SAID, BY_SUB_AGENT, shutdown(b=(1, 9), a=(1, 5))], [("a", 5), ("b", 9)]),
+        ([SAID, BY_SUB_AGENT, shutdown(a=(2, 8))], [("a", 4), ("a", 4)]),
+        ([SAID, shutdown(a=(1, 5), b=(2, 9))], [("a", 5), ("b", 9)]),
+        (
+            [SAID, shutdown(a=(1, 5), b=(1, 9)), RESUME, SAID, shutdown(a=(2, 12), b=(1, 9))],
+            [("a", 5), ("b", 9), ("a", 7)],
+        ),
+        ([SAID, shutdown(a=(1, 5)), RESUME, SAID, shutdown(a=(1, 7))], [("a", 5), ("a", 7)]),
+        ([SAID, shutdown(a=(1, 5)), RESUME, shutdown(), shutdown(a=(1, 5))], [("a", 5)]),
+        ([SAID, RESUME, SAID, shutdown(a=(1, 7))], [("a", None), ("a", 7)]),
+    ],
+)
+def test_each_models_totals_count_once(tmp_path, events, expected):
+    events = [("session.start", {"selectedModel": "a"}), *events]
+    lines = (json.dumps({"type": t, "id": str(at), "data": d}) for at, (t, d) in enumerate(events))
+    (tmp_path / "log").write_text("\n".join(lines))
+    replies = [r for _, found in read(tmp_path / "log").sessions for r in only(found, Reply)]
+    assert [(reply.model, reply.input_tokens) for reply in replies] == expected

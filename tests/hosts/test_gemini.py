@@ -100,3 +100,51 @@ def test_an_old_document_and_its_resumed_copy_are_one_session(tmp_path):
     events_of(tmp_path, *old, reply("b", OLD.format(3)))
     logs = pua_lib.load(tmp_path)
     assert (logs.sessions.session.tolist(), logs.calls.exit_code.tolist()) == (["s"], [2, 3])
+
+
+WRAPPED = "<untrusted_context>\nOutput: {}\nProcess Group PGID: 1\n</untrusted_context>"
+CUT = "Output too large. Showing first 8,000 and last 32,000 characters. For full output see: a\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (CUT + WRAPPED.format("a\nExit Code: 3"), ("failed", 3, None)),
+        (CUT + WRAPPED.format("Exit Code: 3\nb"), ("ok", None, None)),
+        (
+            WRAPPED.format("a\nExit Code: 3") + "\n\n<hook_context>b</hook_context>",
+            ("failed", 3, None),
+        ),
+        ("Output: a\nExit Code: 3\n\n<hook_context>b</hook_context>", ("failed", 3, None)),
+        ("Command injection detected: command substitution syntax", ("refused", None, "rule")),
+        (WRAPPED.format("Command injection detected in a.py"), ("ok", None, None)),
+    ],
+)
+def test_what_the_client_puts_around_a_result(tmp_path, text, expected):
+    [call] = only(events_of(tmp_path, reply("a", text)))
+    assert (call.outcome, call.exit_code, call.refused_by) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "is_prompt"),
+    [
+        ("I ran the following shell command:\n```sh\nls\n```\n\nThis produced the", False),
+        ("I ran the following shell command: make. Why does it fail?", True),
+        ("User has manually exited Plan Mode. Switching to Default mode.", False),
+        ("- **Workspace Directories:**\n  - /work/shop\n- **Directory Structure:**", False),
+        ("Here is the user's editor context as a JSON object.", False),
+        ("<hook_context>On main.</hook_context>", False),
+        ("<hook_context>On main.</hook_context>\n\nFix it.", True),
+        ("Please continue.", False),
+        ("Please continue. Then run the tests.", True),
+    ],
+)
+def test_what_is_a_prompt(tmp_path, text, is_prompt):
+    events = events_of(tmp_path, message("u", "user", [{"text": text}]), reply("a", "Output: a"))
+    assert ("Prompt" in story(events)) == is_prompt
+
+
+def test_a_hooks_context_is_not_the_users_complaint(tmp_path):
+    parts = [{"text": "Go on."}, {"text": "<hook_context>It still doesn't work.</hook_context>"}]
+    events = events_of(tmp_path, message("u", "user", parts), reply("a", "Output: a"))
+    assert events[0].frustrated_default is False

@@ -102,7 +102,7 @@ def test_a_locked_database_says_so(path, writer, monkeypatch):
     "statement",
     ["SELECT * FROM credential", "SELECT * FROM sqlite_master", "DELETE FROM part", "VACUUM"],
 )
-def test_only_three_tables_can_be_touched(path, writer, statement):
+def test_only_the_sessions_tables_can_be_touched(path, writer, statement):
     writer.execute("CREATE TABLE credential (secret)")
     with opening.opened(path) as database:
         assert len(database.execute("SELECT id FROM session").fetchall()) == 2

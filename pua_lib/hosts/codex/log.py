@@ -60,6 +60,12 @@ class Rollout:
 
     def take(self, kind: str, payload: Payload, time: float | None) -> None:
         transcript = self.transcript
+        if (
+            kind in CALLS
+            or kind in ("reasoning", "token_usage_record")
+            or payload.role == "assistant"
+        ):
+            self.requests.is_inherited = False
         if kind in CALLS:
             self.calls.call(payload, time)
         elif kind in OUTPUTS:
@@ -127,6 +133,7 @@ class Rollout:
         self.requests.settings = Settings(model_provider_id=meta.model_provider)
         # A revert goes on in `rollout-<time>-<thread>_<rollout>`. A fork has a history base too.
         base = dig(meta.history_base, "thread_id")
+        self.requests.is_inherited = bool(base)
         is_reverted = base == meta.id or bool(base and not (meta.forked_from_id or parent))
         transcript.session = transcript.session._replace(
             session=meta.id,

@@ -16,6 +16,8 @@ class Requests:
         self.model: str | None = None
         self.settings = Settings()
         self.total: Usage | None = None
+        # Until the model answers in a file that begins with another's history, totals are old.
+        self.is_inherited = False
         # A request's own record, until the total takes it in.
         self.recorded: Payload | None = None
         # A compaction that was counted from its record, which some versions then add to the total.
@@ -27,7 +29,7 @@ class Requests:
             return
         rise = (self.total and total.since(self.total)) or info.last_token_usage or total
         self.total = total
-        if rise.since(NOTHING) == NOTHING:
+        if self.is_inherited or rise.since(NOTHING) == NOTHING:
             return
         rest = rise.since(self.ahead)
         if rest and rest in (NOTHING, (info.last_token_usage or NOTHING).since(NOTHING)):

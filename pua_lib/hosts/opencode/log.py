@@ -16,7 +16,7 @@ from pua_lib.core.policy import TextSettings
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.times import epoch
 from pua_lib.hosts import opencode as host
-from pua_lib.hosts.common import exited, text_of
+from pua_lib.hosts.common import text_of
 from pua_lib.hosts.opencode.database import FOREIGN, MAGIC, header, opened, rows_if_any
 from pua_lib.hosts.opencode.records import Message, Metadata, Part
 from pua_lib.hosts.source import Source, Unreadable
@@ -194,6 +194,6 @@ def _notice(transcript: Transcript, step: OpenCall, notice: Message, time: float
     body = notice.text.partition(">\n")[2].rpartition("\n")[0]
     ended = step.exchange._replace(outcome=ENDINGS.get(str(metadata.state), "failed"), output=body)
     if metadata.exit is not None:
-        ended = exited(ended, metadata.exit, body.rsplit("\n\nExited with code", 1)[0])
+        ended = host.answer(ended, body.rsplit("\n\nExited with code", 1)[0], False, metadata.exit)
     transcript.arrive(step, _if_killed(ended, metadata), time)
     transcript.came_back(step, time)
