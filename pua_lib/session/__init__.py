@@ -8,6 +8,7 @@ from pua_lib.core.events import Breach, Call, Decision, Intent, Repeat, column
 from pua_lib.core.policy import Policy
 from pua_lib.detect.exchange import Exchange
 from pua_lib.messages.voice import Voice
+from pua_lib.session.jobs import Jobs, follow
 from pua_lib.trials.design import Enrolment
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class State(NamedTuple):
     # The flavours so far. The last is the current one.
     flavors: tuple[str, ...] = ()
     trial: Enrolment | None = None
+    background: Jobs = {}  # noqa: RUF012
 
     @property
     def pressed(self) -> pressure.State:
@@ -84,7 +86,11 @@ class Session:
 
         Where `before` is optional, `asked` has the inputs that it saw. Any other is judged now.
         """
-        calls = list(map(self._observe, exchanges))
+        calls = []
+        for exchange in exchanges:
+            background, call = follow(self.state.background, exchange, self._observe)
+            self.state = self.state._replace(background=background)
+            calls.append(call)
         for call in calls:
             if asked is not None and call.input not in asked:
                 self._step([Intent(call)], too_late=True)

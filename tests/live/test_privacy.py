@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from pua_lib.session import Session
+
 SECRET = "swordfish"
 PROMISE = "<promise>LOOP_DONE</promise>"
 
@@ -61,3 +63,16 @@ def test_a_delivery(agent, holders):
     agent.fails(f"E   assert '{SECRET}' == ''", call)
     assert "planning" in agent.says("/pua-delivery status")
     assert not holders()
+
+
+def test_a_job_ends_as_the_same_call_as_in_the_foreground(agent, monkeypatch):
+    calls = []
+    monkeypatch.setattr(Session, "_note", lambda self, call, lookup: calls.append(call))
+    command = f"cd /home/ann/shop && pytest -k '{SECRET} or slow'"
+    agent.succeeds("1 passed", agent.call(command))
+    agent.hears("PostToolUse", **agent.call(command), tool_response={"backgroundTaskId": "b1"})
+    task = {"task_type": "local_bash", "status": "completed", "exitCode": 0, "output": "1 passed"}
+    poll = {"tool_name": "TaskOutput", "tool_input": {"task_id": "b1"}}
+    agent.hears("PostToolUse", **poll, tool_response={"task": task})
+    foreground, _, ended = ((call.input, call.check, call.target, call.checks) for call in calls)
+    assert ended == foreground
