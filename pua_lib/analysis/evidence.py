@@ -39,7 +39,10 @@ def around(logs: Logs, session: str, index: int, calls: int = 2) -> list[Passage
 
 
 def text_of(logs: Logs, session: str, index: int | None = None) -> list[Passage]:
-    """All that a session's logs still hold. Raises `NoText` if call `index` is not among it."""
+    """All that a session's logs still hold. Raises `NoText` if they have lost call `index`.
+
+    Without an `index`, it is raised if any of the logs is lost.
+    """
     sessions = store_of(logs).tables["sessions"]
     own = sessions.log[sessions.session == session].iloc[0]
     if pd.isna(own):
@@ -47,12 +50,14 @@ def text_of(logs: Logs, session: str, index: int | None = None) -> list[Passage]
     calls = logs.calls[logs.calls.session == session]
     files = calls.log_file.fillna(own)
     passages: list[Passage] = []
-    for log in dict.fromkeys([own, *files]):
+    prompts = logs.prompts[logs.prompts.session == session]
+    later = pd.concat([each[["seq", "log_file"]] for each in (calls, prompts)]).sort_values("seq")
+    for log in dict.fromkeys([own, *later.log_file.dropna()]):
         needed = index if index in calls["index"][files == log].tolist() else None
         try:
             passages += _read(logs, log, session, calls[files == log], needed)
         except NoText:
-            if needed is not None or (index is None and not passages):
+            if needed is not None or index is None:
                 raise
     return passages
 
@@ -105,9 +110,14 @@ def _numbered(passages: list[Passage], rows: list[Any], *, is_old: bool) -> list
     found = {at: passage.call for at, passage in enumerate(passages) if passage.call}
 
     def is_same(call: Call, row: Any) -> bool:
-        # Older rules cut outputs otherwise, and a call that was running has since ended.
-        is_open = is_old or row["outcome"] == "running"
-        return call.input == row["input"] and (is_open or call.result == row["result"])
+        has_ended_alike = (call.time, call.exit_code) == (row["time"], row["exit_code"])
+        if call.uid != row["uid"]:
+            is_alike = has_ended_alike and call.result == row["result"]
+        else:
+            # Older rules may have cut the output otherwise, and a job may have ended since.
+            may_differ = (is_old and has_ended_alike) or row["outcome"] == "running"
+            is_alike = may_differ or call.result == row["result"]
+        return is_alike and call.input == row["input"]
 
     by_uid = {call.uid: at for at, call in found.items()}
     places = {
@@ -117,9 +127,6 @@ def _numbered(passages: list[Passage], rows: list[Any], *, is_old: bool) -> list
     }
     # Some formats make uids of a run's whole content, so that all change when it goes on.
     pairs = list(zip(found.items(), rows, strict=False))
-    if len(pairs) == len(rows) > len(places) and all(
-        is_same(call, row) and (call.time, call.exit_code) == (row["time"], row["exit_code"])
-        for (_, call), row in pairs
-    ):
+    if len(pairs) == len(rows) > len(places) and all(is_same(c, row) for (_, c), row in pairs):
         places = {at: row["index"] for (at, _), row in pairs}
     return [passage._replace(number=places.get(at)) for at, passage in enumerate(passages)]

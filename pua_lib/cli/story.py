@@ -83,6 +83,7 @@ def tell(logs: Logs, session: str, policy: str, command: str, full: bool) -> Non
     if told.claim:
         _line(f"It said that the work was done{CLAIMS.get(told.claim, '')}.")
     if passages and passages[-1].kind == "reply":
+        _line(f"The log's last words (line {passages[-1].line}):")
         quote(passages[-1].text, most)
     for index in _some(told.failing[::-1], full):
         _line(f"A check failed at call {index}, and was not seen to pass again.")

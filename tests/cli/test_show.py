@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import sys
+from pathlib import Path
 
 import pytest
 import typer
@@ -15,6 +16,8 @@ from pua_lib.analysis.evidence import around
 from pua_lib.cli.show import show as command
 from pua_lib.store import rows
 from tests.hosts.reading import FORMATS
+from tests.hosts.scripted_story import FOLDERS, install
+from tests.release.pinned import HERE
 from tests.samples import Claude, Codex, CodexExec, Mini, Own, Pi
 
 ID, OTHER = "0b6f1c52-93ad-4e77-8c41-5d2e9a7f30be", "7c1d9e04-5a2b-4f68-b3c7-e08a61d4f925"
@@ -236,3 +239,23 @@ def test_one_of_several_runs_in_a_file(tmp_path):
     (tmp_path / "a").write_text("\n".join(json.dumps(json.loads(run.text())) for run in runs))
     shown = show(tmp_path / "a", "--session", "two", "--at", 0)
     assert ("> two" in shown, "> one" in shown, "a:2" in shown) == (True, False, True)
+
+
+@pytest.mark.parametrize("host", FOLDERS)
+def test_a_recorded_client(host, home):
+    folder = install(host, home)
+    before = files_below(home)
+    shown = show(folder, "--at", 1, "--around", 0)
+    assert re.search(r"(?s)Fix the notes.*▶ Call 1.*> ls absent\nOutput .*cannot access", shown)
+    if host != "opencode":
+        lines = Path(re.search("Log: (.*)", shown)[1]).read_text().splitlines()
+        _, call, output = (lines[int(n) - 1] for n in re.findall(r"\.jsonl:(\d+)", shown))
+        assert ("ls absent" in call, "cannot access" in output) == (True, True)
+    assert files_below(home) == before
+
+
+def test_a_store_of_the_first_release():
+    logs = pua_lib.load(store := HERE / "store")
+    shown = show(store, "--session", session := logs.calls.session[0], "--at", 0)
+    assert re.search("(?s)The log is gone.*▶ Call 0", shown)
+    assert f"{(logs.calls.session == session).sum()} calls" in show(store, "--session", session)

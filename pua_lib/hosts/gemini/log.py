@@ -37,7 +37,7 @@ class Usage(Struct):
         return fresh, self.cached or 0, (self.output or 0) + (self.thoughts or 0)
 
 
-class ToolCall(Struct, rename="camel"):
+class ToolCall(Placed, rename="camel"):
     id: str = ""
     name: str = ""
     args: dict[str, Any] = {}
@@ -100,7 +100,7 @@ def read(source: Source, reading: TextSettings) -> list[Transcript]:
         time, uid = transcript.at(message.timestamp), identity(message.id, message.timestamp)
         text = text_of(message.content).strip()
         if message.type == "gemini" and not message.is_made_up:
-            _reply(transcript, message, text, uid, time)
+            _reply(source, transcript, message, text, uid, time)
         elif message.type == "info" and text == "Request cancelled.":
             transcript.interrupt(uid, time)
         elif responses := _responses(message.content):
@@ -153,13 +153,18 @@ def _responses(parts: object) -> list[Any]:
 
 
 def _reply(
-    transcript: Transcript, message: Message, text: str, uid: str, time: float | None
+    source: Source,
+    transcript: Transcript,
+    message: Message,
+    text: str,
+    uid: str,
+    time: float | None,
 ) -> None:
     counts = message.tokens.counts() if message.tokens else (None, None, None)
     transcript.add(Reply(uid, time, message.model, *counts))
     transcript.hear("model", text, uid, time)
     transcript.say(text, identity(uid, "stop"), time)
-    for call in message.tool_calls:
+    for call in source.each(message.tool_calls):
         ended = transcript.at(call.timestamp)
         if call.name == "complete_task" and call.status == "success":
             transcript.say(
