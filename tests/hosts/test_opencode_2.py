@@ -64,7 +64,7 @@ def test_a_turn(events_of):
     events = events_of(GO, call("a", exit=0), no_summary, summary, DONE, own_command, GO, stopped)
     assert story(events) == "Prompt Call Compaction Stop Prompt Interrupt"
     assert [each[3:7] for each in only(events, Reply)] == [(60, 40, 20, 10)] * 4
-    assert (only(events, Reply)[0].model, only(events, Reply)[0].provider) == ("model-a", "acme")
+    assert {(each.model, each.provider) for each in only(events, Reply)} == {("model-a", "acme")}
 
 
 @pytest.mark.parametrize(

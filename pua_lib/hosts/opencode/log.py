@@ -18,7 +18,7 @@ from pua_lib.detect.times import epoch
 from pua_lib.hosts import opencode as host
 from pua_lib.hosts.common import text_of
 from pua_lib.hosts.opencode.database import FOREIGN, MAGIC, header, opened, rows_if_any
-from pua_lib.hosts.opencode.records import Message, Metadata, Part
+from pua_lib.hosts.opencode.records import Message, Metadata, Model, Part
 from pua_lib.hosts.source import Source, Unreadable
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
 from pua_lib.hosts.values import dig
@@ -91,10 +91,12 @@ def _version_1(source: Source, database: Connection, session: str) -> Iterator[t
 def _version_2(
     source: Source, database: Connection, session: str, copied: dict[str, Message]
 ) -> list[Message]:
-    messages = []
+    messages, model = [], Model()
     for name, role, *row in database.execute(MESSAGES_2, (session,)).fetchall():
         for message in () if name in copied else _decoded(source, Message, *row):
-            message.role = str(role)
+            # A compaction may not name its model.
+            model = message.model if message.model.id else model
+            message.role, message.model = str(role), model
             messages.append(message)
     return messages
 
