@@ -1,10 +1,10 @@
 site_name: pua-lib
 site_description: Where coding agents get stuck, measured from their logs.
 use_directory_urls: false
-hooks: [pua_lib/site/hooks.py]
+hooks: [pua_lib/cli/manual.py]
 
 nav:
-  - Home: index.md
+  - Home: index.ipynb
   - Results:
       - Gaps: gaps.ipynb
       - Cost: cost.ipynb
@@ -22,6 +22,7 @@ nav:
       - Glossary: glossary.md
   - Study your logs:
       - Fix what wastes the most: gap-ranking.md
+      - Look into a session: show.md
       - Tune the thresholds: tuner.md
       - Audit how agents worked: audit-rules.md
       - Ask your own question: notebooks.md
@@ -96,7 +97,8 @@ plugins:
       separator: '[\s\u200b\-,:;!?=\[\]()"`/|，。、：；（）“”？]+|\.(?!\w)|&\w+;'
   - offline
   # The notebooks arrive with their outputs.
-  - mkdocs-jupyter: {include: ["*.ipynb"], ignore: ["*.md"], execute: false, cache: false}
+  - mkdocs-jupyter:
+      {include: ["*.ipynb"], ignore: ["*.md"], execute: false, cache: false, ignore_h1_titles: true}
   - mkdocstrings:
       handlers:
         python:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from pua_lib.analysis.audit import audit, audit_rules
     from pua_lib.analysis.claims import claims
-    from pua_lib.analysis.comparisons import rank_sessions, replay_presets
+    from pua_lib.analysis.comparisons import episode_peaks, rank_sessions, replay_presets
     from pua_lib.analysis.cost import costs
     from pua_lib.analysis.episodes import episodes, recovery
     from pua_lib.analysis.gaps import capabilities, compare_gaps, gaps
@@ -32,6 +32,7 @@ __all__ = [
     "claims",
     "compare_gaps",
     "costs",
+    "episode_peaks",
     "episodes",
     "examples",
     "gaps",
@@ -60,6 +61,7 @@ _MODULES = {
     "claims": "analysis.claims",
     "compare_gaps": "analysis.gaps",
     "costs": "analysis.cost",
+    "episode_peaks": "analysis.comparisons",
     "episodes": "analysis.episodes",
     "examples": "resources",
     "gaps": "analysis.gaps",

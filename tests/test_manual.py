@@ -12,8 +12,9 @@ from textwrap import dedent
 import pytest
 from typer.testing import CliRunner
 
-from pua_lib import load_policy
+from pua_lib import charts, load_policy
 from pua_lib.cli.app import app
+from pua_lib.files import write
 from pua_lib.site import build
 from tests.live.conftest import Agent
 from tests.live.test_references_sync import API, DOWNLOAD, github  # noqa: F401
@@ -62,7 +63,9 @@ def reader(home, tmp_path, monkeypatch, github):  # noqa: F811
     github[f"{API}/zipball/main"] = github[DOWNLOAD]
 
     # The tests of the site build real ones. Here that would take a minute a page.
-    monkeypatch.setattr(build, "_make_site", lambda report, site: site.mkdir())
+    monkeypatch.setattr(
+        build, "render", lambda report, site: write(site / "index.html", charts.source(report.logs))
+    )
     monkeypatch.setattr(BaseServer, "serve_forever", lambda server: None)
 
 

@@ -4,11 +4,11 @@ from typing import NamedTuple, get_args
 
 import pandas as pd
 
-from pua_lib.analysis.shared import Pass, once
+from pua_lib.analysis.shared import once
 from pua_lib.core.events import Stop
 from pua_lib.core.policy_files import load_policy
-from pua_lib.store.histories import histories
-from pua_lib.store.logs import Logs
+from pua_lib.store.histories import histories, parts
+from pua_lib.store.logs import Logs, store_of
 from pua_lib.store.schema import Tables
 from pua_lib.workflows.audit import Item, moments
 from pua_lib.workflows.delivery import claims as rule
@@ -16,7 +16,7 @@ from pua_lib.workflows.marks import Stored
 
 _COLUMNS = {"session": "str", "index": "int", "time": "float", "edit": "int", "evidence": "str"}
 # The evidence of a claim that passing checks surely did not back.
-UNBACKED = ("failed", "stale", "unchecked")
+_UNBACKED = ("failed", "stale", "unchecked")
 
 
 def claims(logs: Logs) -> pd.DataFrame:
@@ -32,6 +32,7 @@ def claims(logs: Logs) -> pd.DataFrame:
         if claim.edit is not None
     ]
     found = pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
+    found["unbacked"] = found.evidence.isin(_UNBACKED)
     return found.drop_duplicates(["session", "edit"], ignore_index=True)
 
 
@@ -55,8 +56,6 @@ def _judge(part: Tables) -> _Judged:
     return found
 
 
-JUDGING = Pass(get_args(Stored), _judge)
-
-
 def _judged(logs: Logs) -> list[_Judged]:
-    return once(logs, JUDGING, lambda: JUDGING.over(logs))
+    each = parts(store_of(logs).tables, get_args(Stored))
+    return once(logs, "claims", lambda: list(map(_judge, each)))

@@ -6,8 +6,8 @@ from itertools import chain
 import numpy as np
 import pandas as pd
 
-from pua_lib.analysis.replay import beside_presets, by_session, replay, replaying
-from pua_lib.analysis.shared import Pass, once
+from pua_lib.analysis.replay import beside_presets, by_session, decide_part, heard_parts, replay
+from pua_lib.analysis.shared import once
 from pua_lib.core.events import column
 from pua_lib.core.guard import ACTIONS
 from pua_lib.core.policy import Policy
@@ -45,16 +45,26 @@ def replay_presets(logs: Logs, policy: PolicyLike = "default") -> pd.DataFrame:
     return once(logs, ("presets", own), lambda: _side_by_side(logs, own))
 
 
-def replaying_others(own: Policy) -> Pass[list[pd.DataFrame]]:
-    others = [policy for policy in beside_presets(own).values() if policy != own]
-    return Pass(replaying(others).kinds, partial(_decisions_in, others))
+def episode_peaks(episodes: pd.DataFrame, steps: pd.DataFrame) -> pd.DataFrame:
+    """A row per episode, with the highest level at any of its failures.
+
+    Args:
+        episodes: Rows of `episodes`.
+        steps: A `replay`, or `replay_presets`, which gives a row per policy and episode.
+    """
+    failures = episodes.explode("failed_at")
+    failures = failures[["session", "start"]].assign(index=failures.failed_at.astype(int))
+    policy = ["policy"] if "policy" in steps else []
+    levels = failures.merge(steps[[*policy, "session", "index", "level"]])
+    return levels.groupby([*policy, "session", "start"], as_index=False)[["level"]].max()
 
 
 def _side_by_side(logs: Logs, own: Policy) -> pd.DataFrame:
     names = [name for name, _ in sorted(beside_presets(own).items(), key=lambda it: it[1] != own)]
     first = _decisions(logs.calls, own, replay(logs, own))
-    others = chain.from_iterable(zip(*replaying_others(own).over(logs), strict=True))
-    decided = pd.concat([first, *others], ignore_index=True)
+    others = [policy for policy in beside_presets(own).values() if policy != own]
+    by_part = (_decisions_in(others, part) for part in heard_parts(logs))
+    decided = pd.concat([first, *chain(*zip(*by_part, strict=True))], ignore_index=True)
     calls = pd.concat([logs.calls[["session", "index"]]] * len(names), ignore_index=True)
     codes = np.repeat(np.arange(len(names), dtype="int8"), len(logs.calls))
     policy = pd.Series(pd.Categorical.from_codes(codes, pd.Index(names)), name="policy")
@@ -63,7 +73,7 @@ def _side_by_side(logs: Logs, own: Policy) -> pd.DataFrame:
 
 def _decisions_in(policies: list[Policy], part: Tables) -> list[pd.DataFrame]:
     calls = part["calls"].reset_index(drop=True)
-    return list(map(partial(_decisions, calls), policies, replaying(policies).work(part)))
+    return list(map(partial(_decisions, calls), policies, decide_part(policies, part)))
 
 
 def _decisions(calls: pd.DataFrame, policy: Policy, steps: pd.DataFrame) -> pd.DataFrame:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pua_lib.analysis.shared import Pass, once
+from pua_lib.analysis.shared import once
 from pua_lib.core import attempts, machine, pressure
 from pua_lib.core.events import (
     Arrival,
@@ -27,7 +27,7 @@ from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import Policy
 from pua_lib.core.policy_files import PolicyLike, load_policy, presets
 from pua_lib.store.gather import check_reading
-from pua_lib.store.histories import histories
+from pua_lib.store.histories import histories, parts
 from pua_lib.store.logs import TOKENS, Logs, store_of
 from pua_lib.store.schema import Tables
 from pua_lib.store.workers import Workers, spread
@@ -74,11 +74,15 @@ def replay(
     check_reading(store_of(logs), rules.reading)
 
     def decide() -> pd.DataFrame:
-        job, small = replaying([rules]), len(logs.calls) < PARALLEL_FROM_CALLS
-        decided = spread(job.work, job.tasks(logs), Workers(workers, scheduler), small=small)
+        work, small = partial(decide_part, [rules]), len(logs.calls) < PARALLEL_FROM_CALLS
+        decided = spread(work, heard_parts(logs), Workers(workers, scheduler), small=small)
         return pd.concat((frame for (frame,) in decided), ignore_index=True)
 
     return pd.concat([logs.calls, once(logs, ("replay", rules), decide)], axis="columns")
+
+
+def heard_parts(logs: Logs) -> list[Tables]:
+    return list(parts(store_of(logs).tables, _HEARD))
 
 
 def _waits(part: Tables) -> "pd.Series[float]":
@@ -86,15 +90,13 @@ def _waits(part: Tables) -> "pd.Series[float]":
     return pd.Series([wait for waits in sessions for wait in waits], dtype="float64")
 
 
-CLEARING = Pass(_HEARD, _waits)
-
-
 def calls_until_cleared(logs: Logs) -> "pd.Series[float]":
     """For each row of `logs.calls`, how many calls later the obstacle last met gave way.
 
     NaN if it never did, or if no obstacle stood. No policy has a say in it.
     """
-    return once(logs, "cleared", lambda: pd.concat(CLEARING.over(logs)).set_axis(logs.calls.index))
+    waits = once(logs, "cleared", lambda: pd.concat(map(_waits, heard_parts(logs))))
+    return waits.set_axis(logs.calls.index)
 
 
 def beside_presets(policy: Policy) -> dict[str, Policy]:
@@ -103,12 +105,8 @@ def beside_presets(policy: Policy) -> dict[str, Policy]:
     return known if policy in known.values() else {f"{policy.name} (yours)": policy} | known
 
 
-def replaying(policies: Sequence[Policy]) -> Pass[list[pd.DataFrame]]:
-    """The pass that gives, for each policy, the columns that `replay` adds."""
-    return Pass(_HEARD, partial(_decide_part, policies))
-
-
-def _decide_part(policies: Sequence[Policy], part: Tables) -> list[pd.DataFrame]:
+def decide_part(policies: Sequence[Policy], part: Tables) -> list[pd.DataFrame]:
+    """For each policy, the columns that `replay` adds."""
     models = part["sessions"].set_index("session").model.fillna("").to_dict()
     sessions = [(session, list(as_seen_live(events))) for session, events in histories(part)]
     dtypes = {name: _DTYPES.get(name, "bool") for name in Row._fields}

@@ -5,6 +5,7 @@ The theme's colours are `BLUE`, `RED`, `AMBER`, `GREEN`, `PURPLE` and `GREY`, ea
 
 from pua_lib.charts.commands import command
 from pua_lib.charts.figures import AMBER, BLUE, GREEN, GREY, PURPLE, RED, bars, safe, use_theme
+from pua_lib.charts.summaries import card, cards, coded, fixes, story, tiles
 from pua_lib.charts.text import enough, link, markup, note, say, source, table
 from pua_lib.charts.thresholds import explorer
 from pua_lib.charts.timelines import timeline
@@ -18,10 +19,14 @@ __all__ = [
     "PURPLE",
     "RED",
     "bars",
+    "card",
+    "cards",
+    "coded",
     "command",
     "counted",
     "enough",
     "explorer",
+    "fixes",
     "link",
     "markup",
     "note",
@@ -29,7 +34,9 @@ __all__ = [
     "say",
     "shorten",
     "source",
+    "story",
     "table",
+    "tiles",
     "timeline",
     "use_theme",
 ]

@@ -1,6 +1,7 @@
 """Sentences and tables in which log text is only ever text."""
 
 import re
+from collections.abc import Iterable
 from numbers import Integral
 from string import Formatter
 from typing import Any
@@ -8,6 +9,7 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
+from pua_lib.core.policy import Policy
 from pua_lib.messages import counted, shorten
 from pua_lib.store.logs import Logs, on_old_rules
 
@@ -46,10 +48,14 @@ def markup(template: str, *values: object) -> Html:
     return Html(_Escaping().format(template, *values))
 
 
+def join(parts: Iterable[object]) -> Html:
+    return Html("".join(map(escape, parts)))
+
+
 def _display(content: Html) -> None:
     from IPython.display import HTML, display
 
-    display(HTML(f'<div class="{_NO_MATH}">{content}</div>'))  # type: ignore[no-untyped-call]
+    display(HTML(f'<div class="{_NO_MATH}">{content}</div>'))
 
 
 def say(template: str, *values: object) -> None:
@@ -117,8 +123,8 @@ def table(frame: pd.DataFrame, limit: int = 200, **formats: Any) -> None:
         note("The first {} of {} rows.", limit, len(frame))
 
 
-def source(logs: Logs) -> Html:
-    """Whose logs a page is about, and whether it quotes them. Make it a cell's last line."""
+def source(logs: Logs, policy: Policy | None = None) -> Html:
+    """Whose logs a page is about, whether it quotes them, and the policy. Make it a last line."""
     whose = (
         "<b>Bundled public logs</b>, not yours: for those, run <code>pua report --mine</code>."
         if logs.bundled
@@ -131,4 +137,5 @@ def source(logs: Logs) -> Html:
     )
     old = on_old_rules(logs)
     stale = f" Read under older rules: {counted(old, 'session')}." if old else ""
-    return Html(f'<p class="pua-source">{whose} {text}{stale}</p>')
+    named = markup(" Policy: <code>{}</code>.", policy.name) if policy else ""
+    return Html(f'<p class="pua-source">{whose} {text}{stale}{named}</p>')

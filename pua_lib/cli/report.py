@@ -31,6 +31,7 @@ def report(
     ] = 8000,
 ) -> None:
     """Build a site about the logs."""
+    from pua_lib.cli.manual import reference
     from pua_lib.core.policy_files import load_policy
     from pua_lib.site.build import build, check_target
     from pua_lib.site.report import Report
@@ -40,7 +41,7 @@ def report(
     check_target(folder)
     rules, loaded = load_policy(policy), options.load_logs(context)
     with progress("Building the site") as advance, _tidy_exit():
-        build(Report(loaded, rules, advance), folder)
+        build(Report(loaded, rules, reference(), advance), folder)
     hint = " (to share it, build with --no-text)" if loaded.text else ""
     say(options.policy_line(policy))
     print(f"{folder / 'index.html'}: {options.summary(loaded)}{hint}", flush=True)
@@ -55,6 +56,7 @@ def _tidy_exit() -> Iterator[None]:
     """`kill` and a closed terminal unwind like Ctrl+C, so that no private draft stays behind."""
     known = (each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP"))
     fatal = [each for each in known if signal.getsignal(each) == signal.SIG_DFL]
+    received: list[int] = []
 
     def answer_with(handler: "signal._HANDLER") -> None:
         for each in fatal:
@@ -62,10 +64,13 @@ def _tidy_exit() -> Iterator[None]:
 
     def leave(number: int, _: object) -> None:
         answer_with(signal.SIG_IGN)  # A terminal and its shell each send one.
-        raise SystemExit(128 + number)
+        received.append(number)
+        raise KeyboardInterrupt
 
     answer_with(leave)
     try:
         yield
     finally:
         answer_with(signal.SIG_DFL)
+        if received:
+            raise SystemExit(128 + received[0])

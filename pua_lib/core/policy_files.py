@@ -13,6 +13,8 @@ VERSION = 2
 DEFAULT = "stuck"
 # It states every setting. In a file of version 1, it is what `default` means.
 BASE = "pua"
+# Text-free pages call a policy file this, since its name is private.
+UNNAMED = "custom"
 PRESETS = Path(__file__).with_name("presets")
 
 PolicyLike = Policy | str | PathLike[str]

@@ -4,16 +4,13 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 
 from pua_lib.errors import PuaError
 from pua_lib.files import locked, write
 from pua_lib.site import access
-from pua_lib.site.renderer import rendering
+from pua_lib.site.plugin import render
+from pua_lib.site.report import Report
 from pua_lib.store.gather import REPORT_MARKER as MARKER
-
-if TYPE_CHECKING:
-    from pua_lib.site.report import Report
 
 # The manual first builds the bundled logs here, and then the reader's own.
 _USUAL_NAME = "pua-report"
@@ -38,7 +35,7 @@ def check_target(folder: Path, *, text: bool = False) -> None:
         raise PuaError(f"{folder} exists and is not a report; choose a new or empty folder")
 
 
-def build(report: "Report", folder: Path) -> None:
+def build(report: Report, folder: Path) -> None:
     text, folder = report.logs.text, folder.resolve()
     check_target(folder, text=text)
     is_new = not folder.exists()
@@ -51,7 +48,7 @@ def build(report: "Report", folder: Path) -> None:
             with TemporaryDirectory(prefix=_ASIDE, dir=folder) as aside:
                 new, old = Path(aside, "new"), Path(aside, "old")
                 access.ignore(Path(aside))
-                _make_site(report, new)
+                render(report, new)
                 check_target(folder, text=text)
                 _swap(folder, new, old, text=text)
     except OSError as error:
@@ -103,13 +100,3 @@ def _set_access(folder: Path, new: Path, *, private: bool) -> None:
 
 def _list(marker: Path, names: set[str]) -> None:
     write(marker, _MARKER_TEXT + "\n".join(sorted({*names, access.IGNORE_FILE})))
-
-
-def _make_site(report: "Report", site: Path) -> None:
-    # The results are private, so they lie where the next build clears them.
-    folder = site.with_name("results")
-    folder.mkdir()
-    with rendering(folder, site):
-        from pua_lib.site.results import work_out  # slow to import, so MkDocs starts first
-
-        work_out(report, folder)

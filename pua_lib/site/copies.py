@@ -3,16 +3,21 @@
 import json
 import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from pua_lib.core.policy_files import is_preset
-from pua_lib.site.handover import sources
+from pua_lib.resources import resource
 from pua_lib.store.logs import Logs
 
 # The manual does not lie beside a copy.
 _MANUAL_LINK = re.compile(r"\[([^\]]+)\]\(\.\./docs/[^)]+\)")
 _ADVICE = re.compile(r"# Choose here.*")
 _SET_THEM = "# Set LOGS, and any OUTCOMES, POLICY file and filters: this report does not name them."
+
+
+def sources() -> list[Path]:
+    return sorted(resource("notebooks").glob("*.ipynb"))
 
 
 def copies(arguments: dict[str, Any], advice: str | None = None) -> Iterator[tuple[str, str]]:

@@ -1,113 +1,161 @@
-"""Runs a notebook's cells in this process, and keeps what they display, as a kernel would.
+"""Runs notebooks in this process with IPython, and keeps what they show, as a kernel would."""
 
-The cell tagged `parameters` imports `pua_lib` and defines `logs` and `policy`. A build skips it,
-and gives these names itself. Cells are plain Python, without IPython's `%` commands.
-"""
-
-import ast
-import json
-import warnings
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stdout
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, contextmanager, redirect_stdout
+from io import TextIOBase
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
-from unittest.mock import patch
 
+import nbformat
 import pandas as pd
 import plotly.express as px
 import plotly.io as pio
-from IPython.core.formatters import DisplayFormatter
+from IPython.core.displayhook import DisplayHook
+from IPython.core.displaypub import DisplayPublisher
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.display import publish_display_data
 from plotly.io.json import to_json_plotly
+from traitlets.config import Config
 
-import pua_lib
-from pua_lib.core.policy import Policy
 from pua_lib.errors import PuaError
-from pua_lib.store.logs import Logs
 
 _PLOTLY = "application/vnd.plotly.v1+json"
-_format: Callable[[object], Any] = DisplayFormatter().format
+Bundle = dict[str, Any]
 
 
-class _Outputs(list[dict[str, Any]]):
-    """Those of the running cell. It stands in for IPython's `display` and for standard output."""
+class _Outputs(DisplayPublisher):
+    """Takes all that cells display or print, in order."""
 
-    def display(self, *values: Any, raw: bool = False) -> None:
-        for value in values:
-            self.add(value if raw else _format(value)[0], output_type="display_data")
+    def begin_notebook(self) -> None:
+        self.named: list[tuple[str, Bundle]] = []
 
-    def add(self, data: dict[str, Any], **fields: object) -> None:
+    def begin_cell(self) -> list[Bundle]:
+        self.shown: list[Bundle] = []
+        self.clears_next = False
+        return self.shown
+
+    def publish(self, data: Bundle, metadata: Bundle | None = None, *_: Any, **how: Any) -> None:
         if _PLOTLY in data:
-            data = {"text/html": embed(data[_PLOTLY])}
-        if data:
-            self.append({"data": data, "metadata": {}, **fields})
+            # For `assets/figures.js` to draw. Plotly's JSON escapes `<` and `>`.
+            script = f'<script type="application/json">{to_json_plotly(data[_PLOTLY])}</script>'
+            data = {"text/html": f'<div class="pua-figure">{script}</div>'}
+        output = {"output_type": "display_data", "data": data, "metadata": metadata or {}}
+        if name := (how.get("transient") or {}).get("display_id"):
+            for earlier in (each for its, each in self.named if its == name):
+                earlier.update(output)
+            self.named.append((name, output))
+        if not how.get("update"):
+            self._add(output)
+
+    def print(self, text: str) -> None:
+        if self.clears_next or not self.shown or "text" not in self.shown[-1]:
+            self._add({"output_type": "stream", "name": "stdout", "text": ""})
+        self.shown[-1]["text"] += text
+
+    def clear_output(self, wait: bool = False) -> None:
+        self.clears_next = wait
+        if not wait:
+            self.shown.clear()
+
+    def _add(self, output: Bundle) -> None:
+        if self.clears_next:
+            self.clear_output()
+        self.shown.append(output)
+
+
+class _Stdout(TextIOBase):
+    def __init__(self, outputs: _Outputs) -> None:
+        self.outputs = outputs
 
     def write(self, text: str) -> int:
-        if not self or "text" not in self[-1]:
-            self.append({"output_type": "stream", "name": "stdout", "text": ""})
-        self[-1]["text"] += text
+        if text:
+            self.outputs.print(text)
         return len(text)
 
-    def flush(self) -> None:
-        pass
+
+class _LastValue(DisplayHook):
+    def write_output_prompt(self) -> None:
+        """A page has no `Out[1]:`."""
+
+    def write_format_data(self, format_dict: Bundle, md_dict: Bundle | None = None) -> None:
+        publish_display_data(format_dict, md_dict)
 
 
-def run(source: Path, logs: Logs, policy: Policy) -> str:
-    """The notebook with its outputs, as the text of a file."""
-    notebook = json.loads(source.read_bytes())
-    outputs = _Outputs()
-    names = {"pua_lib": pua_lib, "logs": logs, "policy": policy, "display": outputs.display}
-    cells = (cell for cell in notebook["cells"] if cell["cell_type"] == "code")
-    with (
-        _own_settings(),
-        patch("IPython.display.display", outputs.display),
-        redirect_stdout(outputs),
-    ):
-        for number, cell in enumerate(cells, 1):
-            cell["execution_count"] = number
-            if "parameters" in cell["metadata"].get("tags", ()):
-                cell["metadata"]["tags"] = []
-                continue
-            try:
-                value = _evaluate("".join(cell["source"]), names)
-                if value is not None:
-                    shown = _format(value)[0]
-                    outputs.add(shown, output_type="execute_result", execution_count=number)
-            except Exception as error:
-                raise PuaError(f"{source.name} failed: {type(error).__name__}: {error}") from error
-            cell["outputs"] = outputs.copy()
-            outputs.clear()
-    # Its functions refer back to it, so its frames would stay until the next full collection.
-    names.clear()
-    return json.dumps(notebook)
+class Shell(InteractiveShell):
+    """Get one from `started`."""
 
+    display_pub: _Outputs
+    failure: BaseException | None = None
 
-def _evaluate(code: str, names: dict[str, Any]) -> object:
-    """Run a cell, and give the value of its last line if that is an expression."""
-    tree = ast.parse(code)
-    last: ast.expr = ast.Constant(None, lineno=1, col_offset=0)
-    if tree.body and isinstance(end := tree.body[-1], ast.Expr):
-        tree.body, last = tree.body[:-1], end.value
-    exec(compile(tree, "<cell>", "exec"), names)
-    return eval(compile(ast.Expression(last), "<cell>", "eval"), names)
+    def init_virtualenv(self) -> None:
+        """The packages of whichever project is active are not to replace ours."""
+
+    def enable_gui(self, gui: str | None = None) -> None:
+        """`%matplotlib inline` asks for this, and needs no window."""
+
+    def showtraceback(self, exc_tuple: Any = None, *_: Any, **__: Any) -> None:
+        """IPython would only print the error of a `_repr_html_`, and leave a hole in the page."""
+        self.failure = self.failure or (exc_tuple or sys.exc_info())[1]
+
+    def run_notebook(self, source: Path, names: Mapping[str, object]) -> Bundle:
+        """The notebook with its outputs. `names` take the place of the cell tagged `parameters`."""
+        notebook: Bundle = nbformat.read(source, as_version=4)
+        self.reset()
+        self.push(dict(names))
+        self.display_pub.begin_notebook()
+        cells = (cell for cell in notebook["cells"] if cell.cell_type == "code")
+        with _own_settings(source.parent), redirect_stdout(_Stdout(self.display_pub)):
+            for number, cell in enumerate(cells, 1):
+                cell.execution_count, cell.outputs = number, []
+                if "parameters" in cell.metadata.get("tags", ()):
+                    cell.metadata.tags = []
+                    continue
+                self.failure, cell.outputs = None, self.display_pub.begin_cell()
+                result = self.run_cell(cell.source, store_history=True)
+                error = result.error_before_exec or result.error_in_exec or self.failure
+                if isinstance(error, KeyboardInterrupt):
+                    raise error
+                if error:
+                    cause = f"{type(error).__name__}: {error}"
+                    raise PuaError(
+                        f"{source.name} failed in code cell {number}: {cause}"
+                    ) from error
+        return notebook
 
 
 @contextmanager
-def _own_settings() -> Iterator[None]:
-    """What a notebook sets for plotly and for pandas' display ends with it."""
+def started() -> Iterator[Shell]:
+    """A shell that neither reads the user's IPython settings nor adds to their history."""
+    os.environ.setdefault("MPLBACKEND", "module://matplotlib_inline.backend_inline")
+    with TemporaryDirectory(prefix="pua-ipython-") as empty:
+        shell = Shell.instance(
+            ipython_dir=empty,
+            config=Config(HistoryManager={"enabled": False}),
+            display_pub_class=_Outputs,
+            displayhook_class=_LastValue,
+        )
     try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            patch.dict(vars(pio.templates)),
-            patch.dict(vars(pio.renderers)),
-        ):
-            pio.renderers.default = "plotly_mimetype"
+        yield shell
+    finally:
+        shell.reset()
+        shell.cleanup()
+        Shell.clear_instance()
+
+
+@contextmanager
+def _own_settings(folder: Path) -> Iterator[None]:
+    """A notebook works in its own folder, and what it sets for plotly and pandas ends with it."""
+    before = pio.renderers.default, pio.templates.default
+    pio.renderers.default = "plotly_mimetype"
+    sys.path.insert(0, str(folder.absolute()))
+    try:
+        with chdir(folder):
             yield
     finally:
+        sys.path.remove(str(folder.absolute()))
+        pio.renderers.default, pio.templates.default = before
         px.defaults.reset()
         pd.reset_option("^display")
-
-
-def embed(figure: Any) -> str:
-    """A figure as data, which `assets/figures.js` draws. Plotly's JSON escapes `<` and `>`."""
-    data = to_json_plotly(figure)
-    return f'<div class="pua-figure"><script type="application/json">{data}</script></div>'

@@ -2,13 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
 
-import pandas as pd
-
-from pua_lib.analysis.replay import replay
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import load_policy, presets
+from pua_lib.core.policy_files import UNNAMED, load_policy, presets
 from pua_lib.store.logs import Logs
 
 
@@ -16,13 +12,11 @@ from pua_lib.store.logs import Logs
 class Report:
     logs: Logs
     policy: Policy
+    # The reference of the command line, in Markdown.
+    commands: str = ""
     progress: Callable[[int, int], None] = lambda done, total: None
 
     def __post_init__(self) -> None:
         name = self.policy.name
         if not self.logs.text and not (name in presets() and self.policy == load_policy(name)):
-            self.policy = self.policy._replace(name="custom")  # A file's name is private.
-
-    @cached_property
-    def steps(self) -> pd.DataFrame:
-        return replay(self.logs, self.policy)
+            self.policy = self.policy._replace(name=UNNAMED)

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from pua_lib.analysis.comparisons import rank_sessions
 from pua_lib.analysis.cost import costs
+from pua_lib.analysis.replay import replay
 from pua_lib.charts import timelines as timeline
-from pua_lib.site.report import Report
+from pua_lib.core.policy import Policy
+from pua_lib.store.logs import Logs
 
 PART_CALLS = 500
 _SHARD_BYTES = 400_000
@@ -44,12 +46,13 @@ def _shard(number: int, entries: list[str]) -> tuple[str, str]:
     return f"timelines/{number}.js", f"window.puaShard{number}=[{','.join(entries)}]"
 
 
-def scripts(report: Report) -> Iterator[tuple[str, str]]:
+def scripts(logs: Logs, policy: Policy) -> Iterator[tuple[str, str]]:
     """File names and contents: shards that hold parts of sessions, and an index of both."""
+    replayed = replay(logs, policy)
     shard: list[str] = []
     number = size = 0
     parts: dict[str, list[tuple[int, int, int]]] = {}
-    for session, steps in timeline.sessions(report.steps):
+    for session, steps in timeline.sessions(replayed):
         rows = list(_rows(steps))
         for start in range(0, len(steps), PART_CALLS):
             part = slice(start, start + PART_CALLS)
@@ -64,8 +67,8 @@ def scripts(report: Report) -> Iterator[tuple[str, str]]:
     if shard:
         yield _shard(number, shard)
 
-    spent = costs(report.logs).groupby("session").dollars
-    sessions = rank_sessions(report.logs, report.steps).assign(
+    spent = costs(logs).groupby("session").dollars
+    sessions = rank_sessions(logs, replayed).assign(
         dollars=lambda rows: rows.session.map(spent.sum(min_count=1).round(4)),
         unpriced=lambda rows: rows.session.map(spent.size() - spent.count()),
     )

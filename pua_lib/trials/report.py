@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pua_lib.core.policy_files import UNNAMED, is_preset
 from pua_lib.store.logs import Logs, PathText
 from pua_lib.trials import wording
 from pua_lib.trials.design import Design
@@ -54,7 +55,10 @@ def trial_report(
     pooled = pool(list(map(Path, paths)), logs, Path(outcomes) if outcomes else None)
     if not pooled or (logs and not files and not has_sessions_of(pooled, logs)):
         return None
-    return analyse(pooled)
+    report = analyse(pooled)
+    if logs and not logs.text and not is_preset(report.figures["policy"]):
+        report.figures["policy"] = UNNAMED
+    return report
 
 
 def analyse(pooled: Pool) -> TrialReport:

@@ -3,7 +3,7 @@ from typer.testing import CliRunner
 
 import pua_lib
 from pua_lib.cli.app import app
-from pua_lib.site import copies, handover
+from pua_lib.site import copies
 from tests.analysis.planted import load
 from tests.notebooks.running import cells
 
@@ -22,7 +22,7 @@ def test_a_copy_loads_the_named_logs_from_any_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert pua("out", odd, "--policy", "pua-3.5", "--session", "s01").exit_code == 0
     monkeypatch.chdir(tmp_path / "out")
-    for source in handover.sources():
+    for source in copies.sources():
         names = {}
         exec(first_cell(tmp_path / "out" / source.name), names)
         assert (list(names["logs"].sessions.session), names["policy"].name) == (["s01"], "pua-3.5")
@@ -32,7 +32,7 @@ def test_an_edited_notebook_is_kept(tmp_path):
     (tmp_path / "overview.ipynb").write_text("mine")
     assert "Kept" in pua(tmp_path).stderr
     assert (tmp_path / "overview.ipynb").read_text() == "mine"
-    assert len(list(tmp_path.glob("*.ipynb"))) == len(handover.sources())
+    assert len(list(tmp_path.glob("*.ipynb"))) == len(copies.sources())
 
 
 def test_logs_that_do_not_exist_are_refused_before_anything_is_written(tmp_path):

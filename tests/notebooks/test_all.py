@@ -2,8 +2,8 @@ import ast
 import re
 import sys
 
+import nbformat
 import pytest
-from plotly.graph_objects import Figure
 
 import pua_lib
 from pua_lib import charts, stats
@@ -49,6 +49,14 @@ def test_a_notebook_uses_only_documented_names(path):
     assert not re.search(r"\._[a-z]", code)
 
 
+def test_all_notebooks_begin_with_the_same_cell_which_works_as_written():
+    firsts = [nbformat.read(path, 4).cells[1] for path in NOTEBOOKS]
+    assert all(cell.metadata.tags == ["parameters"] for cell in firsts)
+    (code,), names = {cell.source for cell in firsts}, {}
+    exec(code, names)
+    assert (names["logs"].bundled, names["policy"].name) == (True, "stuck")
+
+
 def test_the_api_page_lists_every_public_name():
     listed = re.findall(r"::: pua_lib\.(\w+)", (resource("docs") / "api.md").read_text("utf-8"))
     assert set(listed) >= PUBLIC["pua_lib"]
@@ -70,11 +78,11 @@ SESSIONS = {
 
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("case", SESSIONS)
-@pytest.mark.parametrize("name", ["overview", "replay", "patterns", "audit"])
+@pytest.mark.parametrize("name", ["index", "overview", "replay", "patterns", "audit"])
 def test_every_section_says_something_on_any_logs(tmp_path, name, case):
     sections = run(name, load(tmp_path, *SESSIONS[case](), no_text=case == "busy"))
     texts = (text for kind, text in cells(resource("notebooks") / f"{name}.ipynb"))
-    assert set(sections) >= set(re.findall("(?m)^##+ (.*)", "\n".join(texts)))
+    assert set(sections) >= set(re.findall("(?m)^##+ (.*)", "\n".join(texts))) - {"What to do next"}
     for heading, shown in sections.items():
         assert not re.search(r"\b(nan|NaT|None\b[^.]|<NA>)", shown.words), heading
         # A caption belongs to a figure or a table.
@@ -89,7 +97,7 @@ def test_log_text_stays_text(tmp_path, path):
     for column in ("host", "model", "project"):
         loaded.sessions[column] = MARKUP + loaded.sessions.model
     for heading, shown in run(path.stem, loaded).items():
-        figures = [str(part.to_dict()) for part in shown if isinstance(part, Figure)]
+        figures = map(str, shown.figures)
         assert not re.search(r"href=.{0,2}'x|\$y\$", " ".join([shown.markup, *figures])), heading
 
 

@@ -1,16 +1,23 @@
 """What the notebooks conclude from planted sessions."""
 
+import re
+
 import pytest
 
 import pua_lib
-from tests.analysis.planted import ERRORS, INTERRUPT, load, play
+from tests.analysis.planted import INTERRUPT, load, play
 from tests.hosts.reading import sample
 from tests.notebooks.running import run, section
 from tests.samples import Claude, SweAgent
 
 WAIT = "." * 25
 UNSEEN = "Which retry loops go unseen?"
+MASKED = "Which masked failures go unseen?"
 RECURRING = "Which errors keep coming back?"
+WRONG = "What goes wrong?"
+HOW_LONG = "How long does recovery take?"
+AGAIN = "Does another try help?"
+STEPPED_IN = "Where did the person step in?"
 BEFORE = "What came just before?"
 
 
@@ -23,41 +30,54 @@ def test_the_overview_says_where_outcomes_were_read_from_text(tmp_path):
 
 
 def test_a_run_of_failures_ends_with_its_session(tmp_path):
-    shown = section("replay", "Does one failure lead to another?", load(tmp_path, *["aaPa"] * 20))
+    shown = section(
+        "replay",
+        "Does one failure lead to another?",
+        load(tmp_path, *["aaPa"] * 20),
+        needs=["One session"],
+    )
     assert shown.bars == {"after no failure": 1, "after 1 failure": 1, "after 2 in a row": 0}
 
 
 def test_a_session_in_a_worktree_is_listed_under_its_repository(tmp_path):
     Claude("a", cwd="/work/shop/.worktrees/fix-login").shell("make", 2, "no").write(tmp_path / "a")
-    shown = section("replay", "Which sessions are worth a look?", pua_lib.load(tmp_path))
+    shown = section(
+        "replay", "Which sessions are worth a look?", pua_lib.load(tmp_path), needs=["One session"]
+    )
     assert shown.words.split()[-1] == "shop"
 
 
 def test_the_case_shown_is_a_loop_that_recovered(tmp_path):
-    shown = section("patterns", "One episode", load(tmp_path, "aaaaaa", ".aeaeaeP", "aP"))
+    shown = section("patterns", "One episode", load(tmp_path, "aaaaaa", ".aeaeaeP", "aP"), "pua")
     assert "s01, the check pytest failed 3 times and passed 6 calls after" in shown.words
     assert "peaked at L0" in shown.words
     assert shown.figure.data[-1].x == (1, 3, 5, 7)
 
 
 def test_errors_rank_by_sessions_and_one_sessions_own_are_left_out(tmp_path):
-    shown = section("patterns", RECURRING, load(tmp_path, "bbbbaa", ".ab", "a", "ccccc"))
-    assert f"{ERRORS['a']} crash 3 4 {ERRORS['b']} crash 2 5 " in shown.words
-    assert ERRORS["c"] not in shown.words
+    shown = section(
+        "patterns", RECURRING, load(tmp_path, "bbbbaa", ".ab", "a", "ccccc"), needs=[WRONG]
+    )
+    assert re.search("KeyError.* crash 3 4 TypeError.* crash 2 5 ", shown.words)
+    assert "ValueError" not in shown.words
     assert "timeline.html#session=s00&#38;call=4" in shown.markup
 
 
 def test_without_text_an_error_is_named_by_its_class_and_subject(tmp_path):
     sessions = [Claude(name).shell("jq .", 127, "bash: jq: command not found") for name in "ab"]
-    shown = section("patterns", RECURRING, load(tmp_path, *sessions, no_text=True))
+    shown = section("patterns", RECURRING, load(tmp_path, *sessions, no_text=True), needs=[WRONG])
     assert "error is missing program: jq, in 2 sessions" in shown.words
 
 
 def test_each_preset_misses_its_own_loops_and_masked_failures(tmp_path):
-    shown = run("patterns", load(tmp_path, "P", "aeaea", "a.a.a", "aaa", "mmm", "aaPaa"))
-    loops, masked = shown[UNSEEN].bars, shown["Which masked failures go unseen?"].bars
-    assert (loops["default"], loops["pi-pua-x"], loops["pua-next"]) == (2 / 4, 3 / 4, 1 / 4)
-    assert (masked["default"], masked["pua-3.2"], masked["pua-next"]) == (0, 0, 1)
+    shown = run(
+        "patterns",
+        load(tmp_path, "P", "aeaea", "a.a.a", "aaa", "mmm", "aaPaa"),
+        only=[UNSEEN, MASKED],
+    )
+    loops, masked = shown[UNSEEN].bars, shown[MASKED].bars
+    assert (loops["pua"], loops["pi-pua-x"], loops["pua-next"]) == (2 / 4, 3 / 4, 1 / 4)
+    assert (masked["pua"], masked["pua-3.2"], masked["pua-next"]) == (0, 0, 1)
 
 
 def test_a_policy_of_ones_own_joins_the_presets(tmp_path):
@@ -65,12 +85,12 @@ def test_a_policy_of_ones_own_joins_the_presets(tmp_path):
     file.write_text('version = 1\n[pressure]\nsignal = "retry"\n')
     shown = section("patterns", UNSEEN, load(tmp_path / "logs", "aeaea"), file)
     assert "mine (yours) never sees 0% (0 of 1" in shown.words
-    assert shown.bars["default"] == 1
+    assert shown.bars["pua"] == 1
 
 
 def test_a_check_that_is_never_run_again_is_no_trial(tmp_path):
     logs = load(tmp_path, *["aPaPaaPaaa", "aPaPaaPa"] * 5)
-    bars = section("patterns", "Does another try help?", logs).bars
+    bars = section("patterns", AGAIN, logs).bars
     assert bars == {"after 1 failure": 20 / 35, "after 2 failures": 10 / 15}
 
 
@@ -81,9 +101,9 @@ def test_groups_are_ranked_and_small_ones_left_out(tmp_path):
         for model, own in stories.items()
         for number, story in enumerate(own)
     ]
-    shown = run("patterns", load(tmp_path, *logs), until="By model")
+    shown = run("patterns", load(tmp_path, *logs), only=[AGAIN, HOW_LONG, "By class", "By model"])
     assert list(shown["By model"].bars.items()) == [("quick", 1), ("stuck", 0)]
-    assert "Half have passed after 1 call." in shown["How long does recovery take?"].words
+    assert "Half have passed after 1 call." in shown[HOW_LONG].words
 
 
 @pytest.mark.parametrize(
@@ -99,7 +119,9 @@ def test_groups_are_ranked_and_small_ones_left_out(tmp_path):
 )
 def test_the_verdict_on_spinning_follows_the_data(tmp_path, stories, verdict):
     heading = "Does spinning recover worse than exploring?"
-    assert section("patterns", heading, load(tmp_path, *stories)).words.startswith(verdict)
+    assert section(
+        "patterns", heading, load(tmp_path, *stories), needs=[AGAIN, HOW_LONG]
+    ).words.startswith(verdict)
 
 
 @pytest.mark.parametrize(
@@ -112,14 +134,15 @@ def test_the_verdict_on_spinning_follows_the_data(tmp_path, stories, verdict):
 )
 def test_interruptions_are_compared_with_the_same_sessions_other_calls(tmp_path, story, finding):
     sessions = [play(story, Claude(f"i{number}")).prompt(INTERRUPT) for number in range(10)]
-    assert finding in section("patterns", BEFORE, load(tmp_path, *sessions, "aaaa")).words
+    logs = load(tmp_path, *sessions, "aaaa")
+    assert finding in section("patterns", BEFORE, logs, needs=[STEPPED_IN]).words
 
 
 def test_only_an_enforcing_preset_blocks(tmp_path):
     log = Claude().shell("ls").call("Read", {"file_path": "hidden_tests/test_a.py"})
     logs = load(tmp_path, log.call("Edit", {"file_path": "tests/test_a.py"}))
-    said = run("patterns", logs)["How often would the guard fire?"].words
-    assert "default 1 1 0 1" in said
+    said = section("patterns", "How often would the guard fire?", logs, needs=[UNSEEN]).words
+    assert "pua 1 1 0 1" in said
     assert "pua-3.5 1 1 1 1" in said
 
 

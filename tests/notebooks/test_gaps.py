@@ -1,7 +1,7 @@
 import pua_lib
 from pua_lib.charts.text import escape
 from tests.analysis.planted import load, play
-from tests.notebooks.running import run, section
+from tests.notebooks.running import section
 from tests.samples import Claude
 
 COSTLIEST = "What costs the most?"
@@ -16,13 +16,13 @@ def test_each_bar_has_its_gaps_title_above_it():
 
 
 def test_a_clean_log_has_no_gap_to_draw(tmp_path):
-    assert run("gaps", load(tmp_path, "."))[COSTLIEST].words == "No gaps in 1 call."
+    assert section("gaps", COSTLIEST, load(tmp_path, ".")).words == "No gaps in 1 call."
 
 
 def test_an_instruction_is_shown_whole_for_pasting():
     logs = pua_lib.load(host="pi")
     instruction = pua_lib.gaps(logs).query("headline").instruction.dropna().iloc[0]
-    shown = section("gaps", "What to fix first", logs)
+    shown = section("gaps", "What to fix first", logs, needs=[COSTLIEST])
     assert f'"pua-paste"><code>{escape(instruction)}</code>' in shown.markup
 
 

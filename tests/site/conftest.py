@@ -10,6 +10,14 @@ from pua_lib.resources import resource
 from tests.conftest import require
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Those that need the bundled site run on one worker, so that it is built once."""
+    for item in items:
+        if "site" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("site"))
+
+
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     """The bundled site, as plain MkDocs builds it. Shared: do not change it."""

@@ -12,10 +12,9 @@ from pua_lib import charts
 from pua_lib.site import build
 from pua_lib.site.report import Report
 from tests.analysis.planted import load
-from tests.analysis.test_trials import DESIGN, lines, records
 from tests.conftest import require
-from tests.notebooks.running import run
 from tests.site.test_report import build_with, report
+from tests.trials.test_report import DESIGN, lines, records
 
 PAGES = "index.html", "assets/deep/a.js"
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs file modes")
@@ -74,7 +73,7 @@ def test_a_draft_is_private_too(monkeypatch, tmp_path, umask, seen_by_git):
         (site / "index.html").write_text("text")
         assert (modes(site.parent), seen_by_git()) == ({0o700, 0o600}, [])
 
-    monkeypatch.setattr(build, "_make_site", draft)
+    monkeypatch.setattr(build, "render", draft)
     build.build(report(text=True), tmp_path / "out")
 
 
@@ -118,10 +117,8 @@ def test_without_text_only_a_preset_is_named(tmp_path, file, content):
 
 
 @pytest.mark.parametrize("no_text", [False, True])
-def test_without_text_a_trial_does_not_name_its_policy(monkeypatch, tmp_path, no_text):
+def test_without_text_a_trial_does_not_name_its_policy(tmp_path, no_text):
     trial = [DESIGN._replace(policy="acme"), *records([True] * 4, [False] * 4)]
     (tmp_path / "trial.jsonl").write_text(lines(trial))
-    found = pua_lib.trial_report(files=[tmp_path / "trial.jsonl"])
-    monkeypatch.setattr(pua_lib, "trial_report", lambda *_, **__: found, raising=False)
-    shown = run("trial", load(tmp_path / "logs", "a", no_text=no_text))["Trial"]
-    assert ("acme" in shown.words) != no_text
+    logs = load(tmp_path / "logs", "a", no_text=no_text)
+    assert ("acme" in str(pua_lib.trial_report(logs, files=[tmp_path / "trial.jsonl"]))) != no_text

@@ -1,8 +1,11 @@
 import pytest
 
-from pua_lib import PuaError
+from pua_lib import PuaError, load_policy
+from pua_lib.cli.manual import reference
 from pua_lib.site.diagram import diagram
 from pua_lib.site.generated import expand
+from pua_lib.site.report import Report
+from tests.analysis.planted import load
 
 
 def test_parallel_edges_share_an_arrow():
@@ -11,25 +14,24 @@ def test_parallel_edges_share_an_arrow():
     assert "| 1 | a | x, y | b |\n| 2 | any state | z | a |" in drawn
 
 
+@pytest.fixture
+def report(tmp_path):
+    return Report(load(tmp_path, "a"), load_policy(), reference())
+
+
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
         ("commands", "| `--port PORT` |"),
-        ("preset default", "```toml\nversion = 1"),
-        ("totals", "from the logs"),
+        ("preset stuck", 'signal = "attempts"'),
+        ("provenance", "Policy: <code>stuck</code>"),
         ("diagram core.pressure", "| L3 | threshold | L4 |"),
     ],
 )
-def test_a_line_is_replaced(line, expected):
-    assert expected in expand(f"Before\n<!-- generated: {line} -->\n", {"totals": "from the logs"})
+def test_a_line_is_replaced(report, line, expected):
+    assert expected in expand(f"Before\n<!-- generated: {line} -->\n", report)
 
 
-def test_an_unknown_part_is_an_error():
+def test_an_unknown_part_is_an_error(report):
     with pytest.raises(PuaError, match="called digram"):
-        expand("<!-- generated: digram pressure -->", {})
-
-
-def test_the_precision_of_nudges_is_quoted_for_the_named_policies_only():
-    rows = expand("<!-- generated: precision stuck default -->", {}).splitlines()[2:]
-    assert [row.split(" | ")[0] for row in rows] == ["| `stuck`", "| `default`"]
-    assert all(row.count("%") == 6 for row in rows)
+        expand("<!-- generated: digram pressure -->", report)

@@ -6,17 +6,18 @@ import sys
 import pytest
 
 from tests.samples import Claude
+from tests.site.test_notebooks import write_notebook
 from tests.site.test_report import all_text, build_with
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
 
-# Dies once the notebooks' results are on disk.
+# Dies in a cell, once the results of another notebook are on disk.
 WHILE_RUNNING = """
-import os, sys
+from pathlib import Path
 from pua_lib.cli import main
-from pua_lib.site import timelines
+from pua_lib.site import copies
 
-timelines.scripts = lambda *_: os.kill(os.getpid(), int(os.environ["SIGNAL"]))
+copies.sources = lambda: [Path("shows.ipynb").absolute(), Path("dies.ipynb").absolute()]
 main()
 """
 # Dies when half of the new site is in place.
@@ -35,7 +36,7 @@ def write(_, site):
 def rename(source, target, real=Path.rename):
     return os.kill(os.getpid(), 9) if source.name == "c" else real(source, target)
 
-build._make_site, Path.rename = write, rename
+build.render, Path.rename = write, rename
 build.build(Report(load("a.jsonl"), load_policy()), Path("site"))
 """
 
@@ -43,10 +44,11 @@ build.build(Report(load("a.jsonl"), load_policy()), Path("site"))
 def build_until(script, number, folder, home):
     """The exit code. The temporary folder must stay without text."""
     Claude(cwd="/work/plantedfolder").shell("ls", 2).write(folder / "a.jsonl")
+    write_notebook(folder / "shows.ipynb", "logs.sessions.project[0]")
+    write_notebook(folder / "dies.ipynb", f"import os; os.kill(os.getpid(), {int(number)})")
     (temporary := folder / "tmp").mkdir()
-    env = {"HOME": home, "PATH": os.defpath, "TMPDIR": temporary, "SIGNAL": str(int(number))}
+    env = {"HOME": home, "PATH": os.defpath, "TMPDIR": temporary}
     command = [sys.executable, "-c", script, "report", "a.jsonl", "-o", "site"]
-    # The pipes close only when MkDocs' process has ended too.
     done = subprocess.run(command, cwd=folder, env=env, capture_output=True, check=False)
     assert all_text(temporary) == ""
     return done.returncode

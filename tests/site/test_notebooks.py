@@ -1,19 +1,15 @@
+"""Any ordinary notebook runs."""
+
+import json
+import sys
+
 import nbformat
 import pytest
 
 import pua_lib
 from pua_lib.analysis.shared import SharedLogs
-from pua_lib.site import handover, notebooks
-
-
-@pytest.mark.parametrize("source", handover.sources(), ids=lambda source: source.stem)
-def test_the_first_cell_which_a_build_replaces_works_as_written(source):
-    cells = nbformat.read(source, as_version=4).cells
-    first = next(cell for cell in cells if cell.cell_type == "code")
-    names = {}
-    exec(first.source, names)
-    assert first.metadata.tags == ["parameters"]
-    assert (names["logs"].bundled, names["policy"].name) == (True, "default")
+from pua_lib.site import notebooks
+from tests.analysis.planted import load, play
 
 
 def write_notebook(path, *codes):
@@ -25,21 +21,25 @@ def write_notebook(path, *codes):
 
 @pytest.fixture
 def outputs(tmp_path):
-    logs = SharedLogs(pua_lib.load(host="pi"))
+    logs = SharedLogs(load(tmp_path / "logs", play("aeP").say("I fixed it.")))
 
     def run(*codes):
         source = write_notebook(tmp_path / "a.ipynb", *codes)
-        notebook = nbformat.reads(notebooks.run(source, logs.borrow(), pua_lib.load_policy()), 4)
-        nbformat.validate(notebook)
+        ran = shell.run_notebook(source, {"pua_lib": pua_lib, "logs": SharedLogs(logs)})
+        nbformat.validate(notebook := nbformat.reads(json.dumps(ran), 4))
         return [output for cell in notebook.cells for output in cell.outputs]
 
-    return run
+    with notebooks.started() as shell:
+        yield run
 
 
-@pytest.mark.filterwarnings("error")
+def plain(outputs):
+    return [output.get("text") or output.data["text/plain"] for output in outputs]
+
+
 def test_outputs_keep_their_order(outputs):
     printed, said, shown, last, table = outputs(
-        "import warnings, plotly.express as px; warnings.warn('names a file')",
+        "import plotly.express as px",
         "",
         "print('a', 1); pua_lib.charts.say('b'); px.bar(y=[1]).show(); px.line(y=[1])",
         "logs.sessions.head(1)",
@@ -51,24 +51,61 @@ def test_outputs_keep_their_order(outputs):
     assert "<table" in table.data["text/html"]
 
 
+@pytest.mark.parametrize(
+    ("codes", "expected"),
+    [
+        (["print(1)", "display(2)", "3;", "4", "_ + 1"], ["1\n", "2", "4", "5"]),
+        (["%%capture caught\nprint(1)", "caught.stdout"], ["'1\\n'"]),
+        (["%precision 2", "1 / 3"], ["'%.2f'", "0.33"]),
+        (["said = !echo hi", "said[0]"], ["'hi'"]),
+        (["import asyncio\nawait asyncio.sleep(0, 7)"], ["7"]),
+        (["%%writefile beside.py\nN = 8", "import beside; beside.N"], ["Writing beside.py\n", "8"]),
+        (["handle = display(1, display_id=True)", "handle.update(2)"], ["2"]),
+        (["print(1); display(2, clear=True); print(3)"], ["2", "3\n"]),
+    ],
+)
+def test_a_cell_works_as_in_jupyter(outputs, codes, expected):
+    assert plain(outputs(*codes)) == expected
+
+
+@pytest.mark.parametrize(
+    ("code", "cause"),
+    [
+        ("1 / 0", "ZeroDivisionError: division by zero"),
+        ("1 +", "SyntaxError"),
+        ("%nonsense", "UsageError.*nonsense"),
+        ("raise SystemExit(0)", "SystemExit"),
+        ("class A:\n    def _repr_html_(self): return {}['key']\nA()", "KeyError: 'key'"),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:To exit")
+def test_an_error_names_the_notebook_and_the_cell(outputs, code, cause):
+    with pytest.raises(pua_lib.PuaError, match=rf"a\.ipynb failed in code cell 3: {cause}"):
+        outputs("1", code, "2")
+
+
 def test_nothing_leaks_into_the_next_notebook(outputs):
     look = """
-import pandas as pd, plotly.express as px, plotly.io as pio
+import os, pandas as pd, plotly.express as px, plotly.io as pio
 print("name" in dir(), pio.templates.default, px.defaults.height, pd.options.display.precision)
-print(logs.calls.tool[0], logs.replies.session[0], pua_lib.claims(logs).columns)
+print(logs.calls.tool[0], logs.replies.session[0], pua_lib.claims(logs).columns, os.getcwd())
 """
     change = """
 name = px.defaults.height = pd.options.display.precision = 11
 pio.templates.default = "none"
 logs.calls.loc[0, "tool"] = logs.replies.loc[0, "session"] = "changed"
 pua_lib.claims(logs).insert(0, "added", 1)
+os.chdir("..")
 """
     before, changed = outputs(look, change, look)
     assert changed.text.count("changed") == 2
     assert outputs(look) == [before]
 
 
-@pytest.mark.parametrize("first", ["", "from IPython.display import display"])
-def test_display_shows_in_the_cell_that_calls_it(outputs, first):
-    printed, shown = outputs(first, "print(1)", "display(2)")
-    assert (printed.text, shown.data["text/plain"]) == ("1\n", "2")
+def test_the_process_and_the_home_folder_stay_as_they_were(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path))
+    before = sys.modules["__main__"], sys.path.copy(), sys.stdout
+    with notebooks.started() as shell:
+        shell.run_notebook(write_notebook(tmp_path / "a.ipynb", "1"), {})
+    assert (sys.modules["__main__"], sys.path, sys.stdout) == before
+    assert list(home.iterdir()) == []

@@ -1,7 +1,6 @@
 import json
 import re
 import shutil
-from importlib import import_module
 from itertools import combinations
 from math import dist
 from threading import Thread
@@ -9,9 +8,9 @@ from threading import Thread
 import pytest
 
 import pua_lib
-from pua_lib.resources import resource
-from pua_lib.site import handover
+from pua_lib.site import access, copies
 from pua_lib.site.diagram import diagram
+from pua_lib.site.generated import MACHINES
 from pua_lib.site.serve import LOOPBACK, listen
 
 PHONE = {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark"}
@@ -21,8 +20,6 @@ CUT_TABLES = """[...document.querySelectorAll("article table")]
     .filter((table) => innerWidth > 600
         || table.dataset.fit !== "scroll" && table.getBoundingClientRect().right > innerWidth + 1)
     .map((table) => table.rows[0].innerText)"""
-MANUAL = "".join(page.read_text("utf-8") for page in resource("docs").glob("*.md"))
-DIAGRAMS = sorted(re.findall(r"<!-- generated: diagram (\S+)", MANUAL))
 
 
 def pages(site):
@@ -40,8 +37,8 @@ def test_every_page_draws_offline_and_fits(site, visit, options):
             if page.locator(".js-plotly-plot").count():
                 drawn.add(path.stem)
     # The audit has only tables, and the bundled logs hold no trial.
-    analyses = {source.stem for source in handover.sources()} - {"audit", "trial"}
-    assert drawn >= {"index", *analyses}
+    analyses = {source.stem for source in copies.sources()} - {"audit", "trial"}
+    assert drawn >= analyses
 
 
 def test_pages_are_small_and_complete(site):
@@ -50,9 +47,11 @@ def test_pages_are_small_and_complete(site):
         assert "<!-- generated:" not in path.read_text("utf-8"), path.name
 
 
-def test_analyses_say_that_the_logs_are_bundled(site):
-    for name in ["index", "timeline", *(source.stem for source in handover.sources())]:
-        assert "Bundled public logs" in (site / f"{name}.html").read_text("utf-8")
+def test_analyses_name_their_logs_and_policy(site):
+    for name in ["timeline", *(source.stem for source in copies.sources())]:
+        page = (site / f"{name}.html").read_text("utf-8")
+        assert re.search("Bundled public logs.*Policy: <code>stuck", page), name
+    assert access.is_demo(site)
     assert "A scripted example" in (site / "replay.html").read_text("utf-8")
 
 
@@ -115,16 +114,16 @@ def test_the_site_works_under_a_sub_path(site, browser, tmp_path):
         assert not re.search(r'(?:href|src)="/', path.read_text("utf-8")), path.name
 
 
-@pytest.mark.parametrize("name", DIAGRAMS)
+@pytest.mark.parametrize("name", MACHINES)
 def test_the_labels_of_a_diagram_stay_apart(name):
-    drawing = diagram(import_module(f"pua_lib.{name}").TRANSITIONS)
+    drawing = diagram(MACHINES[name])
     centres = re.findall(r'<circle cx="(.*?)" cy="(.*?)" r="9"', drawing)
     pairs = combinations([(float(x), float(y)) for x, y in centres], 2)
     assert min(dist(*pair) for pair in pairs) >= 20
 
 
 def test_a_report_holds_the_notebooks_without_outputs(site):
-    for source in handover.sources():
+    for source in copies.sources():
         cells = json.loads((site / "notebooks" / source.name).read_text("utf-8"))["cells"]
         assert not any(cell.get("outputs") for cell in cells)
 

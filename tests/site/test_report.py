@@ -1,15 +1,17 @@
 import json
+import re
+import shlex
 import socket
 from http.client import HTTPConnection
-from multiprocessing import active_children
 from threading import Thread
 from types import SimpleNamespace
 
 import pytest
+import yaml
 
 import pua_lib
-from pua_lib.site import build, handover
-from pua_lib.site.renderer import rendering
+from pua_lib.resources import resource
+from pua_lib.site import build, copies
 from pua_lib.site.report import Report
 from pua_lib.site.serve import LOOPBACK, listen
 from tests.site.test_notebooks import write_notebook
@@ -47,20 +49,24 @@ def tiny(tmp_path):
     return write_log(tmp_path / "tiny.jsonl", [("Bash", "ls plantedfolder", "a.txt", False)])
 
 
-def test_a_tiny_log_builds_without_text(pua, tiny, tmp_path):
+def test_the_manuals_workflow_publishes_a_tiny_log_without_a_private_word(pua, tiny, tmp_path):
+    page = (resource("docs") / "publishing.md").read_text("utf-8")
+    workflow = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
+    steps = workflow["jobs"]["publish"]["steps"]
+    # YAML reads the key `on` as true. The store has text, so that the report must drop it.
+    pua_lib.ingest(tiny, store=tmp_path / workflow[True]["push"]["paths"][0].removesuffix("/**"))
+    (command,) = (step["run"] for step in steps if step.get("run", "").startswith("pua "))
     (tmp_path / "plantedpolicy.toml").write_text("pressure.max_nudges = 2")
-    done = pua("report", tiny, "--no-text", "--policy", "plantedpolicy.toml")
+    done = pua(*shlex.split(command)[1:], "--policy", "plantedpolicy.toml")
     assert done.returncode == 0, done.stderr
     assert "text-free" in done.stdout
-    site = tmp_path / "pua-report"
+    (upload,) = (step for step in steps if "upload-pages-artifact" in step.get("uses", ""))
+    site = tmp_path / upload["with"]["path"]
     assert "Too little data" in (site / "replay.html").read_text("utf-8")
-    assert "Bundled public logs" not in (site / "index.html").read_text("utf-8")
+    assert "<b>Your logs.</b> Text-free" in (site / "index.html").read_text("utf-8")
     text = all_text(site)
-    assert not [
-        word
-        for word in ("plantedfolder", "plantedpolicy", "dana/shop", "tiny.jsonl")
-        if word in text
-    ]
+    private = "plantedfolder", "plantedpolicy", "dana/shop", "tiny.jsonl", str(tmp_path)
+    assert not [word for word in private if word in text]
 
 
 def test_log_text_stays_text_and_secrets_stay_out(pua, visit, tmp_path, home):
@@ -75,7 +81,7 @@ def test_log_text_stays_text_and_secrets_stay_out(pua, visit, tmp_path, home):
     private = (key, "kim@corp.dev", "plantedprompt", "plantedcontent", "/home/dana", str(tmp_path))
     assert not [word for word in (*private, str(home)) if word in text]
     assert "~/a.jsonl" in text
-    for name in ["index", "timeline", *(source.stem for source in handover.sources())]:
+    for name in ["timeline", *(source.stem for source in copies.sources())]:
         with visit(tmp_path / "out" / f"{name}.html") as page:
             if name == "timeline":
                 page.locator(".pua-list a").click()
@@ -108,7 +114,7 @@ def build_with(monkeypatch, folder, *names, text=False):
             (site / name).write_text(name)
 
     with monkeypatch.context() as patch:
-        patch.setattr(build, "_make_site", write)
+        patch.setattr(build, "render", write)
         build.build(report(text), folder)
 
 
@@ -124,7 +130,7 @@ def test_a_build_writes_only_inside_its_folder(monkeypatch, tmp_path):
         assert site.is_relative_to(tmp_path / "out")
         raise KeyboardInterrupt
 
-    monkeypatch.setattr(build, "_make_site", fail)
+    monkeypatch.setattr(build, "render", fail)
     with pytest.raises(KeyboardInterrupt):
         build.build(report(), tmp_path / "out")
     assert list(tmp_path.iterdir()) == []
@@ -133,36 +139,20 @@ def test_a_build_writes_only_inside_its_folder(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("code", "error", "words"),
     [
-        ("1/0", pua_lib.PuaError, r"broken\.ipynb failed: ZeroDivisionError"),
+        ("1/0", pua_lib.PuaError, r"broken\.ipynb failed in code cell 2: ZeroDivisionError"),
         ("raise KeyboardInterrupt", KeyboardInterrupt, None),
     ],
 )
-def test_a_failed_build_leaves_the_last_site_and_no_process(
-    monkeypatch, tiny, tmp_path, code, error, words
-):
+def test_a_failed_build_leaves_the_last_site(monkeypatch, tiny, tmp_path, code, error, words):
     build_with(monkeypatch, tmp_path / "out", "index.html")
     logs = pua_lib.load(tiny, no_text=True)
-    broken, before = write_notebook(tmp_path / "broken.ipynb", code), active_children()
-    monkeypatch.setattr(handover, "sources", lambda: [broken])
+    broken = write_notebook(tmp_path / "broken.ipynb", code)
+    monkeypatch.setattr(copies, "sources", lambda: [broken])
     with pytest.raises(error, match=words):
         build.build(Report(logs, pua_lib.load_policy()), tmp_path / "out")
     assert (tmp_path / "out" / "index.html").read_text() == "index.html"
     assert {path.name for path in (tmp_path / "out").iterdir()} == {build.MARKER, "index.html"}
     assert {path.name for path in tmp_path.iterdir()} == {"out", "broken.ipynb", "tiny.jsonl"}
-    assert active_children() == before
-
-
-def test_the_death_of_mkdocs_is_a_clear_error(tmp_path):
-    before = set(active_children())
-    with pytest.raises(pua_lib.PuaError, match="MkDocs died"), rendering(tmp_path, tmp_path / "a"):
-        (set(active_children()) - before).pop().kill()
-
-
-def test_an_error_in_mkdocs_reaches_the_caller(tmp_path):
-    (tmp_path / "file").touch()
-    failure = pytest.raises(pua_lib.PuaError, match=r"could not be built: .*file")
-    with failure, rendering(tmp_path, tmp_path / "file"):
-        pass
 
 
 def test_a_report_is_served_to_loopback_names_only(tmp_path):

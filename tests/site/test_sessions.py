@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 import pua_lib
 from pua_lib.charts import link
 from pua_lib.site import timelines
-from pua_lib.site.report import Report
 from tests.analysis.planted import load, play
 from tests.samples import START, Claude
 
@@ -38,7 +37,7 @@ def sessions_page(site, logs, tmp_path_factory):
     """The bundled site's page, with the data of these logs: a build would take far longer."""
     folder = tmp_path_factory.mktemp("sessions")
     shutil.copytree(site, folder, dirs_exist_ok=True)
-    for name, content in timelines.scripts(Report(logs, pua_lib.load_policy())):
+    for name, content in timelines.scripts(logs, pua_lib.load_policy("pua")):
         (folder / name).write_text(content, "utf-8")
     return folder / "timeline.html"
 
@@ -138,7 +137,7 @@ def test_a_breach_shows_its_last_check_and_edit_from_other_parts(
 
 def test_a_long_session_is_stored_in_parts(logs, monkeypatch):
     monkeypatch.setattr(timelines, "_SHARD_BYTES", 1)
-    scripts = dict(timelines.scripts(Report(logs, pua_lib.load_policy())))
+    scripts = dict(timelines.scripts(logs, pua_lib.load_policy("pua")))
     assert len(scripts) == 1 + 2 + 3  # the index, the short sessions, and 1,102 calls
 
 

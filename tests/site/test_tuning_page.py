@@ -8,8 +8,6 @@ from pua_lib.core.events import Arrival, Prompt
 from tests.analysis.tuning.planted import call, logs_of
 from tests.samples import Claude
 
-pytestmark = pytest.mark.xdist_group("site")
-
 BASES = {
     "default": "",
     "stuck": 'extends = "stuck"',
@@ -32,7 +30,7 @@ def eventful(sessions):
     return logs_of(runs)
 
 
-def write_page(folder, logs, policy="default"):
+def write_page(folder, logs, policy="pua"):
     (folder / "other.html").write_text("Another page")
     (folder / "page.html").write_text(f'<meta charset="utf-8">{charts.explorer(logs, policy)}')
     return folder / "page.html"

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pua_lib.analysis.shared import Pass, once
+from pua_lib.analysis.shared import once
 from pua_lib.analysis.tuning.peers import peer_alarms
 from pua_lib.analysis.tuning.targets import Floats
 from pua_lib.core import pressure
@@ -17,8 +17,8 @@ from pua_lib.core.events import Arrival, Call, Event, Failure, Frustrated, Inter
 from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import Policy, Pressure, Weights
 from pua_lib.core.signals import DECIMALS, PLAIN
-from pua_lib.store.histories import histories
-from pua_lib.store.logs import TOKENS, Logs
+from pua_lib.store.histories import histories, parts
+from pua_lib.store.logs import TOKENS, Logs, store_of
 from pua_lib.store.schema import Tables
 
 COUNTS = list(dict.fromkeys([*Weights._fields, *PLAIN.values()]))
@@ -36,11 +36,7 @@ def trace(logs: Logs, policy: Policy) -> pd.DataFrame:
     The counts are those of an agent that is never nudged. `index` is the call on whose row a
     replay shows the event, and `calls_left` and `tokens_left` are what was spent after that call.
     """
-    job = tracing(policy)
-    return once(logs, job, lambda: _with_facts(logs, pd.concat(job.over(logs), ignore_index=True)))
 
-
-def tracing(policy: Policy) -> Pass[pd.DataFrame]:
     def unnudged(settings: Pressure) -> Pressure:
         return settings._replace(signal="streak", levels=(inf,) * 4, max_nudges=0)
 
@@ -49,7 +45,12 @@ def tracing(policy: Policy) -> Pass[pd.DataFrame]:
         frustration=policy.frustration._replace(effect="message"),
         models={glob: unnudged(settings) for glob, settings in policy.models.items()},
     )
-    return Pass((Call, Arrival, Prompt, Interrupt), partial(_trace, calm))
+    rows = map(
+        partial(_trace, calm), parts(store_of(logs).tables, (Call, Arrival, Prompt, Interrupt))
+    )
+    return once(
+        logs, ("trace", calm), lambda: _with_facts(logs, pd.concat(rows, ignore_index=True))
+    )
 
 
 def scores(

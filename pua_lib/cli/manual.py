@@ -1,11 +1,28 @@
-"""The command reference, read from the commands themselves."""
+"""The manual's command reference, read from the commands, and the start of `mkdocs build`."""
 
 from collections.abc import Iterator
 from html import escape
 from typing import Any, Literal, get_args, get_origin, get_type_hints
 
+from mkdocs.config.defaults import MkDocsConfig
+from typer.main import get_command
 
-def reference(command: Any, name: str = "pua") -> Iterator[str]:
+from pua_lib import load, load_policy
+from pua_lib.cli.app import app
+from pua_lib.site.plugin import ReportPlugin
+from pua_lib.site.report import Report
+
+
+def on_config(config: MkDocsConfig) -> None:
+    """The hook of `mkdocs.yml`, with which MkDocs by itself reports on the bundled logs."""
+    config.plugins["pua"] = ReportPlugin(Report(load(), load_policy(), reference()))
+
+
+def reference() -> str:
+    return "\n".join(_commands(get_command(app), "pua"))
+
+
+def _commands(command: Any, name: str) -> Iterator[str]:
     """Markdown lines on each command below this one."""
     for word, child in getattr(command, "commands", {}).items():
         if child.hidden:
@@ -16,7 +33,7 @@ def reference(command: Any, name: str = "pua") -> Iterator[str]:
             hints = get_type_hints(child.callback)
             rows = (_row(each, hints.get(each.name)) for each in shown)
             yield from ("| Argument | Meaning |", "|---|---|", *rows, "")
-        yield from reference(child, title)
+        yield from _commands(child, title)
 
 
 def _choices(hint: Any) -> list[str]:
