@@ -123,7 +123,7 @@ def write_text(file: Path, text: str) -> None:
     file.chmod(mode or 0o666 & ~umask)
 
 
-def as_json(settings: dict[str, Any]) -> str:
+def as_json(settings: object) -> str:
     text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
     # Half of a surrogate pair can only be written as an escape.
     return text.encode(errors="backslashreplace").decode()
