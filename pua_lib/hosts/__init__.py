@@ -109,13 +109,16 @@ def live_hosts(only: str | None = None) -> Iterator[LiveHost]:
         from pua_lib.hosts.pi import Pi
 
         yield Pi()
+    if only in (None, "gemini-cli"):
+        from pua_lib.hosts.gemini import Gemini
+
+        yield Gemini()
 
 
 @cache
 def every_host() -> list[Host]:
     """Those, and a row for each other host. Their formats are tried in this order."""
     from pua_lib.hosts.copilot import Copilot
-    from pua_lib.hosts.gemini import Gemini
     from pua_lib.hosts.harbor import Harbor
     from pua_lib.hosts.mini_swe_agent import MiniSweAgent
     from pua_lib.hosts.openai_messages import OpenAIMessages
@@ -126,7 +129,6 @@ def every_host() -> list[Host]:
     return [
         OwnAgent(),
         *live_hosts(),
-        Gemini(),
         Copilot(),
         OpenCode(),
         MiniSweAgent(),

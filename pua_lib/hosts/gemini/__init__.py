@@ -2,12 +2,17 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pua_lib.core.events import Outcome, Refuser
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import Format, Host, kind_of, tool_table, user_folder
+from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table, user_folder
 from pua_lib.hosts.common import CODE, EDGE, exited, first, strings
 from pua_lib.regexes import compiled
+
+if TYPE_CHECKING:
+    from pua_lib.hosts.hooks import Hooks
+    from pua_lib.hosts.install import Installer
 
 HOST = "gemini-cli"
 TOOLS = tool_table(
@@ -53,13 +58,22 @@ INJECTED = (
 )
 
 
-class Gemini(Host):
+class Gemini(LiveHost):
     name, title, tools = HOST, "Gemini CLI", TOOLS
     notes = "GEMINI.md"
     side_files = (
         r"\.project_root",
         r"tool-outputs/session-[^/]+/[^/]+",
         r"\.gemini/tmp/[^/]+/logs\.json",
+    )
+    layout = Layout(
+        "GEMINI_CLI_HOME",
+        "~",
+        ".gemini",
+        "settings.json",
+        ("GEMINI_CLI",),
+        comments=True,
+        below=".gemini",
     )
 
     def formats(self) -> list[Format]:
@@ -71,6 +85,16 @@ class Gemini(Host):
         """Under the macOS sandbox, they lie in `.cache`."""
         home = user_folder("GEMINI_CLI_HOME", "~")
         return [f for at in (home, home / ".cache") for f in sorted(at.glob(".gemini/tmp/*/chats"))]
+
+    def hooks(self) -> "Hooks":
+        from pua_lib.hosts.gemini.hook import GeminiHooks
+
+        return GeminiHooks()
+
+    def installer(self) -> "Installer":
+        from pua_lib.hosts.gemini.install import GeminiInstaller
+
+        return GeminiInstaller()
 
 
 def project_file(log: Path) -> Path | None:
@@ -101,7 +125,8 @@ def answer(exchange: Exchange, text: str, status: str) -> Exchange:
     if text.startswith("<untrusted_context>\n"):
         text = text.partition("\n")[2].rsplit("\n</untrusted_context>", 1)[0]
     if text.endswith("</hook_context>"):
-        text = text.rsplit("\n\n<hook_context>", 1)[0]
+        # A hook can add words to an error only by blocking the result and repeating it.
+        text = text.rsplit("\n\n<hook_context>", 1)[0].removeprefix("Tool result blocked: ")
     flagged = status != "success"
     exchange = exchange._replace(outcome="failed" if flagged else "ok", flagged=flagged)
     for expected, opening, outcome, refuser in OPENINGS:
