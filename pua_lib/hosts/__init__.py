@@ -113,12 +113,15 @@ def live_hosts(only: str | None = None) -> Iterator[LiveHost]:
         from pua_lib.hosts.gemini import Gemini
 
         yield Gemini()
+    if only in (None, "copilot-cli"):
+        from pua_lib.hosts.copilot import Copilot
+
+        yield Copilot()
 
 
 @cache
 def every_host() -> list[Host]:
     """Those, and a row for each other host. Their formats are tried in this order."""
-    from pua_lib.hosts.copilot import Copilot
     from pua_lib.hosts.harbor import Harbor
     from pua_lib.hosts.mini_swe_agent import MiniSweAgent
     from pua_lib.hosts.openai_messages import OpenAIMessages
@@ -129,7 +132,6 @@ def every_host() -> list[Host]:
     return [
         OwnAgent(),
         *live_hosts(),
-        Copilot(),
         OpenCode(),
         MiniSweAgent(),
         Harbor(),

@@ -2,11 +2,16 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import Format, Host, codex, kind_of, tool_table, user_folder
+from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table
 from pua_lib.hosts.common import CODE, EDGE, exited, first, strings
 from pua_lib.regexes import compiled
+
+if TYPE_CHECKING:
+    from pua_lib.hosts.hooks import Hooks
+    from pua_lib.hosts.install import Installer
 
 HOST = "copilot-cli"
 POLLS = ("read_bash", "write_bash", "read_powershell", "write_powershell")
@@ -36,8 +41,17 @@ RUNNING = (
 )
 
 
-class Copilot(Host):
+class Copilot(LiveHost):
     name, title, tools = HOST, "Copilot CLI", TOOLS
+    layout = Layout(
+        "COPILOT_HOME",
+        "~/.copilot",
+        ".github",
+        "hooks/pua-lib.json",
+        ("COPILOT_CLI",),
+        shared=False,
+        borrowed=(".claude/settings.json", ".claude/settings.local.json"),
+    )
 
     def formats(self) -> list[Format]:
         from pua_lib.hosts.copilot import log
@@ -46,8 +60,18 @@ class Copilot(Host):
 
     def log_folders(self) -> list[Path]:
         """Files, because a session's folder also holds copies of the project's files."""
-        folder = user_folder("COPILOT_HOME", "~/.copilot") / "session-state"
+        folder = self.layout.user_folder() / "session-state"
         return sorted([*folder.glob("*/events.jsonl"), *folder.glob("*.jsonl")])
+
+    def hooks(self) -> "Hooks":
+        from pua_lib.hosts.copilot.hook import CopilotHooks
+
+        return CopilotHooks()
+
+    def installer(self) -> "Installer":
+        from pua_lib.hosts.copilot.install import CopilotInstaller
+
+        return CopilotInstaller()
 
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
@@ -55,6 +79,8 @@ def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
     if kind == "shell":
         return Exchange(tool, kind, arguments, command=first(arguments, "command"))
     if tool == "apply_patch":
+        from pua_lib.hosts import codex
+
         return codex.ask(tool, arguments)
     if kind == "edit" and arguments.get("command") == "view":
         kind = "read"

@@ -1,0 +1,152 @@
+"""Copilot CLI speaks a dialect of Claude Code's hooks, and also runs those of a project.
+
+A command that fails counts as the tool's success, with the exit code in its text. Calls have no
+ids, but those of one reply are announced first, in order and with one timestamp.
+"""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from pua_lib.detect.digest import digest
+from pua_lib.detect.exchange import Exchange
+from pua_lib.hosts import copilot as host
+from pua_lib.hosts.common import CODE, as_mapping, exited, first
+from pua_lib.hosts.hooks import Fields, Hooks, Memory, Payload, Reply, Results, tail
+from pua_lib.regexes import compiled
+
+# Payloads use Claude Code's names for these tools.
+TOOLS = {
+    "Bash": "powershell" if os.name == "nt" else "bash",
+    "Read": "view",
+    "Write": "create",
+    "Edit": "edit",
+    "Grep": "grep",
+    "Glob": "glob",
+    "Agent": "task",
+    "WebFetch": "web_fetch",
+    "WebSearch": "web_search",
+    "AskUserQuestion": "ask_user",
+    "TodoWrite": "update_todo",
+}
+ENDS = ("PostToolUse", "PostToolUseFailure")
+SPEAKING = ("SessionStart", "UserPromptSubmit", "PreToolUse", *ENDS)
+JOB_ENDED = rf"\(shellId: (\S+)\) has (?:exited with exit code {CODE}|completed)[^()]*\Z"
+TAIL = 64_000
+
+
+class CopilotHooks(Hooks):
+    events: Mapping[str, str] = {
+        **{event: event for event in (*SPEAKING, "PreCompact", "Stop")},
+        "Notification": "PostToolBatch",
+    }
+    with_context, provider = frozenset(SPEAKING), "github-copilot"
+
+    def sent(self, fields: Fields) -> bool:
+        """VS Code runs the same files, with other tools and another log."""
+        log = first(fields, "transcript_path") or "events.jsonl"
+        return super().sent(fields) and "tool_use_id" not in fields and log.endswith("events.jsonl")
+
+    def read(self, fields: Fields) -> Payload:
+        if "sessionId" in fields and first(fields, "hook_event_name") != "Notification":
+            return Payload()  # A sub-agent's start, which only Claude Code's settings ask for.
+        own, agent = first(fields, "session_id", "sessionId"), first(fields, "agent_id")
+        main = _main(first(fields, "parent_agent_id")) if agent else own
+        # No payload names the model or holds the last message.
+        reply = _last_reply(main, agent)
+        said = "" if reply.get("toolRequests") else first(reply, "content")
+        payload = super().read({**fields, "session_id": main or own})
+        # A resumed conversation has lost what a hook said at its start.
+        source = "restart" if payload.source == "resume" else payload.source
+        return payload._replace(model=first(reply, "model"), last_message=said, source=source)
+
+    def origin(self) -> str:
+        return os.environ.get("COPILOT_HOOK_DIR", "")
+
+    def child(self, main: str, agent: str) -> str:
+        return f"{main}/{agent}"
+
+    def ask(self, tool: str, arguments: Fields) -> Exchange:
+        is_patch = tool == "Edit" and "*** Begin Patch" in first(arguments, "input", "patch")
+        return host.ask("apply_patch" if is_patch else TOOLS.get(tool, tool), arguments)
+
+    def call(self, fields: Fields) -> Exchange:
+        given = fields.get("tool_input")
+        arguments = {"input": given} if isinstance(given, str) else as_mapping(given)
+        return self.ask(first(fields, "tool_name"), arguments)
+
+    def intent(self, payload: Payload, memory: Memory) -> Exchange:
+        place = f"{first(payload.fields, 'timestamp')} {len(memory.running):02}"
+        return self.call(payload.fields)._replace(uid=f"{place} {_mark(payload.fields)}")
+
+    def results(
+        self, payload: Payload, memory: Memory, held: bool, recent: Sequence[str]
+    ) -> Results:
+        fields = payload.fields
+        if payload.event == "PostToolBatch":
+            return _notified(first(fields, "message"), memory)._replace(overtook=held)
+        if payload.event not in ENDS:
+            goes_on = any(uid.startswith(first(fields, "timestamp")) for uid in memory.running)
+            return Results(memory, settled=not goes_on)
+        result, mark = as_mapping(fields.get("tool_result")), _mark(fields)
+        uid = next((each for each in memory.running if each.endswith(mark)), None)
+        text = first(fields, "error") or first(result, "text_result_for_llm")
+        flagged = payload.event != "PostToolUse" or first(result, "result_type") == "failure"
+        ended = host.answer(self.call(fields)._replace(uid=uid), text, flagged, None)
+        if ended.tool in host.POLLS and ended.exit_code is not None:
+            memory, ran = memory.collected(first(ended.arguments, "shellId", "sessionId"))
+            ended = (
+                ended._replace(command=ran)
+                if ran
+                else ended._replace(kind="other", outcome="ok", exit_code=None)
+            )
+        elif ended.command and (job := host.running_shell(text)):
+            memory = memory.started(job, ended.command)
+        order = sorted({*recent, *memory.running})
+        return Results(memory, [ended], order).awaiting(memory.running, held)
+
+    def reply(self, payload: Payload, reply: Reply) -> dict[str, object]:
+        """It has no field for a notice."""
+        if not reply.objection:
+            return {"additionalContext": reply.context} if reply.context else {}
+        if payload.event == "PreToolUse":
+            return {"permissionDecision": "deny", "permissionDecisionReason": reply.objection}
+        return {"decision": "block", "reason": reply.objection}
+
+
+def _mark(fields: Fields) -> str:
+    return digest(json.dumps([fields.get("tool_name"), fields.get("tool_input")], sort_keys=True))
+
+
+def _notified(message: str, memory: Memory) -> Results:
+    if ending := compiled(JOB_ENDED).search(message[-200:]):
+        memory, command = memory.collected(ending[1])
+        if command:
+            ran = host.ask(TOOLS["Bash"], {"command": command})
+            return Results(memory, [exited(ran, int(ending[2] or 0), "")])
+    return Results(memory)
+
+
+def _end_of_log(session: str) -> bytes:
+    return tail(f"{host.Copilot.layout.user_folder()}/session-state/{session}/events.jsonl", TAIL)
+
+
+def _main(parent: str) -> str:
+    """A sub-agent's parent may be another, which has no log of its own."""
+    if parent and not _end_of_log(parent):
+        with suppress(OSError):
+            logs = sorted(host.Copilot().log_folders(), key=os.path.getmtime)
+            for session in (log.parent.name for log in logs[-10:]):
+                if parent.encode(errors="replace") in _end_of_log(session):
+                    return session
+    return parent
+
+
+def _last_reply(session: str, agent: str) -> Fields:
+    for line in reversed(_end_of_log(session).splitlines()):
+        if line.startswith(b'{"type":"assistant.message"'):
+            with suppress(ValueError):
+                if first(event := json.loads(line), "agentId") == agent:
+                    return as_mapping(event.get("data"))
+    return {}
