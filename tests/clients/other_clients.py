@@ -1,4 +1,4 @@
-"""The clients whose logs are read, but which run no hook of ours."""
+"""The clients that run none of our workflows."""
 
 import json
 import platform

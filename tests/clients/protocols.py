@@ -173,6 +173,8 @@ def copilot_tool(call):
     match call:
         case Read(path):
             return "view", {"path": path}
+        case Write(path, text):
+            return "create", {"path": path, "file_text": text}
         case Edit(path, old, new):
             return "edit", {"path": path, "old_str": old, "new_str": new}
         case Spawn(task):
@@ -207,6 +209,8 @@ def gemini_tool(call):
             return "run_shell_command", {"command": command}
         case Read(path):
             return "read_file", {"file_path": path}
+        case Write(path, text):
+            return "write_file", {"file_path": path, "content": text}
         case Edit(path, old, new):
             change = {"old_string": old, "new_string": new, "instruction": "Scripted"}
             return "replace", {"file_path": path, **change}
