@@ -148,13 +148,18 @@ def _count_repeats(
         return (), 1
     if passed and (call.kind not in REPEATABLE or call.program in WATCHERS):
         return repeats, 1
-    key = f"{call.input}/{call.result if passed else call.signature_default}"
+    key = f"{_place(call)}/{call.result if passed else call.signature_default}"
     times = dict(repeats).get(key, 0) + 1
     if changed:
         return ((key, times),), times
     # A call that shows something new breaks the circle.
     others = [(k, n if times > 1 else 1) for k, n in repeats if k != key]
     return (*others, (key, times))[-MEMORY:], times
+
+
+def _place(call: Call) -> str | None:
+    """The same command in another folder is another call."""
+    return f"{call.input}@{call.folder}" if call.folder else call.input
 
 
 def _meet(state: State, call: Call, times: int) -> State:
@@ -198,7 +203,7 @@ def _obstacle_of(state: State, call: Call) -> Obstacle:
     if call.kind == "edit":
         new = Obstacle(call.path or call.tool, "edit")
     else:
-        new = Obstacle(f"{call.input}/{call.result}", "loop")
+        new = Obstacle(f"{_place(call)}/{call.result}", "loop")
     return next((each for each in state.open if each.key == new.key), new)
 
 

@@ -13,6 +13,7 @@ from typing import Literal, NamedTuple
 from pua_lib.core.events import Call, CheckKind
 
 Result = Literal["passed", "failed", "unstarted", "unknown"]
+BAD = ("failed", "unstarted")
 # The fields of a call that this module reads.
 FACTS = (
     "outcome", "failure_class", "error_cut", "checks", "check", "check_kind", "suite", "target",
@@ -67,7 +68,7 @@ def checks_of(call: Call) -> tuple[Check, ...]:
 
 def failures(call: Call) -> tuple[Check, ...]:
     """What has to pass before this failed call is put right."""
-    if found := [each for each in checks_of(call) if each.result in ("failed", "unstarted")]:
+    if found := [each for each in checks_of(call) if each.result in BAD]:
         return tuple(found)
     if call.checks or not call.check_kind:
         return (Check(call.check, folder=call.folder),)
@@ -91,6 +92,15 @@ def passes(call: Call) -> tuple[Check, ...]:
 def still_failing(failing: tuple[Check, ...], call: Call) -> tuple[Check, ...]:
     passed = passes(call) if failing else ()
     return tuple(each for each in failing if not any(one.clears(each) for one in passed))
+
+
+def runs_again(failed: str, later: str) -> bool:
+    """Whether a later call took up a check that had failed, each given as its `Call.checks`."""
+    wanted = [each._replace(result="failed") for each in _read(None, failed) if each.result in BAD]
+    ran = [
+        each._replace(result="passed") for each in _read(None, later) if each.result != "unknown"
+    ]
+    return any(one.clears(each) for one in ran for each in wanted)
 
 
 def may_clear(call: Call, failed: Check) -> bool:

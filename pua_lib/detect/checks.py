@@ -49,9 +49,9 @@ def check_facts(
     runs = list(islice(_runs(exchange, command), MAX_CHECKS))
     main = next((run for run in runs if run.step.kind == command.kind), None)
     if not main:
-        return {}
+        return {"folder": _folder(exchange.folder, exchange.project)[0]} if exchange.folder else {}
     output = exchange.output[-TAIL:].strip()
-    facts: dict[str, Any] = {"folder": _folder(main, exchange)[0]}
+    facts: dict[str, Any] = {"folder": _folder(main.folder, exchange.project)[0]}
     if command.kind:
         scope = scopes(main.step)[0]
         facts["suite"] = digest(scope.suite)
@@ -84,13 +84,13 @@ def _runs(exchange: Exchange, command: Command) -> Iterator[Run]:
             yield Run(step, command.steps[at + 1 :], chain, folder, stashed)
 
 
-def _folder(run: Run, exchange: Exchange) -> tuple[str | None, bool]:
+def _folder(folder: str, project: str | None) -> tuple[str | None, bool]:
     """Its last name, since one command says `cd api` and the next `cd /work/api`, and whether it
     is known to be only a part of the project."""
-    project = (exchange.project or "").replace("\\", "/").rstrip("/").lower()
-    path = posixpath.normpath(run.folder).lower()
+    project = (project or "").replace("\\", "/").rstrip("/").lower()
+    path = posixpath.normpath(folder.replace("\\", "/")).lower()
     is_absolute = path[:1] in "/~$" or path[1:2] == ":"
-    if run.folder and project and not is_absolute:
+    if folder and project and not is_absolute:
         path = posixpath.normpath(f"{project}/{path}")
     name = path.rpartition("/")[2]
     if not compiled(r"\w[\w .@+-]*").fullmatch(name):
@@ -223,7 +223,7 @@ def _checks(run: Run, result: Result, exchange: Exchange) -> Iterator[Check]:
     elif run.step.program == "pytest":
         # A plain `pytest` and `pytest tests` are one run, unless a test lies elsewhere.
         found = [s._replace(path=s.path or _test_folder(exchange.output)) for s in found]
-    folder, is_part = _folder(run, exchange)
+    folder, is_part = _folder(run.folder, exchange.project)
     for scope in found:
         yield Check(None, *_hashed(scope, result, folder, is_part), folder, scope.kind, result)
 

@@ -5,7 +5,9 @@ PROGRAMS = """
 basename bash bat bazel bc biome black brew bun bundle bunx bzip2 cargo cat cc cd chmod choco chown
 chromium clang clang++ clang-format clang-tidy claude cmake cmd cmp codex column comm command
 composer conda convert corepack coverage cp ctest curl cut cypress dart date dd deno df diff dig
-dirname django-admin dnf docker docker-compose dos2unix dot dotnet dpkg du echo ed elixir emacs env
+dirname django-admin dnf docker docker-compose
+docker-buildx docker-model docker-sbom docker-scout
+dos2unix dot dotnet dpkg du echo ed elixir emacs env
 esbuild eslint eval exec exit expect export false fd ffmpeg ffprobe file find flake8 flutter fly
 free fzf g++ gcc gcloud gdb gem gh git git-lfs glab go gofmt golangci-lint gpg gradle gradlew grep
 gtimeout gunicorn gunzip gzip hatch head helm hexdump hostname hugo id ifconfig install ip ipython

@@ -33,10 +33,6 @@ ANSWERS: dict[str, tuple[int, ...]] = {
     r"robocopy ": (1, 2, 3, 4, 5, 6, 7),
 }
 SILENCED = r"(?i)SilentlyContinue|-(?:ErrorAction|ea)[ :](?:Ignore|0)\b|2> ?\$null"
-PASSED = (
-    r"(?:=+ )?\d+ passed(?:, \d+ (?:skipped|warnings?|deselected|xfailed))* in |OK(?: \(|$)|ok +\t"
-    r"|\s*Tests:? +\d+ passed|test result: ok|(?:\[INFO\] )?BUILD SUCCESS|\W*built in \d"
-)
 SIGPIPE = 141
 PROBES = ("Stop-Process", "Test-", "Resolve-")
 SCRIPTS = (".sh", ".ps1", ".cmd", ".bat")
@@ -111,7 +107,12 @@ def _is_powershells_doing(
     if RELAYED not in exchange.output or output.find(table.SHELL_RULES):
         return False
     asks_version = not {"-version", "--version"}.isdisjoint(chain[0].arguments)
-    return asks_version or any(map(compiled(PASSED).match, output.lines[-5:]))
+    return asks_version or any(map(_says_passed, output.lines[-5:]))
+
+
+def _says_passed(line: str) -> bool:
+    says = any(compiled(words).search(line) for words in table.PASSED.values())
+    return says and not Output(line).find(table.CHECK_FAILED)
 
 
 def _shows_error(output: Output, question: Invocation) -> bool:
@@ -138,10 +139,7 @@ def is_masked(exchange: Exchange, command: Command) -> bool:
     after_checks = (steps[at + 1 :] for at, step in enumerate(steps[:500]) if step.kind)
     if any(echoed_code(later, exchange.command, exchange.output) for later in after_checks):
         return True
-    if (
-        _prints_old_log(steps)
-        and sum(map(bool, map(compiled(PASSED).match, output.lines))) >= len(checks) > 0
-    ):
+    if _prints_old_log(steps) and sum(map(_says_passed, output.lines)) >= len(checks) > 0:
         return False
     return bool(
         output.find(table.CHECK_FAILED)

@@ -8,6 +8,7 @@ from pua_lib.core.policy_files import load_policy
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.exchange import Exchange
 from tests.core.replaying import replayed
+from tests.detect import calls
 
 ERROR = "FAILED tests/test_cart.py::test_total - KeyError: 'price'\n1 failed in 0.1s"
 OTHER = "FAILED tests/test_cart.py::test_empty - IndexError: none\n1 failed in 0.1s"
@@ -144,6 +145,14 @@ def test_only_its_own_check_shows_that_an_obstacle_gave_way(failing, passing, ga
     events = [shell(failing), EDIT] * 3 + [passing]
     assert where("breakthrough", events) == ([6] if gave_way else [])
     assert calls_until_cleared(events) == [*([6, 5, 4, 3, 2, 1] if gave_way else [None] * 6), None]
+
+
+@pytest.mark.parametrize(("command", "code"), [("git status", 0), ("npx tsc", 2)])
+@pytest.mark.parametrize(("folders", "nudges"), [("abc", []), ("aaa", [2])])
+def test_a_command_in_another_folder_is_no_repeat(command, code, folders, nudges):
+    assert (
+        where("nudge", [calls.shell(command, "same", code, folder=at) for at in folders]) == nudges
+    )
 
 
 def test_another_tests_pass_leaves_the_count():

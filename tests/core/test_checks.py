@@ -4,7 +4,7 @@ import pytest
 
 from pua_lib.codec import decode, encode
 from pua_lib.core import attempts
-from pua_lib.core.checks import failures, still_failing
+from pua_lib.core.checks import failures, runs_again, still_failing
 from pua_lib.core.events import Call
 from pua_lib.workflows.delivery import evidence
 from tests.detect.calls import shell
@@ -131,6 +131,12 @@ def test_a_pass_in_another_working_folder_does_not_count():
 def test_a_rerun_whose_result_is_hidden_leaves_it_unknown():
     hidden = run("ruff check . | grep cart")
     assert standing(run("ruff check .", LINT, 1), hidden, run("pytest", GREEN)) == "unknown"
+
+
+def test_gaps_see_a_check_run_again_inside_a_chain():
+    missing = run("ruff check .", "bash: ruff: command not found", 127).checks
+    assert runs_again(missing, run("uv run ruff check . && pytest", TEST, 1).checks)
+    assert not runs_again(missing, run("flake8 && pytest", GREEN).checks)
 
 
 def test_what_fails_beside_the_checks_is_no_failed_check():

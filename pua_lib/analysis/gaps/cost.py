@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pua_lib.analysis.gaps.hits import actor, provides
+from pua_lib.core.checks import runs_again
 from pua_lib.store.histories import nearest, python_values
 from pua_lib.store.logs import Logs
 from pua_lib.store.schema import position
@@ -121,6 +122,7 @@ class Calls:
             texts(steps.check),
         )
         self.check_kind, self.turn = texts(steps.check_kind), steps.turn.tolist()
+        self.checks = texts(steps.checks)
         self.edits = steps.edits.fillna(False).tolist()
         self.vetoed = (steps.refused_by == "person").tolist()
         self.repairs = ((steps.habit == "install") | steps.program.isin(REPAIRS)).tolist()
@@ -147,7 +149,8 @@ class Calls:
         return self._repair_of_machine(row, later, subject)
 
     def _is_retry(self, row: int, at: int) -> bool:
-        return any(key[row] and key[row] == key[at] for key in (self.check, self.check_kind))
+        is_alike = any(key[row] and key[row] == key[at] for key in (self.check, self.check_kind))
+        return is_alike or runs_again(self.checks[row], self.checks[at])
 
     def _went_unheeded(self, row: int, later: list[int]) -> bool:
         """An agent that goes on to edit has seen the failure, and has lost nothing."""

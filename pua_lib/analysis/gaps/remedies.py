@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from pua_lib.analysis.gaps.cost import CHECKS, WINDOW
+from pua_lib.core.checks import runs_again
 from pua_lib.detect import programs
 from pua_lib.detect.shell import Simple, base_name, split
 from pua_lib.detect.signature import INSTALLS
@@ -41,6 +42,7 @@ def remedies(steps: pd.DataFrame, hits: pd.DataFrame) -> pd.DataFrame:
         {at for row in wanted.row for at in range(row, min(row + WINDOW + 1, len(steps)))}
     )
     nearby = steps[[*columns, "command", "file"]].loc[near].astype(object)
+    nearby["checks"] = steps.checks.loc[near].fillna("")
     calls = dict(zip(near, nearby.itertuples(), strict=True))
     found, nothing = {}, Remedy()
     for label, row, gap, subject in wanted[["row", "gap", "subject"]].itertuples():
@@ -85,6 +87,7 @@ def _way(hit: Any, subject: str, later: list[Any]) -> Remedy:
             call.program == program
             and (hit.failure_class != "missing_module" or call.check_kind == hit.check_kind)
         )
+        is_retry = is_retry or runs_again(hit.checks, call.checks)
         got_past = call.outcome == "ok" or call.failure_class in CHECKS
         # `x || true` succeeds whatever x does.
         if not (is_retry and got_past) or "||" in call.command:
