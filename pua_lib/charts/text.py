@@ -10,8 +10,8 @@ from urllib.parse import urlencode
 import pandas as pd
 
 from pua_lib.core.policy import Policy
-from pua_lib.messages import counted, shorten
-from pua_lib.store.logs import Logs, on_old_rules
+from pua_lib.messages import shorten
+from pua_lib.store.logs import Logs, old_rules_notice
 
 # All that HTML, Markdown or plotly could act on. An underscore inside a word means nothing.
 _ACTIVE = re.compile(r"""[&<>"'`*\[\]\\|${}]|(?<![^\W_])_|_(?![^\W_])""")
@@ -135,7 +135,6 @@ def source(logs: Logs, policy: Policy | None = None) -> Html:
         if logs.text
         else "Text-free: no excerpts or paths, and private names are numbers."
     )
-    old = on_old_rules(logs)
-    stale = f" Read under older rules: {counted(old, 'session')}." if old else ""
+    stale = f" {old_rules_notice(logs)}".rstrip()
     named = markup(" Policy: <code>{}</code>.", policy.name) if policy else ""
     return Html(f'<p class="pua-source">{whose} {text}{stale}{named}</p>')

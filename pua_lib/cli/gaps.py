@@ -55,7 +55,7 @@ def gaps(
     """Rank where time and money go, with a fix for each cause."""
     from pua_lib.analysis.gaps.compare import compare_gaps
     from pua_lib.analysis.gaps.ledger import read_ledger
-    from pua_lib.analysis.gaps.ranking import NEED_NEW_FACTS, gaps_in, on_old_facts
+    from pua_lib.analysis.gaps.ranking import gaps_in
     from pua_lib.store.filters import moment
 
     if rules and (json or compare is not None):
@@ -63,12 +63,6 @@ def gaps(
     if compare is not None:
         moment(compare)  # A mistyped date is refused before the logs are read.
     loaded = options.load_logs(context)
-    if old := on_old_facts(loaded):
-        log.warning(
-            "%s came from an older store. Ingest their logs again to find these gaps in them: %s.",
-            counted(old, "session"),
-            ", ".join(NEED_NEW_FACTS),
-        )
     if rules:
         _print_rules(loaded, policy, context.params["project"] or (), mine and not logs)
     elif compare is None:

@@ -17,6 +17,7 @@ def ingest(
     ],
     logs: options.LogPaths = None,
     mine: options.Mine = False,
+    no_cache: options.NoCache = False,
     outcomes: options.Outcomes = None,
     policy: Annotated[
         str | None,

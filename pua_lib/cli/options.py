@@ -46,7 +46,7 @@ LogPaths = Annotated[
 ]
 Mine = Annotated[bool, typer.Option("--mine", help=f"Add your logs of {USUAL_HOSTS}.")]
 NoCache = Annotated[
-    bool, typer.Option("--no-cache", help="With --mine: neither use nor write its cache.")
+    bool, typer.Option("--no-cache", help="With --mine: leave out your history, and keep nothing.")
 ]
 Outcomes = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Which sessions resolved their task.")
@@ -113,7 +113,8 @@ def _usual_policy(mine: bool) -> str:
     from pua_lib.core.policy_files import load_policy
     from pua_lib.live import config
 
-    switches, problems = config.load({})
+    # Checking a flavour would write a cache.
+    switches, problems = config.load({"flavor": None})
     for problem in problems:
         say(f"Problem: {problem}")
     try:
@@ -138,7 +139,7 @@ def processes(workers: int | None) -> int:
 
 def load_logs(context: typer.Context, read: "Callable[..., Logs] | None" = None) -> "Logs":
     """Read `logs` as the command's shared options say, and report what could not be read."""
-    from pua_lib.store.logs import load, on_old_rules
+    from pua_lib.store.logs import load, old_rules_notice
 
     # Else each process that we start would take a `signal.py` in this folder for Python's own.
     os.environ["PYTHONSAFEPATH"] = "1"
@@ -155,11 +156,13 @@ def load_logs(context: typer.Context, read: "Callable[..., Logs] | None" = None)
             show(done, total)
 
         logs = (read or load)(*given["logs"] or (), workers=workers, progress=advance, **options)
-    # A store's problems were reported when it was made. Those in the cache are told each time.
-    if files_read or (given["mine"] and not read):
+    # A store's problems were reported when it was made. Those of --mine are told each time.
+    is_own = given["mine"] and not read
+    if files_read or is_own:
         _report_problems(logs)
-    if old := on_old_rules(logs):
-        say(f"{old:,} sessions were read under older rules; ingest again where their logs exist.")
+    # The history has just read again all that it can.
+    if (notice := old_rules_notice(logs)) and not is_own:
+        say(notice)
     return logs
 
 
@@ -178,6 +181,7 @@ def _report_problems(logs: "Logs") -> None:
     for kind, wording in {
         "skipped": "Skipped {log}: {detail}",
         "broken_line": "Skipped {times} broken line(s) in {log}: {detail}",
+        "lookalike": "Note: {log}: {detail}",
         "no_calls": "Warning: {log}: {detail}",
         "unknown_outcomes": "Warning: {log}: {detail}, so its failures may be missed",
     }.items():

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from pua_lib.core.events import Arrival, Call, Compaction, Interrupt, Offer, Prompt, Reply, Session
 from pua_lib.core.policy import TextSettings
-from pua_lib.detect import RULES_VERSION
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.digest import digest
 from pua_lib.detect.exchange import Exchange
@@ -268,7 +267,6 @@ class Transcript:
             log=log,
             started=self.session.started or min(self._times, default=None),
             ended=self.ended,
-            rules=RULES_VERSION,
         )
         return session, events
 

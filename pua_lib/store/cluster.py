@@ -9,8 +9,8 @@ from importlib.metadata import version
 from pkgutil import resolve_name
 from typing import Any, TypeVar
 
-from pua_lib.detect import RULES_VERSION
 from pua_lib.errors import PuaError
+from pua_lib.store.rules import CODE
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -68,7 +68,7 @@ def _require_installed(run: Callable[..., object], place: str) -> None:
 
 def _release() -> str:
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    return f"pua-lib {version('pua-lib')} (rules {RULES_VERSION}) on Python {python}"
+    return f"pua-lib {version('pua-lib')} (rules {CODE}) on Python {python}"
 
 
 def _run(release: str, work: Callable[[Task], Result], task: Task) -> Result:

@@ -4,16 +4,16 @@ A row of the table `fingerprints` holds a one-way hash of a call's or a reply's 
 one, since it could confirm a guess at the words. A row without a uid holds a stage of a run.
 """
 
+from itertools import count
+
 import pandas as pd
 
 from pua_lib.detect.digest import digest
-from pua_lib.store.schema import EVENT_TABLES, Tables, conform, marked, position, relabel
+from pua_lib.store.merge import host_id
+from pua_lib.store.rules import fingerprint
+from pua_lib.store.schema import EVENT_TABLES, Tables, conform, position, treated
 
 _PRINTED = ("calls", "replies")
-
-
-def fingerprint(name: str) -> int:
-    return int(digest(f"fingerprint {name}"), 16) >> 1
 
 
 def with_fingerprints(tables: Tables) -> Tables:
@@ -31,8 +31,18 @@ def with_fingerprints(tables: Tables) -> Tables:
     return tables | {"fingerprints": conform("fingerprints", prints)}
 
 
-def relink(part: Tables, tables: Tables) -> Tables:
-    """A text-free `part`, in which the events that `tables` holds too have their uids there."""
+def relinked(part: Tables, tables: Tables) -> Tables:
+    """A text-free `part`, in which what `tables` holds too has the uids and ids that it has there.
+
+    Its other serial numbers get a tag, so that they equal none of another snapshot's.
+    """
+    held = pd.concat([tables[table].uid for table in EVENT_TABLES])
+    tag = next(number for number in count(1) if not held.str.endswith(f".{number}").any())
+
+    def tagged(value: str) -> str:
+        return f"{value}.{tag}" if value.startswith("#") else value
+
+    part = treated(part, dict.fromkeys(("hash", "private", "name"), tagged))
     ours, theirs = with_fingerprints(tables)["fingerprints"], part["fingerprints"]
     shared = theirs.dropna().merge(ours.dropna(), on="value", suffixes=("", "_known"))
     links = [shared]
@@ -45,16 +55,15 @@ def relink(part: Tables, tables: Tables) -> Tables:
             on = ["session_known", "time", "nth"]
             links.append(mine.merge(known, on=on, suffixes=("", "_known")))
     uids = {old: new for link in links for old, new in zip(link.uid, link.uid_known, strict=True)}
-    return {
-        table: frame.assign(
-            **{
-                name: relabel(frame[name], lambda uid: uids.get(uid, uid))
-                for name in marked(table, "hash")
-                if name in ("uid", "call")
-            }
-        )
-        for table, frame in part.items()
-    }
+    # The first release hashed an id together with its suffix.
+    known_ids = tables["sessions"].session.tolist()
+    true = {digest(name): name for full in known_ids for name in (full, host_id(full))}
+
+    def true_id(session: str) -> str:
+        name, mark, suffix = session.partition("~")
+        return true.get(name, name) + mark + suffix
+
+    return treated(part, {"session": true_id, "hash": lambda uid: uids.get(uid, uid)})
 
 
 def _numbered(events: pd.DataFrame) -> pd.DataFrame:

@@ -1,17 +1,21 @@
 """A store on disk.
 
-Tables are named after a hash of their content, which is checked at each read. The manifest is
-replaced last, in one step, so a write that is cut short leaves the earlier store whole. Writers
-take turns; readers need not.
+A table lies in one or more files, each named after a hash of its content, which is checked at each
+read. The manifest is replaced last, in one step, so a write that is cut short leaves the earlier
+store whole. Writers take turns; readers need not.
 """
 
+import logging
+import os
 import re
 import shlex
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 import pandas as pd
@@ -21,115 +25,156 @@ from pyarrow.parquet import ParquetFile
 from pua_lib.core.policy import TextSettings
 from pua_lib.errors import PuaError
 from pua_lib.files import locked, write
-from pua_lib.store.names import without_secret_names
-from pua_lib.store.schema import TABLES, Store, conform, from_arrow, from_rows
+from pua_lib.store.migrations import CACHE_MARKER, upgrade_manifest, upgrade_tables
+from pua_lib.store.schema import BY_SESSION, EVENT_TABLES, TABLES, Store, conform, joined, position
 
-FORMAT = 1
+log = logging.getLogger(__name__)
+
+FORMAT = 2
 MANIFEST = "manifest.json"
 # The ending of a file that was set aside when the store was mended.
 SET_ASIDE = ".damaged"
-# Marks the cache of `--mine`, whose rows are not merged and do not last.
-CACHE_MARKER = ".pua-cache"
+# A log that changes costs the rewriting of one file a table, so files are kept to about this size.
+# Smaller ones are joined when a table has too many.
+FILE_ROWS, MOST_SMALL_FILES = 30_000, 8
 _TABLE_FILE = re.compile(rf"({'|'.join(TABLES)})-[0-9a-f]{{12}}\.parquet")
 _DRAFT = re.compile(rf"\.?(?:{_TABLE_FILE.pattern}|manifest\.json)(?:\.\w+)*\.tmp")
 # Only where a folder cannot be locked itself.
 _LOCK = ".pua.lock"
-_KIND = "pua-lib store"
 
 
 class DamagedStore(PuaError):
     """Some file of a store is missing or is not what was written."""
 
 
-class _Header(msgspec.Struct):
+class Manifest(msgspec.Struct):
     kind: Literal["pua-lib store"]
     format: int
-
-
-class Manifest(_Header):
     text: bool
+    merged: bool
     exclusions: tuple[str, ...]
     phrases: tuple[str, ...]
-    tables: dict[str, str]
-    # Of the exclusions and phrases. The first release wrote none.
+    tables: dict[str, list[str]]
     checksum: str | None = None
 
+    def signed(self) -> "Manifest":
+        content = msgspec.json.encode(msgspec.structs.replace(self, checksum=None))
+        return msgspec.structs.replace(self, checksum=_checksum(content))
 
-def table_files(folder: Path) -> list[Path]:
-    return [path for path in folder.glob("*.parquet") if _TABLE_FILE.fullmatch(path.name)]
+    def files(self) -> list[str]:
+        return [name for table in TABLES for name in self.tables.get(table, ())]
 
 
 def is_store(folder: Path) -> bool:
     """Whether the folder is a store, sound or damaged."""
-    manifest = folder / MANIFEST
-    return bool(table_files(folder)) or (
-        manifest.is_file() and _KIND.encode() in manifest.read_bytes()
-    )
+    return bool(_table_files(folder)) or b"pua-lib store" in manifest_bytes(folder)
 
 
-def refuse_cache(folder: Path) -> None:
-    if (folder / CACHE_MARKER).exists():
-        raise PuaError(
-            f"{folder} is the cache of --mine, not a store; "
-            "make a store with `pua ingest --mine -o NEW_FOLDER`"
-        )
+def manifest_bytes(folder: Path) -> bytes:
+    """They change with every write."""
+    return _read(folder / MANIFEST) if os.path.isfile(folder / MANIFEST) else b""  # noqa: PTH113
+
+
+def own_files(folder: Path) -> list[Path]:
+    others = (folder / name for name in (MANIFEST, CACHE_MARKER))
+    return [*_written(folder), *folder.glob(f"*{SET_ASIDE}"), *filter(Path.exists, others)]
 
 
 def read_store(folder: Path) -> Store:
-    try:
-        while True:
-            manifest = read_manifest(folder)
-            try:
-                tables = {
-                    table: read_table(folder / name) if name else from_rows(table)
-                    for table, name in zip(TABLES, map(manifest.tables.get, TABLES), strict=True)
-                }
-                break
-            except DamagedStore:
-                # Unless a writer has replaced the tables meanwhile, one is really missing.
-                if read_manifest(folder) == manifest:
-                    raise
-    except DamagedStore as error:
-        name = shlex.quote(str(folder))
-        raise DamagedStore(
-            f"{folder} is a damaged store: {error}. Restore it from a backup, or mend it with "
-            f"`pua ingest {name} -o {name}` (add --no-text if it is text-free, and any logs that "
-            "it should read again)"
-        ) from None
-    reading = TextSettings(manifest.exclusions, manifest.phrases)
-    # The first release kept names as they were.
-    is_clean = manifest.checksum or not manifest.text
-    return Store(tables if is_clean else without_secret_names(tables), manifest.text, reading)
+    while True:
+        seen = manifest_bytes(folder)
+        try:
+            manifest = _read_manifest(folder)
+            with ThreadPoolExecutor() as pool:
+                names = manifest.files()
+                parts = list(pool.map(_read_part, map(folder.joinpath, names)))
+            return _assembled(manifest, dict(zip(names, parts, strict=True)))
+        except DamagedStore as error:
+            # Unless a writer has replaced the tables meanwhile, one is really missing.
+            if manifest_bytes(folder) == seen:
+                name = shlex.quote(str(folder))
+                raise DamagedStore(
+                    f"{folder} is a damaged store: {error}. Restore it from a backup, or mend it "
+                    f"with `pua ingest {name} -o {name}` (add --no-text if it is text-free, and "
+                    "any logs that it should read again)"
+                ) from None
 
 
-def read_manifest(folder: Path) -> Manifest:
-    raw = _read(folder / MANIFEST)
+def salvage(folder: Path) -> Store:
+    """What the sound files of a damaged store hold, as if read under older rules."""
+    names = [path.name for path in sorted(_table_files(folder), key=os.path.getmtime)]
     try:
-        version = msgspec.json.decode(raw, type=_Header).format
-        if version > FORMAT:
+        manifest = _read_manifest(folder)
+    except DamagedStore:
+        # Format 1, in case it was. Of two generations of a row, the older is the whole one.
+        manifest = Manifest("pua-lib store", 1, True, False, (), (), {"sessions": names})
+    parts = {
+        name: _read_part(folder / name) for name in manifest.files() if _is_sound(folder / name)
+    }
+    lost = " and ".join(sorted(set(map(_table_of, set(manifest.files()) - set(parts)))))
+    told = f"Its {lost} come back only from logs that still exist." if lost else "No row is lost."
+    log.warning("Mending the damaged store %s. %s", folder, told)
+    store = _assembled(manifest, parts)
+    tables = store.tables | {
+        table: store.tables[table].drop_duplicates(["session", "seq"]) for table in BY_SESSION
+    }
+    # Events whose session is lost get one that says only when it ran.
+    events = pd.concat([tables[table][["session", "time"]] for table in EVENT_TABLES])
+    spans = events.groupby("session", sort=False).time.agg(started="min", ended="max")
+    sessions = pd.concat([tables["sessions"], spans.reset_index().assign(host="unknown")])
+    sessions = conform("sessions", sessions.drop_duplicates("session").assign(rules=0))
+    prints = tables["fingerprints"]
+    tables |= {
+        "sessions": sessions,
+        "fingerprints": prints[prints.session.isin(sessions.session)],
+        "files": conform("files", tables["files"].assign(rules=0, stamp=None)),
+    }
+    text = store.text and not tables["calls"].uid.str.startswith("#").any()
+    return Store(tables, text, store.reading, merged=False)
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    try:
+        fields = msgspec.json.decode(_read(folder / MANIFEST), type=dict[str, Any])
+        if (version := fields["format"]) > FORMAT:
             raise PuaError(
                 f"{folder} is a store of format {version}, newer than this pua-lib reads "
                 f"({FORMAT}); upgrade pua-lib"
             )
-        manifest = msgspec.json.decode(raw, type=Manifest)
-    except (msgspec.MsgspecError, UnicodeError) as error:
-        raise DamagedStore(f"{MANIFEST} cannot be understood ({error})") from None
-    names = manifest.tables.items()
-    is_listed = all(re.fullmatch(rf"{re.escape(key)}-\w+\.parquet", name) for key, name in names)
+        fields = upgrade_manifest(fields, folder) if version < FORMAT else fields
+        manifest = msgspec.convert(fields, Manifest)
+        names = [(table, name) for table, names in manifest.tables.items() for name in names]
+        is_listed = all(re.fullmatch(rf"{re.escape(key)}-\w+\.parquet", it) for key, it in names)
+        if is_listed and (version < FORMAT or manifest == manifest.signed()):
+            return manifest
+    except (msgspec.MsgspecError, LookupError, TypeError, ValueError, RecursionError):
+        pass
+    raise DamagedStore(f"{MANIFEST} is not as it was written")
+
+
+def _assembled(manifest: Manifest, parts: dict[str, pa.Table]) -> Store:
+    tables = {
+        table: joined(table, [part for name, part in parts.items() if _table_of(name) == table])
+        for table in TABLES
+    }
+    if manifest.format < FORMAT and manifest.text:
+        tables = upgrade_tables(tables)
     reading = TextSettings(manifest.exclusions, manifest.phrases)
-    if not is_listed or manifest.checksum not in (None, _checksum(msgspec.json.encode(reading))):
-        raise DamagedStore(f"{MANIFEST} is not as it was written")
-    return manifest
+    return Store(tables, manifest.text, reading, manifest.merged)
 
 
-def read_table(path: Path) -> pd.DataFrame:
-    content, table = _read(path), path.name.partition("-")[0]
-    if path.name != _file_name(table, content):
+def _read_part(path: Path, columns: list[str] | None = None) -> pa.Table:
+    content = _read(path)
+    if path.name != _file_name(_table_of(path.name), content):
         raise DamagedStore(f"{path.name} does not match its checksum")
     try:
-        return conform(table, from_arrow(ParquetFile(pa.BufferReader(content)).read()))
-    except (pa.ArrowException, OSError, TypeError, ValueError):
+        return ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+    except (pa.ArrowException, OSError, ValueError):
         raise DamagedStore(f"{path.name} is no table of a store") from None
+
+
+def _is_sound(path: Path) -> bool:
+    return path.is_file() and path.name == _file_name(_table_of(path.name), _read(path))
 
 
 def _read(path: Path) -> bytes:
@@ -149,9 +194,23 @@ def _file_name(table: str, content: bytes) -> str:
     return f"{table}-{_checksum(content)}.parquet"
 
 
+def _table_of(name: str) -> str:
+    return name.partition("-")[0]
+
+
+def _table_files(folder: Path) -> list[Path]:
+    return [path for path in folder.glob("*.parquet") if _TABLE_FILE.fullmatch(path.name)]
+
+
+def _written(folder: Path) -> list[Path]:
+    drafts = [path for path in folder.glob("*.tmp") if _DRAFT.fullmatch(path.name)]
+    return [*_table_files(folder), *drafts]
+
+
 def check_target(folder: Path) -> None:
     """Refuse to write among somebody else's files."""
-    refuse_cache(folder)
+    if (folder / CACHE_MARKER).exists():
+        raise PuaError(f"{folder} is the cache of an earlier --mine; choose another folder")
     if not folder.exists() or is_store(folder):
         return
     if folder.is_dir():
@@ -160,6 +219,14 @@ def check_target(folder: Path) -> None:
         if all(map(_DRAFT.fullmatch, names)) or is_store(folder):
             return
     raise PuaError(f"{folder} exists and is not a store; choose a new or empty folder")
+
+
+def is_tidy(folder: Path) -> bool:
+    """Whether a sound store is just as `write_store` leaves it."""
+    manifest = _read_manifest(folder)
+    is_open = manifest.text and os.name != "nt" and folder.stat().st_mode & 0o077
+    is_listed = {path.name for path in _written(folder)} == set(manifest.files())
+    return manifest.format == FORMAT and is_listed and not is_open
 
 
 @contextmanager
@@ -173,46 +240,62 @@ def writing(folder: Path) -> Iterator[None]:
         raise PuaError(f"cannot write the store {folder}: {error.strerror or error}") from None
 
 
-def write_store(store: Store, folder: Path, *, keep_set_aside: bool = False) -> None:
-    """Only while `writing`."""
+def write_store(store: Store, folder: Path, *, adding: bool = False, mending: bool = False) -> None:
+    """Only while `writing`. If the store was made by `adding` to this one, its files are reused."""
     if store.text:
         folder.chmod(0o700)
+    manifest = Manifest("pua-lib store", FORMAT, store.text, store.merged, *store.reading, {})
     if not is_store(folder):
         # So that tables without a manifest always mean damage, never a first write cut short.
-        _write_manifest(store, {}, folder)
-    names = {}
+        _write_manifest(manifest, folder)
+    before = _read_manifest(folder) if adding and not mending and not store.merged else None
+    held = before.tables if before and before.format == FORMAT else {}
+    for path in _table_files(folder) if mending else ():
+        if not _is_sound(path):
+            write(path.with_suffix(SET_ASIDE), path.read_bytes(), sync=True)
     for table in TABLES:
-        frame = conform(table, store.tables[table])
-        # Most columns are hashes, which a dictionary only makes larger.
-        content = frame.to_parquet(index=False, compression="zstd", use_dictionary=False)
-        names[table] = _file_name(table, content)
-        write(folder / names[table], content, sync=True)
-    _write_manifest(store, names, folder)
-    for path in [*stray_files(folder), *(() if keep_set_aside else folder.glob(f"*{SET_ASIDE}"))]:
-        path.unlink()
-    if store.text:
-        for path in [*table_files(folder), *folder.glob(f"*{SET_ASIDE}"), folder / MANIFEST]:
+        frame, kept = conform(table, store.tables[table]), list[str]()
+        parts: Iterable[pd.DataFrame] = [frame] if store.merged or len(frame) else []
+        if table in BY_SESSION and not store.merged:
+            kept, parts = _divided(frame, [folder / name for name in held.get(table, ())])
+        if names := [*kept, *(_write_part(table, part, folder) for part in parts)]:
+            manifest.tables[table] = names
+    _write_manifest(manifest, folder)
+    listed = {MANIFEST, *manifest.files()}
+    for path in own_files(folder):
+        if path.name not in listed and not (adding and path.suffix == SET_ASIDE):
+            path.unlink()
+        elif store.text:
             path.chmod(0o600)
 
 
-def stray_files(folder: Path) -> list[Path]:
-    """Earlier tables, and what a write that was cut short has left."""
-    listed = read_manifest(folder).tables.values()
-    return [path for path in _written(folder) if path.name not in listed]
+def _divided(frame: pd.DataFrame, files: Sequence[Path]) -> tuple[list[str], list[pd.DataFrame]]:
+    """The files that can stay, and the other rows in parts. No session is split between two.
+
+    Rows are never edited under their session's key, so it is enough to count them.
+    """
+    sizes = frame.session.value_counts().to_dict()
+    held = {path.name: Counter(_read_part(path, ["session"])[0].to_pylist()) for path in files}
+    held = {name: own for name, own in held.items() if own.items() <= sizes.items()}
+    small = [name for name, own in held.items() if own.total() < FILE_ROWS / 2]
+    kept = [name for name in held if len(small) < MOST_SMALL_FILES or name not in small]
+    written = pd.Series([session for name in kept for session in held[name]], dtype="str")
+    rest = frame[position(frame.session, written) < 0]
+    starts = position(rest.session, rest.session) // FILE_ROWS
+    return kept, [part for _, part in rest.groupby(starts)]
 
 
-def clear(folder: Path) -> None:
-    """Only while `writing`."""
-    for path in [*_written(folder), folder / MANIFEST, folder / CACHE_MARKER]:
-        path.unlink(missing_ok=True)
+def _write_part(table: str, frame: pd.DataFrame, folder: Path) -> str:
+    # Most columns are hashes, which a dictionary only makes larger.
+    content = frame.to_parquet(index=False, compression="zstd", use_dictionary=False)
+    return _put(folder / _file_name(table, content), content)
 
 
-def _written(folder: Path) -> list[Path]:
-    drafts = [path for path in folder.iterdir() if _DRAFT.fullmatch(path.name)]
-    return [*table_files(folder), *drafts]
+def _write_manifest(manifest: Manifest, folder: Path) -> None:
+    _put(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest.signed())) + b"\n")
 
 
-def _write_manifest(store: Store, names: dict[str, str], folder: Path) -> None:
-    checksum = _checksum(msgspec.json.encode(store.reading))
-    manifest = Manifest("pua-lib store", FORMAT, store.text, *store.reading, names, checksum)
-    write(folder / MANIFEST, msgspec.json.format(msgspec.json.encode(manifest)) + b"\n", sync=True)
+def _put(path: Path, content: bytes) -> str:
+    if not path.is_file() or path.read_bytes() != content:
+        write(path, content, sync=True)
+    return path.name

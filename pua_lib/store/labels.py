@@ -67,9 +67,9 @@ def attach(tables: Tables, path: Path) -> Tables:
     return tables | without_secret_names(labelled)
 
 
-def named_logs(files: Iterable[Path], path: Path) -> set[str]:
+def named_logs(sessions: pd.DataFrame, path: Path) -> set[str]:
     """The files to which the outcomes file gives a verdict of their own."""
-    logs = [safe_name(str(file)) for file in files]
+    logs = sessions.log.dropna().unique().tolist()
     names = _by_path(enumerate(logs))
     rows = (
         names.get(_normal(it.session), []) for it in read_outcomes(path) if it.resolved is not None

@@ -12,22 +12,20 @@ import pandas as pd
 
 from pua_lib.core.policy import Policy
 from pua_lib.core.policy_files import PolicyLike, is_preset, load_policy
-from pua_lib.detect import RULES_VERSION
 from pua_lib.detect.scrub import tilde
 from pua_lib.errors import PuaError
-from pua_lib.hosts import USUAL_HOSTS
-from pua_lib.hosts.find import usual_folders
 from pua_lib.resources import resource
-from pua_lib.store import cache
 from pua_lib.store.filters import Filters, Names, When
 from pua_lib.store.folder import write_store, writing
-from pua_lib.store.gather import Request, gather
+from pua_lib.store.gather import Request, add, empty, gather, sources
 from pua_lib.store.histories import histories, nearest, parts
+from pua_lib.store.merge import merge
 from pua_lib.store.names import safe_name
 from pua_lib.store.repositories import repositories
 from pua_lib.store.rows import Progress
+from pua_lib.store.rules import current_rules
 from pua_lib.store.schema import Store, look_up, relabel
-from pua_lib.store.update import update
+from pua_lib.store.update import history, ingest_into, kept_history, own_places
 from pua_lib.store.workers import Workers
 from pua_lib.workflows.marks import Stored
 
@@ -79,19 +77,18 @@ class Logs:
     def calls(self) -> pd.DataFrame:
         """A row per answered call.
 
-        `index` counts a session's calls from 0. `tokens` is the session's running total, so do
-        not sum it. Sum `call_tokens`: the replies since the call before, and on a session's last
-        call also those after it. Only sessions without a call are missing from that sum.
+        `index` counts a session's calls from 0. `call_tokens` has the replies since the call
+        before, and on a session's last call also those after it. Only sessions without a call are
+        missing from its sum.
         """
         calls, replies = self._store.tables["calls"], self.replies
-        each = total_tokens(replies)
-        running = each.fillna(0).groupby(replies.session).cumsum().array
-        last = nearest(calls, replies, "backward")
-        calls = calls.assign(tokens=running.take(last, allow_fill=True))
-        whole = look_up(calls.session, each.groupby(replies.session).sum(min_count=1))
-        so_far = calls.tokens.fillna(0).where(calls.session.duplicated(keep="last"), whole)
+        whole = look_up(
+            calls.session, total_tokens(replies).groupby(replies.session).sum(min_count=1)
+        )
+        so_far = tokens_so_far(calls, replies).fillna(0)
+        so_far = so_far.where(calls.session.duplicated(keep="last"), whole)
         spent = so_far - so_far.groupby(calls.session).shift(fill_value=0)
-        calls["call_tokens"] = spent.where(whole.notna())
+        calls = calls.assign(call_tokens=spent.where(whole.notna()))
         calls.insert(1, "index", calls.groupby("session").cumcount())
         return calls
 
@@ -143,13 +140,31 @@ def total_tokens(replies: pd.DataFrame) -> "pd.Series[int]":
     return reduce(lambda a, b: a.add(b, fill_value=0), (replies[name] for name in TOKENS))
 
 
+def tokens_so_far(calls: pd.DataFrame, replies: pd.DataFrame) -> "pd.Series[int]":
+    """For each call, its session's running total. Unknown before the first reply."""
+    running = total_tokens(replies).fillna(0).groupby(replies.session).cumsum().array
+    return pd.Series(
+        running.take(nearest(calls, replies, "backward"), allow_fill=True), calls.index
+    )
+
+
 def store_of(logs: Logs) -> Store:
     return logs._store
 
 
 def on_old_rules(logs: Logs) -> int:
     """How many sessions were last read under other rules than today's."""
-    return int(logs._store.tables["sessions"].rules.fillna(0).ne(RULES_VERSION).sum())
+    return int(logs._store.tables["sessions"].rules.fillna(0).ne(current_rules(logs._store)).sum())
+
+
+def old_rules_notice(logs: Logs) -> str:
+    """What commands and reports say about those sessions, if there are any."""
+    if logs.bundled or not (old := on_old_rules(logs)):
+        return ""
+    return (
+        f"{old:,} of {len(logs._store.tables['sessions']):,} sessions were read under older rules, "
+        "and may lack some gaps and costs. An ingest reads again those whose logs still exist."
+    )
 
 
 def full_histories(logs: Logs) -> Iterator[tuple[str, list[Stored]]]:
@@ -172,14 +187,6 @@ def _ancestors(sessions: "pd.Series[str]", links: "pd.Series[str]") -> "pd.Serie
         return session
 
     return relabel(sessions, top)
-
-
-def _own_logs(*, cached: bool) -> list[Path]:
-    if found := usual_folders():
-        return found
-    if cached:
-        cache.forget()
-    raise PuaError(f"found no log folder (looked for {USUAL_HOSTS}); name the folder instead")
 
 
 def plain_arguments(paths: Sequence[PathText], **options: Any) -> dict[str, Any]:
@@ -206,6 +213,7 @@ def load(
     *paths: PathText,
     mine: bool = False,
     no_cache: bool = False,
+    remember: bool = True,
     outcomes: PathText | None = None,
     policy: PolicyLike | None = None,
     no_text: bool = False,
@@ -224,8 +232,9 @@ def load(
     Args:
         paths: Log files, folders of them, and stores.
         mine: Add the logs of Claude Code, Codex, Pi, Gemini CLI, OpenCode and Copilot CLI.
-            What is read from them is kept in `~/.pua/mine-cache`, to be quicker next time.
-        no_cache: Neither read nor write that cache. The result is the same.
+            What is read from them is kept in `~/.pua/history`, and so outlives them.
+        no_cache: Read only the logs on disk, and neither use nor write that history.
+        remember: If false, use the history but write nothing.
         outcomes: A file that says which sessions resolved their task.
         policy: Needed only for its `guard.exclusions` and `frustration.phrases`.
         no_text: Drop all excerpts, paths and private names.
@@ -242,33 +251,41 @@ def load(
     Raises:
         PuaError: Nothing could be read, or nothing passes the filters.
     """
-    bundled = not paths and not mine
-    if bundled:
+    if not paths and not mine:
         log.warning(
             "No logs were named, so this uses the bundled public logs. Add --mine for yours."
         )
-    own = _own_logs(cached=not no_cache) if mine else []
+    corpus, named = resource("data") / "corpus", [*map(Path, paths)]
+    bundled = not mine and all(os.path.realpath(path) == os.path.realpath(corpus) for path in named)
+    has_history = mine and not no_cache
+    own = own_places(history=has_history) if mine else []
     request = Request(
-        [resource("data") / "corpus"] if bundled else [*map(Path, paths), *own],
+        [corpus] if bundled else [*named, *own],
         load_policy(policy).reading if policy else None,
         Path(outcomes) if outcomes else None,
         Filters(since, until, project, host, model, session),
         no_text,
         Workers(workers, scheduler),
         progress,
-        cached=() if no_cache else own,
     )
-    filters = Filters(since, until, project, host, model, session)._asdict()
+    given = sources(named if has_history else request.paths)
+    whole = request._replace(reading=(reading := given.reading(request.reading)), filters=Filters())
+    held = empty(reading)
+    if has_history:
+        # A text-free run puts no text on the disk.
+        held = history(whole._replace(paths=own), remember=remember and not no_text)
+    filters = request.filters._asdict()
     arguments = plain_arguments(
         paths, mine=mine, no_cache=no_cache, outcomes=outcomes, policy=policy, **filters
     )
-    return Logs(gather(request), bundled=bundled, arguments=arguments)
+    return Logs(gather(add(held, given, whole), request), bundled=bundled, arguments=arguments)
 
 
 def ingest(
     *paths: PathText,
     store: PathText,
     mine: bool = False,
+    no_cache: bool = False,
     outcomes: PathText | None = None,
     policy: PolicyLike | None = None,
     no_text: bool = False,
@@ -285,12 +302,12 @@ def ingest(
     """Add logs to the store in the folder `store`, and return all that it then holds.
 
     Only new and changed files are read, and sessions stay after their logs are deleted.
-    The other arguments are those of `load`. No cache is used.
+    The other arguments are those of `load`. With `mine` the history is added too, but not written.
     """
     if not paths and not mine:
         raise PuaError("name the logs to ingest, or add --mine")
     request = Request(
-        [*map(Path, paths), *(_own_logs(cached=False) if mine else ())],
+        [*map(Path, paths), *(own_places(history=not no_cache) if mine else ())],
         load_policy(policy).reading if policy else None,
         Path(outcomes) if outcomes else None,
         Filters(since, until, project, host, model, session),
@@ -298,4 +315,6 @@ def ingest(
         Workers(workers, scheduler),
         progress,
     )
-    return Logs(update(request, Path(store).expanduser()))
+    kept = kept_history() if mine and not no_cache else None
+    held = ingest_into(Path(store).expanduser(), request, kept)
+    return Logs(held._replace(tables=merge(held).tables, merged=True))

@@ -1,12 +1,11 @@
 """Keeps tokens and e-mail addresses out of the paths, ids and other names that a store holds."""
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
 
 from pua_lib.detect.digest import digest
 from pua_lib.detect.scrub import without_credentials
-from pua_lib.store.schema import Tables, marked, relabel
+from pua_lib.store.schema import Tables, relabel, treated
 
 _PLAIN_ID = re.compile(r"[\w./:-]{1,120}")
 _PART = re.compile(r"[^/\\]+")
@@ -35,19 +34,12 @@ def safe_id(session: str) -> str:
 
 
 def _safe_held_id(session: str) -> str:
-    name, mark, suffix = session.partition("~")
-    return safe_id(name) + mark + suffix
+    name = session.rstrip("+").partition("~")[0]
+    return safe_id(name) + session[len(name) :]
 
 
 def without_secret_names(tables: Tables) -> Tables:
     """Names that are already safe stay as they are."""
-    cleaned = {}
-    for table, frame in tables.items():
-        cleaners: dict[str, Callable[[str], str]] = {
-            **dict.fromkeys(marked(table, "private"), safe_name),
-            **dict.fromkeys(marked(table, "session"), _safe_held_id),
-            **({"log": safe_name} if "log" in frame else {}),
-        }
-        changed = {name: relabel(frame[name], clean) for name, clean in cleaners.items()}
-        cleaned[table] = frame.assign(**changed)
-    return cleaned
+    tables = treated(tables, {"private": safe_name, "session": _safe_held_id})
+    tables["sessions"]["log"] = relabel(tables["sessions"].log, safe_name)
+    return tables

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from numpy.typing import NDArray
 from pyarrow.compute import index_in
 
 from pua_lib.core.events import Hash, Private, Session, SessionId
@@ -18,11 +19,12 @@ Tables = dict[str, pd.DataFrame]
 
 
 class Store(NamedTuple):
-    """A store in memory. `text` is false for a snapshot."""
+    """A store in memory. `text` is false for a snapshot. Until `merged`, each log has its rows."""
 
     tables: Tables
     text: bool = True
     reading: TextSettings = TextSettings()
+    merged: bool = True
 
 
 class Column(NamedTuple):
@@ -66,8 +68,10 @@ _HINTS: dict[str, Mapping[str, Any]] = {
     },
     "fingerprints": {"session": SessionId, "seq": int, "uid": Hash, "value": int},
     "problems": {"log": Private, "kind": str, "detail": str, "times": int},
-    "files": {"log": Private, "size": int, "modified": int, "rules": int},
+    "files": {"log": Private, "size": int, "modified": int, "rules": int, "stamp": Hash},
+    "forgotten": {"mark": str},
 }
+BY_SESSION = [*EVENT_TABLES, "fingerprints"]
 TABLES = {
     table: {name: _column(hint) for name, hint in hints.items()} for table, hints in _HINTS.items()
 }
@@ -82,7 +86,9 @@ def marked(table: str, *marks: str) -> list[str]:
 def conform(table: str, frame: pd.DataFrame) -> pd.DataFrame:
     """Exactly the table's columns and types. A missing column is unknown, never false."""
     columns = TABLES[table]
-    frame = frame.reindex(columns=list(columns)).reset_index(drop=True)
+    if list(frame.columns) != list(columns):
+        frame = frame.reindex(columns=list(columns))
+    frame = frame.reset_index(drop=True)
     wrong = {
         name: column.dtype
         for (name, column), dtype in zip(columns.items(), frame.dtypes, strict=True)
@@ -102,13 +108,16 @@ def to_arrow(table: str, rows: Sequence[Sequence[Any]]) -> pa.Table:
     )
 
 
-def from_arrow(table: pa.Table) -> pd.DataFrame:
-    frame: pd.DataFrame = table.to_pandas(types_mapper=_NULLABLE.get)
-    return frame
+def joined(table: str, parts: Sequence[pa.Table]) -> pd.DataFrame:
+    """The parts may be of several releases, with other columns."""
+    if not parts:
+        return _empty(table).copy()
+    whole = pa.concat_tables(parts, promote_options="permissive").replace_schema_metadata()
+    return conform(table, whole.to_pandas(types_mapper=_NULLABLE.get))
 
 
 def from_rows(table: str, rows: Sequence[Sequence[Any]] = ()) -> pd.DataFrame:
-    return from_arrow(to_arrow(table, rows))
+    return joined(table, [to_arrow(table, rows)])
 
 
 def concat(parts: Sequence[Tables]) -> Tables:
@@ -133,6 +142,21 @@ def relabel(values: "pd.Series[str]", rename: Callable[[str], str]) -> "pd.Serie
     return pd.Series(renamed.take(places, allow_fill=True), values.index, name=values.name)
 
 
+def treated(tables: Tables, treatments: Mapping[str, Callable[[str], str]]) -> Tables:
+    """The tables with each column relabelled as its mark asks."""
+    return {
+        table: frame.assign(
+            **{
+                name: relabel(frame[name], treat)
+                for mark, treat in treatments.items()
+                for name in marked(table, mark)
+                if len(frame)
+            }
+        )
+        for table, frame in tables.items()
+    }
+
+
 def position(values: "pd.Series[str]", known: "pd.Series[str]") -> "pd.Series[int]":
     """Where each value stands among the known, or -1. Many times quicker than `isin` or `map`."""
     found = index_in(pa.array(values), pa.array(known), skip_nulls=True).fill_null(-1)
@@ -145,17 +169,23 @@ def look_up(keys: "pd.Series[str]", values: "pd.Series[Any]") -> "pd.Series[Any]
     return pd.Series(values.array.take(places, allow_fill=True), keys.index)
 
 
-def keep_rows(frame: pd.DataFrame, wanted: "pd.Series[bool]") -> pd.DataFrame:
-    """Mostly, few stretches are left out or none. The others then share their texts, uncopied."""
-    edges = np.flatnonzero(np.diff(wanted.to_numpy(bool), prepend=False, append=False))
-    if not 0 < len(edges) <= 2 * _MOST_STRETCHES:
-        return frame[wanted].reset_index(drop=True)
-    stretches = (frame.iloc[start:stop] for start, stop in edges.reshape(-1, 2))
+def take_rows(frame: pd.DataFrame, rows: NDArray[Any]) -> pd.DataFrame:
+    """Mostly, the rows form few stretches. They then share their texts with the frame, uncopied."""
+    breaks = np.flatnonzero(np.diff(rows) != 1) + 1
+    if not len(rows) or len(breaks) >= _MOST_STRETCHES:
+        return frame.take(rows).reset_index(drop=True)
+    stretches = (frame.iloc[each[0] : each[-1] + 1] for each in np.split(rows, breaks))
     return pd.concat(stretches, ignore_index=True)
+
+
+def keep_rows(frame: pd.DataFrame, wanted: "pd.Series[bool]") -> pd.DataFrame:
+    return take_rows(frame, np.flatnonzero(wanted.to_numpy(bool)))
 
 
 def keep_sessions(tables: Tables, wanted: "pd.Series[bool]") -> Tables:
     """The tables with only the sessions that the mask selects."""
+    if wanted.all():
+        return dict(tables)
     ids = tables["sessions"].session[wanted]
     return {
         name: keep_rows(frame, position(frame.session, ids) >= 0) if "session" in frame else frame

@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Callable
 from itertools import count
 
-from pua_lib.core.policy import TextSettings
 from pua_lib.detect.digest import digest
 from pua_lib.detect.names import is_well_known
 from pua_lib.hosts import is_built_in
 from pua_lib.store.fingerprints import with_fingerprints
 from pua_lib.store.prices import public_name
 from pua_lib.store.repositories import repositories
-from pua_lib.store.schema import Store, Tables, conform, from_rows, marked, relabel
+from pua_lib.store.rules import recorded
+from pua_lib.store.schema import Store, conform, from_rows, marked, relabel
 
 _OPAQUE_ID = re.compile(r"[0-9a-f][0-9a-f/~-]*")
 
@@ -52,32 +52,6 @@ def snapshot(store: Store) -> Store:
 def opaque_id(session: str) -> str:
     name, mark, suffix = session.partition("~")
     return session if _OPAQUE_ID.fullmatch(session) else digest(name) + mark + suffix
-
-
-def recorded(store: Store) -> TextSettings:
-    return without_text(store.reading) if store.text else store.reading
-
-
-def without_text(reading: TextSettings) -> TextSettings:
-    """The settings as a snapshot records them: enough to compare, and no more."""
-    return TextSettings(*(tuple(map(digest, texts)) for texts in reading))
-
-
-def qualify(tables: Tables, tag: str) -> Tables:
-    """Mark a snapshot's serial numbers, so that they equal none of another snapshot's."""
-
-    def mark(value: str) -> str:
-        return f"{value}.{tag}" if value.startswith("#") else value
-
-    return {
-        table: frame.assign(
-            **{
-                name: relabel(frame[name], mark)
-                for name in marked(table, "hash", "private", "name")
-            }
-        )
-        for table, frame in tables.items()
-    }
 
 
 def _serial_numbers() -> Callable[[str], str]:

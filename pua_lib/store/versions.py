@@ -1,128 +1,232 @@
-"""Finds sessions that are two versions of one run, although their events have other uids.
+"""Lays what was read later over what is held, so that of two versions of a run one stays.
 
-That happens when a run without a random id goes on or is cut short, and when a log is read under
-new rules. Only the fuller version counts.
+`merge` tells copies by their uids. But those change when a log is edited or read under other
+rules, and whether a file was moved can only be told now. So this is settled when rows are added.
 """
 
-from collections import defaultdict
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
-from pua_lib.hosts.transcript import is_unique
-from pua_lib.store.schema import Tables, keep_rows, position
+from pua_lib.store.histories import python_values
+from pua_lib.store.merge import AGAIN, exists, inherit, named, renamed
+from pua_lib.store.schema import Tables, concat, keep_rows, keep_sessions, position
 
-# Rows of the sessions table: a version to drop, and the one that takes its place.
-Pair = tuple[int, int]
-
-
-def superseded(tables: Tables, sessions: pd.DataFrame) -> dict[int, int]:
-    """`sessions` is in order of precedence, and has `host_id`, `calls` and `is_finished`."""
-    prints = tables["fingerprints"]
-    stages = keep_rows(prints, prints.uid.isna())
-    stages = stages.assign(row=position(stages.session, sessions.session))
-    found = dict(_by_stages(stages, sessions))
-    rules = sessions.rules.fillna(0)
-    if rules.nunique() > 1:
-        rest = sessions.assign(
-            is_old=rules < rules.max(), has_stages=sessions.index.isin(stages.row)
-        ).drop(index=list(found))
-        found |= _across_rules(rest, tables["calls"])
-    for dropped in found:
-        while found[dropped] in found:
-            found[dropped] = found[found[dropped]]
-    return found
+# A run without times counts as edited if it has lost at most this many words, or a tenth of them.
+EDITED_WORDS = 2
 
 
-def _by_stages(stages: pd.DataFrame, sessions: pd.DataFrame) -> Iterator[Pair]:
-    """A run is an earlier version of every run that went through its last stage."""
-    stages = stages.assign(length=stages.groupby("row").row.transform("size"))
-    last = stages.drop_duplicates("row", keep="last")[["row", "value"]]
-    pairs = last.merge(stages, on="value", suffixes=("", "_later"))
-    pairs = pairs.sort_values(["length", "row_later"], ascending=[False, True])
-    pairs = pairs[pairs.row.duplicated(keep=False)]
-    pairs = pairs[~_are_repeats(pairs, sessions)]
-    # A mended store may have kept a run's stages and lost its calls.
-    calls = sessions.calls.to_numpy()
-    pairs = pairs[(calls[pairs.row_later] > 0) | (calls[pairs.row] == 0)].drop_duplicates("row")
-    pairs = pairs[pairs.row != pairs.row_later]
-    return zip(pairs.row, pairs.row_later, strict=True)
+@dataclass(eq=False)
+class Run:
+    # Its row in the sessions table.
+    row: Any
+    stages: list[int] = field(default_factory=list)
+    uids: set[str] = field(default_factory=set)
+    actions: list[tuple[str, int | None]] = field(default_factory=list)
+    # What editing the words of a log leaves as it was.
+    outline: list[tuple[object, ...]] = field(default_factory=list)
+    texts: list[str] = field(default_factory=list)
 
 
-def _are_repeats(pairs: pd.DataFrame, sessions: pd.DataFrame) -> "pd.Series[bool]":
-    """A run with an outcome has ended, so a longer one in another file is another run."""
-    short, long = (sessions.loc[pairs[side]].set_axis(pairs.index) for side in ("row", "row_later"))
-    has_ended = short.is_finished.groupby(pairs.value).transform("any")
-    is_longer = pairs.length > pairs.groupby("row").length.transform("min")
-    # A text-free store knows no files, so there a run's only other version counts as in its file.
-    is_only_other = pairs.groupby("row").row.transform("size") == 2
-    is_in_place = (short.log == long.log) | (is_only_other & (short.log.isna() != long.log.isna()))
-    return has_ended & is_longer & ~is_in_place
-
-
-def _across_rules(sessions: pd.DataFrame, calls: pd.DataFrame) -> Iterator[Pair]:
-    """Pairs each session on old rules with at most one on new rules, the likeliest first."""
-    places = calls.groupby("session").indices
-    uids = calls.uid.fillna("").to_numpy()
-    actions = (calls.input + calls.exit_code.astype("str").fillna("")).fillna("").to_numpy()
-    rows: list[Any] = list(
-        sessions.fillna({"started": 0, "ended": 0, "task": "", "model": ""})
-        .assign(
-            uids=[uids[places.get(name, [])].tolist() for name in sessions.session],
-            actions=[actions[places.get(name, [])].tolist() for name in sessions.session],
-        )
-        .itertuples()
+def lay(older: Tables, newer: Tables, rules: int) -> Tables:
+    """No key may be in both."""
+    before, after = older["sessions"], newer["sessions"]
+    heirs, passed_over = _settle(older, newer, rules) if len(before) else ({}, {})
+    # An heir takes the outcome of the version that it replaces, and its place, which ids go by.
+    places = {row: len(before) + row for row in after.index} | {
+        new.row.Index: old.row.Index for old, new in reversed(heirs.items())
+    }
+    earlier = before.loc[[old.row.Index for old in heirs]]
+    after = inherit(after, earlier.set_axis([new.row.Index for new in heirs.values()]))
+    moved = {old.row.Index: new.row.log for new, old in passed_over.items() if _moved(old, new)}
+    before = before.assign(log=pd.Series(moved, before.index, "str").fillna(before.log))
+    stay = (
+        ~before.index.isin(earlier.index),
+        ~after.index.isin([it.row.Index for it in passed_over]),
     )
-    fresh: dict[object, list[Any]] = defaultdict(list)
-    for new in (row for row in rows if not row.is_old):
-        for key in _keys(new) if new.has_stages else _keys(new)[:1]:
-            fresh[key].append(new)
-    candidates = [
-        (old, new)
-        for old in rows
-        if old.is_old
-        for key in _keys(old)
-        for new in fresh.get(key, ())
-        if _is_same_run(old, new)
-    ]
-    taken: set[int] = set()
-    for old, new in sorted(candidates, key=lambda pair: _distance(*pair)):
-        if taken.isdisjoint((old.Index, new.Index)):
-            taken |= {old.Index, new.Index}
-            # New rules may find fewer calls in the same log.
-            was_cut = old.calls > new.calls and (old.ended > new.ended or not old.ended)
-            yield (new.Index, old.Index) if was_cut else (old.Index, new.Index)
+    older = older | {
+        table: keep_rows(older[table], position(older[table].log, newer["files"].log) < 0)
+        for table in ("files", "problems")
+    }
+    tables = concat(
+        [
+            keep_sessions(older | {"sessions": before}, pd.Series(stay[0])),
+            keep_sessions(newer | {"sessions": after}, pd.Series(stay[1])),
+        ]
+    )
+    order = pd.Series([*before.index[stay[0]], *map(places.__getitem__, after.index[stay[1]])])
+    sessions = tables["sessions"].take(order.argsort(kind="stable")).reset_index(drop=True)
+    return tables | {"sessions": sessions}
 
 
-def _keys(session: Any) -> list[object]:
-    """What two versions may share: the id, and if that goes by the content, how they begin."""
-    start = session.host, session.started
-    keys: list[object] = [(*start, session.host_id)]
-    if session.calls:
-        keys.append((*start, session.task, session.model, session.actions[0]))
-    # Runs do begin in the same second, but hardly in the same fraction of one.
-    return [*keys, start] if session.started % 1 else keys
+def apart(tables: Tables, *others: Tables) -> Tables:
+    """The tables with no key that the others have. A session's id stays what it was."""
+    own, taken = tables["sessions"].session, pd.concat([it["sessions"].session for it in others])
+    used, keys = {*own.tolist(), *taken.tolist()}, {}
+    for key in own[position(own, taken) >= 0].tolist():
+        keys[key] = key
+        while keys[key] in used:
+            keys[key] += AGAIN
+        used.add(keys[key])
+    return renamed(tables, keys)
 
 
-def _is_same_run(old: Any, new: Any) -> bool:
-    if pd.isna(old.log):
-        # Text-free: its hashes are serial numbers. If it has stages, they have already said no.
-        return not old.has_stages
-    # The first release gave the calls with which two namesakes begin to only one of them.
-    is_in_place = (old.host_id, old.log) == (new.host_id, new.log)
-    if is_in_place and old.calls and " ".join(old.actions) in " ".join(new.actions):
+def _settle(older: Tables, newer: Tables, rules: int) -> tuple[dict[Run, Run], dict[Run, Run]]:
+    """The older runs that newer ones replace, and the newer that are left out for an older."""
+    pairs = list(_pairs(_runs(older, newer), _runs(newer, older)))
+    pairs.sort(key=lambda pair: _distance(*pair))
+    nearest = {new: _distance(old, new) for old, new in reversed(pairs)}
+    heirs: dict[Run, Run] = {}
+    fuller = []
+    for old, new in sorted(pairs, key=lambda pair: not _in_place(*pair)):
+        is_sure = _in_place(old, new) or old.row.rules != new.row.rules
+        if _is_fuller(old, new, rules):
+            fuller += [(old, new)] if is_sure else []
+        elif old.row.is_labelled and _distance(old, new):
+            # It has ended, so a longer run is another, unless this one was moved or written on.
+            if _in_place(old, new) or (_moved(old, new) and _distance(old, new) == nearest[new]):
+                heirs.setdefault(old, new)
+        elif is_sure or not exists(old.row.log):
+            heirs.setdefault(old, new)
+    labelled = {new for old, new in heirs.items() if old.row.is_labelled}
+    return heirs, {
+        new: old
+        for old, new in fuller
+        if old not in heirs and new not in labelled and not new.row.is_labelled
+    }
+
+
+def _runs(tables: Tables, others: Tables) -> list[Run]:
+    """Those that could have a version among the others."""
+    ours, theirs = (named(each["sessions"]) for each in (tables, others))
+    near = (position(ours.run, theirs.run) >= 0) | ours.started.isin(theirs.started)
+    rows = ours.assign(is_labelled=ours.resolved.notna())[near]
+    rows = rows.fillna({"log": "", "started": 0, "ended": 0, "task": "", "model": "", "rules": 0})
+    runs = {row.session: Run(row) for row in rows.itertuples()}
+
+    def cells(table: str, *columns: str) -> Iterator[tuple[Run, list[Any]]]:
+        frame = tables[table][["session", *columns]]
+        frame = frame[position(frame.session, rows.session) >= 0]
+        for session, *values in zip(*(python_values(it) for _, it in frame.items()), strict=True):
+            yield runs[session], values
+
+    for run, (uid, value) in cells("fingerprints", "uid", "value"):
+        run.stages += [] if uid else [value]
+    for table in ("calls", "replies", "prompts"):
+        for run, (uid,) in cells(table, "uid"):
+            run.uids.add(uid)
+    outline = ("exit_code", "time", "seconds", "kind")
+    for run, (action, command, error, *rest) in cells(
+        "calls", "input", "command", "error", *outline
+    ):
+        run.actions.append((action, rest[0]))
+        run.outline.append(tuple(rest))
+        run.texts.append(f"{command} {error}")
+    return list(runs.values())
+
+
+def _pairs(olds: list[Run], news: list[Run]) -> Iterator[tuple[Run, Run]]:
+    """Versions of one run: those that surely are, and of the rest those that look it."""
+    sure = [pair for pair in _sharing_a_key(olds, news) if _is_same(*pair)]
+    taken = {run for pair in sure for run in pair}
+    yield from sure
+    rest = [[run for run in runs if run not in taken] for runs in (olds, news)]
+    yield from (pair for pair in _sharing_a_key(rest[0], rest[1]) if _is_alike(*pair))
+
+
+def _sharing_a_key(olds: list[Run], news: list[Run]) -> list[tuple[Run, Run]]:
+    holders = defaultdict[object, list[Run]](list)
+    for key, new in _keyed(news):
+        holders[key].append(new)
+    return list(dict.fromkeys((old, new) for key, old in _keyed(olds) for new in holders[key]))
+
+
+def _keyed(runs: list[Run]) -> Iterator[tuple[object, Run]]:
+    """What two versions may share. Comparing all with all would take too long."""
+    in_file = Counter[object]()
+    for run in runs:
+        row = run.row
+        in_file[row.log, row.started] += 1
+        keys: list[object] = [(row.run, row.is_random or row.started), *run.stages[:1]]
+        if row.log:
+            keys.append((row.log, row.started, in_file[row.log, row.started]))
+        if run.actions and not row.given:
+            keys.append((row.started, row.task, row.model, run.actions[0]))
+        if row.is_exact:
+            keys.append(row.started)
+        yield from ((key, run) for key in keys)
+
+
+def _is_same(old: Run, new: Run) -> bool:
+    """Whether one is the other, or the beginning of it."""
+    if old.stages and new.stages:
+        return old.stages[-1] in new.stages or new.stages[-1] in old.stages
+    is_part = bool(old.uids & new.uids) and (old.uids <= new.uids or new.uids <= old.uids)
+    return old.row.run == new.row.run and (is_part or old.uids == new.uids)
+
+
+def _is_alike(old: Run, new: Run) -> bool:
+    """Whether they differ only by the rules that read them, or by an edit of the log's words."""
+    was, now = old.row, new.row
+    is_named = was.run == now.run
+    if was.host not in (now.host, "unknown") or not (is_named or not now.given or not was.log):
+        return False
+    same_task = was.is_labelled or (was.task, was.model) == (now.task, now.model)
+    if was.rules != now.rules:
+        if not was.log:
+            # Text-free: its hashes are serial numbers. If it has stages, they have said no.
+            return (is_named and not old.stages) or bool(
+                was.is_exact and was.started == now.started
+            )
+        # One that was merged may lack the calls with which another session began too.
+        first = old.actions[0] if is_named and old.actions else None
+        start = new.actions.index(first) if first in new.actions else 0
+        if _agree(old.actions, new.actions[start:]):
+            return bool(is_named or same_task)
+        if is_named and (was.is_random or not new.stages) and was.ended == now.ended != 0:
+            return True
+    if not (same_task and _agree(old.outline, new.outline) and old.outline and new.outline):
+        return False
+    if was.is_exact or (
+        was.started and (was.is_random or (_in_place(old, new) and not new.stages))
+    ):
         return True
-    is_alike = all(a == b for a, b in zip(old.actions, new.actions, strict=False))
-    if new.has_stages:
-        return is_alike and (old.task, old.model) == (new.task, new.model)
-    if old.ended == new.ended != 0:
-        return True
-    if old.calls and old.uids[0] in new.uids:
-        # Unless the two have parted ways, which leaves each with calls of its own.
-        return is_alike or old.uids[-1] in new.uids or new.uids[-1] in old.uids
-    return bool(is_unique(old.host_id) or (old.log == new.log and not old.calls))
+    words = [set(re.findall(r"\w+", " ".join(it.texts[: len(new.texts)]))) for it in (old, new)]
+    return _in_place(old, new) and len(words[0] - words[1]) <= max(EDITED_WORDS, len(words[0]) / 10)
 
 
-def _distance(old: Any, new: Any) -> tuple[bool, int, bool]:
-    return old.host_id != new.host_id, abs(old.calls - new.calls), old.log != new.log
+def _agree(ours: list[Any], theirs: list[Any]) -> bool:
+    return ours[: len(theirs)] == theirs[: len(ours)]
+
+
+def _is_fuller(old: Run, new: Run, rules: int) -> bool:
+    """Whether the older version should stay. Today's rules may find fewer calls in one log."""
+    ours, theirs = _sizes(old, new)
+    if ours == theirs or (old.row.rules != new.row.rules and old.row.ended == new.row.ended != 0):
+        return bool(old.row.rules == rules != new.row.rules)
+    return ours > theirs
+
+
+def _sizes(old: Run, new: Run) -> tuple[int, int]:
+    if not _is_same(old, new):
+        return len(old.actions), len(new.actions)
+    if old.stages and new.stages:
+        return len(old.stages), len(new.stages)
+    return len(old.uids), len(new.uids)
+
+
+def _distance(old: Run, new: Run) -> int:
+    ours, theirs = _sizes(old, new)
+    return abs(ours - theirs)
+
+
+def _in_place(old: Run, new: Run) -> bool:
+    return bool(old.row.log == new.row.log != "")
+
+
+def _moved(old: Run, new: Run) -> bool:
+    return not exists(old.row.log) and exists(new.row.log)

@@ -15,7 +15,8 @@ pytestmark = pytest.mark.parametrize("store", REPLAYS)
 
 def written(folder, table):
     (file,) = folder.glob(f"{table}-*.parquet")
-    return pd.read_parquet(file)
+    # Words are screened anew; see test_migrations.py.
+    return pd.read_parquet(file).drop(columns=["command", "error", "subject"], errors="ignore")
 
 
 def test_every_cell_opens(store):

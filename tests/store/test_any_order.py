@@ -107,7 +107,9 @@ class World:
         del self.files[path]
 
     def overwrite(self, path, run, calls):
-        self.write(path, self.random.choice(RUNS), calls)
+        # A run that differs only in a word would be this one, edited.
+        others = [it for it in RUNS if it == run or it._replace(number=run.number) != run]
+        self.write(path, self.random.choice(others), calls)
 
     def change(self):
         steps = [self.grow, self.grow, self.cut, self.move, self.copy, self.delete, self.overwrite]

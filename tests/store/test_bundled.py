@@ -5,7 +5,7 @@ from pua_lib import load, replay
 from pua_lib.analysis.replay import Row
 from pua_lib.core.policy_files import presets
 from pua_lib.resources import resource
-from pua_lib.store.logs import on_old_rules, store_of
+from pua_lib.store.logs import old_rules_notice, store_of
 from pua_lib.store.snapshot import snapshot
 
 pytestmark = pytest.mark.xdist_group("corpus")
@@ -19,15 +19,18 @@ def read(corpus):
     return load(corpus / "hosts", corpus / "labelled", outcomes=outcomes, workers=2)
 
 
-def test_the_bundled_store_is_small_current_and_text_free():
+def test_the_bundled_store_is_small_and_text_free():
     bundled = load()
-    assert (bundled.bundled, bundled.text, on_old_rules(bundled)) == (True, False, 0)
+    assert (bundled.bundled, bundled.text, old_rules_notice(bundled)) == (True, False, "")
     assert sum(path.stat().st_size for path in resource("data").rglob("*")) < 5_000_000
 
 
 def test_the_bundled_store_is_what_the_corpus_gives_today(read):
+    held = store_of(load()).tables
     for table, frame in snapshot(store_of(read)).tables.items():
-        pd.testing.assert_frame_equal(store_of(load()).tables[table], frame, obj="`make data`")
+        # The rules go by the source, which may change while the facts stay the same.
+        ours, theirs = (it.drop(columns="rules", errors="ignore") for it in (held[table], frame))
+        pd.testing.assert_frame_equal(ours, theirs, obj="`make data`")
 
 
 @pytest.mark.parametrize("preset", presets())

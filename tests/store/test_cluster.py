@@ -4,13 +4,12 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from pua_lib import PuaError, ingest, load, replay
-from pua_lib.store import cluster, histories, rows
+from pua_lib.store import cluster, gather, histories, rows
 from pua_lib.store.logs import store_of
 from tests.samples import Claude, Codex
 
@@ -99,15 +98,16 @@ def test_two_workers_of_which_one_is_killed(logs, address, start_worker, tmp_pat
 def test_a_worker_that_lacks_the_logs_or_the_release(logs, address, start_worker, monkeypatch):
     start_worker()
     with monkeypatch.context() as patch:
-        patch.setattr(cluster, "RULES_VERSION", 0)
+        patch.setattr(cluster, "CODE", "other")
         with pytest.raises(PuaError, match="install the same"):
             load(logs, scheduler=address)
 
-    def only_seen_here(path):
-        Path(path).unlink()
-        return 1, 1
+    def only_seen_here(path, rules):
+        seen = rows.stamp(path, rules)
+        path.unlink()
+        return seen
 
-    monkeypatch.setattr(rows, "stamp", only_seen_here)
+    monkeypatch.setattr(gather, "stamp", only_seen_here)
     with pytest.raises(PuaError, match=r"a worker cannot see .*0\.jsonl"):
         load(logs, scheduler=address)
 

@@ -77,19 +77,20 @@ def test_a_kill_in_mid_write(log, store, earlier, file):
     assert not earlier or held(store) == earlier
     ingest(log("cc"), store=store)
     assert held(store) == [*earlier, "cc"]
-    assert len(list(store.iterdir())) == len(folder.TABLES) + 1
+    assert folder.is_tidy(store)
 
 
 def test_a_reader_outlasts_a_writer(log, store, monkeypatch):
     ingest(log("aa"), store=store)
 
     def overtaken(path):
-        monkeypatch.setattr(folder, "read_table", read_table)
-        ingest(log("bb"), store=store)
-        return read_table(path)
+        if path.name.startswith("sessions"):
+            monkeypatch.setattr(folder, "_read_part", _read_part)
+            ingest(log("bb"), store=store)
+        return _read_part(path)
 
-    read_table = folder.read_table
-    monkeypatch.setattr(folder, "read_table", overtaken)
+    _read_part = folder._read_part
+    monkeypatch.setattr(folder, "_read_part", overtaken)
     assert held(store) == ["aa", "bb"]
 
 

@@ -2,14 +2,13 @@ import errno
 import json
 import os
 import sys
-from hashlib import sha256
 
 import pandas as pd
 import pytest
 
 from pua_lib import PuaError, ingest, load, replay
-from pua_lib.store import rows
-from pua_lib.store.logs import on_old_rules
+from pua_lib.store import folder, rows, rules
+from pua_lib.store.logs import old_rules_notice
 from tests.samples import Claude, Codex, Mini, Pi
 
 
@@ -68,13 +67,46 @@ def test_a_log_that_is_moved_and_compressed_counts_once(logs, tmp_path):
 
 
 def test_new_rules_read_what_still_exists(logs, tmp_path, monkeypatch):
-    with monkeypatch.context() as earlier:
-        earlier.setattr("pua_lib.hosts.transcript.RULES_VERSION", 0)
-        earlier.setattr(rows, "RULES_VERSION", 0)
-        assert on_old_rules(ingest(logs, store=tmp_path / "store")) == 2
+    assert old_rules_notice(ingest(logs, store=tmp_path / "store")) == ""
+    monkeypatch.setattr(rules, "CODE", "of another release")
+    assert old_rules_notice(load(tmp_path / "store")).startswith("2 of 2 sessions")
     (logs / "b.jsonl").unlink()
-    other = failing(Pi("cc")).write(tmp_path / "other.jsonl")
-    assert on_old_rules(ingest(other, store=tmp_path / "store")) == 1
+    held = ingest(failing(Pi("cc")).write(tmp_path / "other.jsonl"), store=tmp_path / "store")
+    assert old_rules_notice(held).startswith("1 of 3 sessions")
+    assert calls_by_session(held) == {"aa": 2, "bb": 3, "cc": 2}
+
+
+def test_the_rules_cover_all_the_code_that_reads_a_log():
+    import grimp
+
+    graph = grimp.build_graph("pua_lib", cache_dir=None)
+    used = {name.removeprefix("pua_lib.") for name in graph.find_upstream_modules(rows.__name__)}
+    paths = {f"{name.replace('.', '/')}.py" for name in used}
+    unhashed = {path for path in paths if not path.startswith(rules.SOURCES)}
+    assert unhashed <= {
+        "errors.py",
+        "files.py",
+        "store/rules.py",
+        "store/workers.py",
+        "store/cluster.py",
+    }
+
+
+def test_adding_a_log_leaves_the_files_of_the_others(logs, tmp_path, monkeypatch):
+    def files():
+        return {path.name: path.stat().st_mtime_ns for path in store.glob("calls-*")}
+
+    monkeypatch.setattr(folder, "MOST_SMALL_FILES", 3)
+    store = tmp_path / "store"
+    ingest(logs, store=store)
+    first = files()
+    for calls in (1, 2):
+        ingest(failing(Pi("cc"), calls).write(logs / "c.jsonl"), store=store)
+        assert len(files()) == 2 and first.items() < files().items()
+    for name in "def":
+        ingest(failing(Pi(name * 2, start=ord(name))).write(logs / name), store=store)
+    assert len(files()) <= 3
+    pd.testing.assert_frame_equal(load(store).calls, load(logs).calls)
 
 
 def test_a_filtered_ingest_can_be_widened(logs, tmp_path):
@@ -84,7 +116,7 @@ def test_a_filtered_ingest_can_be_widened(logs, tmp_path):
 
 def test_a_full_disk_leaves_the_store_whole(logs, tmp_path, monkeypatch):
     ingest(logs / "a.jsonl", store=tmp_path / "store")
-    room = iter(range(3))
+    room = iter(range(2))
 
     def fill_up(_):
         if next(room, None) is None:
@@ -115,19 +147,6 @@ def test_a_newer_or_damaged_store_is_refused(logs, tmp_path):
         ingest(logs, store=store)
 
 
-def test_a_missing_column_is_unknown(logs, tmp_path):
-    ingest(logs, store=tmp_path / "store")
-    table = next((tmp_path / "store").glob("calls-*"))
-    fewer = pd.read_parquet(table).drop(columns=["masked", "failed_default"]).to_parquet()
-    name = f"calls-{sha256(fewer).hexdigest()[:12]}.parquet"
-    table.with_name(name).write_bytes(fewer)
-    manifest = table.with_name("manifest.json")
-    manifest.write_text(manifest.read_text().replace(table.name, name))
-    steps = replay(load(tmp_path / "store"))
-    assert steps.masked.isna().all()
-    assert set(steps.level) == {0}
-
-
 @pytest.mark.parametrize("no_text", [False, True])
 def test_text_settings_must_match(logs, tmp_path, no_text):
     policy = tmp_path / "mine.toml"
@@ -151,8 +170,8 @@ def test_a_fork_keeps_only_its_own_calls(tmp_path):
 
 @pytest.mark.parametrize("kind", [Claude, Codex, Pi, Mini])
 def test_a_copy_counts_once_and_a_namesake_apart(tmp_path, kind):
-    for folder in "ab":
-        failing(kind("same")).write(tmp_path / folder / "log.json")
+    for place in "ab":
+        failing(kind("same")).write(tmp_path / place / "log.json")
     kind("same", start=1).prompt("Go").shell("ls").write(tmp_path / "c/log.json")
     assert sorted(calls_by_session(load(tmp_path)).values()) == [1, 2]
 
@@ -220,4 +239,4 @@ def test_outcomes_are_matched_reported_and_kept(tmp_path, caplog):
     (tmp_path / "runs/a/task.traj.json").touch()
     again = ingest(tmp_path / "runs", store=tmp_path / "store")
     assert again.sessions.sort_values("log").resolved.tolist() == [False, pd.NA]
-    assert set(again.problems.kind) == {"unmatched_outcome", "ambiguous_outcome"}
+    assert set(again.problems.kind) == {"unmatched_outcome", "ambiguous_outcome", "lookalike"}

@@ -76,7 +76,7 @@ def test_a_text_free_store_keeps_the_price_but_not_a_private_name(tmp_path):
 def test_each_calls_tokens_add_up_to_the_real_figure(tmp_path):
     log = Claude().prompt("Go").shell("ls").say("Done.").prompt("More").shell("pwd").say("Done.")
     calls = pua_lib.load(log.write(tmp_path / "log.jsonl")).calls
-    assert (calls.tokens.tolist(), calls.call_tokens.tolist()) == ([170, 510], [170, 510])
+    assert calls.call_tokens.tolist() == [170, 510]
     assert calls.call_tokens.sum() == 4 * 170
 
 

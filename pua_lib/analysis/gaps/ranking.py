@@ -21,16 +21,6 @@ HEADLINE_CALLS, HEADLINE_DOLLARS, HEADLINE_SHARE = 3, 0.5, 0.0003
 RARE_FACTOR, MANY_SESSIONS = 10, 20
 # A gap that is still there stays quiet for this many of its usual waits one time in twenty.
 QUIET_WAITS = 3
-# These need facts that a store of format 1 lacks.
-NEED_NEW_FACTS = (
-    "polling",
-    "large_output",
-    "failed_edit",
-    "lint_rule",
-    "wrong_path",
-    "shell_mismatch",
-    "masked_check",
-)
 EXAMPLES = 3
 SUBJECTS = 8
 COLUMNS = {
@@ -72,11 +62,6 @@ def gaps(logs: Logs, policy: PolicyLike = "default") -> pd.DataFrame:
 
 def gaps_in(ledger: Ledger) -> pd.DataFrame:
     return pd.DataFrame(list(rank(ledger).values()), columns=list(COLUMNS)).astype(COLUMNS)
-
-
-def on_old_facts(logs: Logs) -> int:
-    """How many sessions were stored without the facts for `NEED_NEW_FACTS`."""
-    return int(logs.calls.session[logs.calls.output_size.isna()].nunique())
 
 
 def rank(ledger: Ledger) -> dict[tuple[str, str], dict[str, Any]]:

@@ -18,7 +18,7 @@ from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import Policy, Pressure, Weights
 from pua_lib.core.signals import DECIMALS, PLAIN
 from pua_lib.store.histories import histories, parts
-from pua_lib.store.logs import TOKENS, Logs, store_of
+from pua_lib.store.logs import TOKENS, Logs, store_of, tokens_so_far
 from pua_lib.store.schema import Tables
 
 COUNTS = list(dict.fromkeys([*Weights._fields, *PLAIN.values()]))
@@ -78,7 +78,9 @@ def _with_facts(logs: Logs, frame: pd.DataFrame) -> pd.DataFrame:
     facts = calls[["session", "index"]].assign(
         call=np.arange(len(calls)),
         calls_left=calls.groupby("session").cumcount(ascending=False),
-        tokens_left=calls.session.map(spent).astype("float64") - calls.tokens.astype("float64"),
+        tokens_left=(calls.session.map(spent) - tokens_so_far(calls, logs.replies)).astype(
+            "float64"
+        ),
         model=calls.session.map(models),
         **peer_alarms(logs, calls),
     )

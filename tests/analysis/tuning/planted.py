@@ -4,7 +4,7 @@ import random
 
 from pua_lib import Logs
 from pua_lib.core.events import Call, Session
-from pua_lib.detect import RULES_VERSION
+from pua_lib.store.rules import current_rules
 from pua_lib.store.schema import EVENT_TABLES, TABLES, Store, from_rows
 
 TABLE_OF = {kind: table for table, kind in EVENT_TABLES.items()}
@@ -36,7 +36,7 @@ def logs_of(runs):
         facts = {
             "session": f"s{number:04}",
             "host": "pi",
-            "rules": RULES_VERSION,
+            "rules": current_rules(Store({})),
             **(more or [{}])[0],
         }
         group = facts.pop("group", None)

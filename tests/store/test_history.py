@@ -1,8 +1,7 @@
-"""Whatever happens to the logs or to the cache, `--mine` gives what a cold read gives."""
+"""`--mine` keeps what it has read, reads only what has changed, and forgets only when told."""
 
 import errno
 import os
-import re
 import shutil
 import sqlite3
 import stat
@@ -15,12 +14,13 @@ import pytest
 from pua_lib import PuaError, charts, ingest, load
 from pua_lib.hosts.read import LogFile, Problem
 from pua_lib.site import copies
-from pua_lib.store import cache, folder, rows
+from pua_lib.store import folder, rows, rules
 from pua_lib.store.logs import store_of
+from pua_lib.store.update import history_folder
 from tests.hosts.scripted_story import install
 from tests.samples import Claude
 from tests.store.test_any_order import Killed, World
-from tests.store.test_ingest import failing
+from tests.store.test_ingest import calls_by_session, failing
 
 
 @pytest.fixture
@@ -31,24 +31,28 @@ def logs(home):
     return logs
 
 
-def read_again(*paths, **options):
-    """How many files a run with the cache reads. Its result must be that of a run without."""
+def read_again(*paths, cold=True, **options):
+    """How many files a run reads. While no log is lost, a run without history gives the same."""
     counts = [0]
     warm = load(*paths, mine=True, progress=lambda done, _: counts.append(done), **options)
-    ours, cold = store_of(warm), store_of(load(*paths, mine=True, no_cache=True, **options))
-    for table, frame in cold.tables.items():
-        pd.testing.assert_frame_equal(ours.tables[table], frame, obj=table)
-    assert ours[1:] == cold[1:]
+    if cold:
+        ours, theirs = store_of(warm), store_of(load(*paths, mine=True, no_cache=True, **options))
+        for table in theirs.tables.keys() - {"files"}:
+            pd.testing.assert_frame_equal(ours.tables[table], theirs.tables[table], obj=table)
     return counts[-1]
 
 
+def held(**options):
+    return calls_by_session(load(mine=True, **options))
+
+
 def on_disk():
-    return {path.name: path.stat().st_mtime_ns for path in cache.folder().glob("*")}
+    return {path.name: path.stat().st_mtime_ns for path in history_folder().glob("*")}
 
 
 def remembered():
     """The text of every table file in the folder, whether or not the manifest lists it."""
-    return "".join(pd.read_parquet(path).to_csv() for path in cache.folder().glob("*.parquet"))
+    return "".join(pd.read_parquet(path).to_csv() for path in history_folder().glob("*.parquet"))
 
 
 def test_only_what_has_changed_is_read(logs):
@@ -65,22 +69,29 @@ def test_logs_change_at_random(home, seed):
     (home / ".claude").mkdir()
     (home / ".claude/projects").symlink_to(world.logs)
     changes = [world.grow, world.cut, world.move, world.copy, world.delete, world.overwrite]
-    read_again()
-    for _ in range(5):
+    for turn in range(5):
+        assert read_again(cold=not turn) <= (6 if turn else len(world.files))
+        for run, calls in world.files.values():
+            world.seen[run] = max(calls, world.seen.get(run, 0))
+        assert sorted(held().values()) == sorted(world.seen.values())
         for change in world.random.choices(changes, k=6):
             path = world.random.choice(sorted(world.files))
             change(path, *world.files[path])
-        assert read_again() <= 6
 
 
-def test_a_fork_gets_back_the_history_of_a_deleted_original(logs):
-    fork = failing(Claude("aa"), 3).shell("ls")
-    fork.records = [record | {"sessionId": "cc"} for record in fork.records]
-    fork.write(logs / "c.jsonl")
+def test_history_outlives_the_logs_and_the_rules(logs, pua, tmp_path, monkeypatch):
     read_again()
-    (logs / "a.jsonl").unlink()
-    assert read_again() == 0
-    assert load(mine=True, session="cc").calls.shape[0] == 4
+    (logs / "b.jsonl").unlink()
+    assert (held(), held(no_cache=True)) == ({"aa": 3, "bb": 1}, {"aa": 3})
+    monkeypatch.setattr(rules, "CODE", "of another release")
+    assert read_again(cold=False) == 1
+    shutil.rmtree(logs)
+    assert held() == {"aa": 3, "bb": 1}
+    assert calls_by_session(ingest(mine=True, store=tmp_path / "store")) == held()
+    run = pua("replay", "--mine")
+    assert (run.returncode, "older rules" in run.stderr) == (0, False)
+    with pytest.raises(PuaError, match="no log folder"):
+        load(mine=True, no_cache=True)
 
 
 def test_a_log_that_is_rewritten_and_backdated_is_read(logs):
@@ -115,7 +126,7 @@ def test_a_database_that_changes_only_in_its_write_ahead_log_is_read(home):
         read_again()
         with database:
             database.execute("DELETE FROM part WHERE data LIKE '%absent%'")
-        assert read_again() == 1
+        assert read_again(cold=False) == 1
 
 
 def test_other_rules_or_settings_read_everything(logs, home, tmp_path, monkeypatch):
@@ -123,7 +134,7 @@ def test_other_rules_or_settings_read_everything(logs, home, tmp_path, monkeypat
     (tmp_path / "own.toml").write_text('frustration.phrases = ["not again"]')
     assert [read_again(policy=tmp_path / "own.toml") for _ in range(2)] == [2, 0]
     assert [read_again(), read_again(policy="stuck")] == [2, 0]
-    monkeypatch.setattr(cache, "_CODE", "of another release")
+    monkeypatch.setattr(rules, "CODE", "of another release")
     assert read_again() == 2
     # Excerpts hide the home folder.
     monkeypatch.setenv("PUA_HOME", str(home / ".pua"))
@@ -138,41 +149,33 @@ def test_what_is_given_beside_mine_is_not_remembered(logs, tmp_path):
     other = Claude("cc", start=1).shell("make zqother").write(tmp_path / "c.jsonl")
     ingest(failing(Claude("dd", start=99)).write(tmp_path / "d.jsonl"), store=tmp_path / "store")
     (tmp_path / "outcomes.csv").write_text("session,resolved\naa,true")
-    assert read_again(other, tmp_path / "store", outcomes=tmp_path / "outcomes.csv") == 3
+    assert read_again(other, tmp_path / "store", outcomes=tmp_path / "outcomes.csv") == 1
     assert "zqother" not in remembered()
     assert [read_again(session="aa"), read_again(), read_again(other)] == [0, 0, 1]
 
 
-def test_a_text_free_run_uses_the_cache_but_adds_nothing(logs):
-    assert (read_again(no_text=True), on_disk()) == (2, {})
+@pytest.mark.parametrize("options", [{"no_text": True}, {"remember": False}])
+def test_a_run_may_use_the_history_without_writing(logs, options):
+    assert (read_again(**options), on_disk()) == (2, {})
     read_again()
+    before = on_disk()
     Claude("cc", start=1).shell("make zqother").write(logs / "c.jsonl")
     (logs / "b.jsonl").unlink()
-    assert read_again(no_text=True) == 1
-    assert "zq" not in remembered()
+    assert (held(**options), on_disk()) == ({"aa": 3, "bb": 1, "cc": 1}, before)
 
 
-def test_a_deleted_log_leaves_the_disk(logs):
-    read_again()
-    assert "zqword" in remembered()
-    (logs / "b.jsonl").unlink()
-    read_again()
-    assert "zqword" not in remembered()
-    shutil.rmtree(logs)
-    with pytest.raises(PuaError, match="no log folder"):
-        load(mine=True)
-    assert on_disk() == {}
-
-
-def test_a_deleted_log_leaves_a_full_disk(logs, monkeypatch):
+def test_a_full_disk_loses_nothing_and_is_told(logs, monkeypatch, caplog):
     def full(*_, **__):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     read_again()
     (logs / "b.jsonl").unlink()
-    monkeypatch.setattr(folder, "write", full)
-    read_again()
-    assert on_disk() == {}
+    failing(Claude("aa"), 4).write(logs / "a.jsonl")
+    with monkeypatch.context() as patch:
+        patch.setattr(folder, "write", full)
+        assert held() == {"aa": 4, "bb": 1}
+    assert "not being kept" in caplog.text and "No space left" in caplog.text
+    assert held() == {"aa": 4, "bb": 1}
 
 
 @pytest.mark.parametrize("last", ["calls", "manifest"])
@@ -183,69 +186,47 @@ def test_the_run_after_a_killed_one_clears_up(logs, monkeypatch, last):
             raise Killed
 
     read_again()
-    (logs / "b.jsonl").unlink()
+    (logs / "b.jsonl").write_text((logs / "b.jsonl").read_text().replace("zqword", "hidden"))
     with monkeypatch.context() as patch, pytest.raises(Killed):
         patch.setattr(folder, "write", write_and_die)
         load(mine=True)
-    assert read_again() == 0
+    read_again()
     assert "zqword" not in remembered()
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("calls-*", b"junk"),
-        ("files-*", None),
-        ("manifest.json", None),
-        ("manifest.json", b'{"kind": "pua-lib store", "format": 99}'),
-        ("*", b""),
-    ],
-)
-def test_a_damaged_cache_is_made_anew(logs, caplog, name, content):
+@pytest.mark.parametrize(("name", "content"), [("files-*", b"junk"), ("manifest.json", None)])
+def test_a_damaged_history_is_mended(logs, caplog, name, content):
     read_again()
-    for path in cache.folder().glob(name):
+    (logs / "b.jsonl").unlink()
+    for path in history_folder().glob(name):
         path.unlink() if content is None else path.write_bytes(content)
-    assert [read_again(), read_again()] == [2, 0]
-    assert caplog.messages == []
+    assert held() == {"aa": 3, "bb": 1}
+    assert (read_again(cold=False), caplog.text.count("Mending")) == (0, 1)
 
 
-def test_a_table_that_the_manifest_has_lost_is_not_taken_for_empty(logs):
+def test_the_history_of_a_later_release_is_left_alone(logs, caplog):
     read_again()
-    manifest = cache.folder() / "manifest.json"
-    manifest.write_text(re.sub('"calls": .*', "", manifest.read_text()))
-    assert read_again() == 2
+    (history_folder() / "manifest.json").write_text('{"kind": "pua-lib store", "format": 99}')
+    before = on_disk()
+    assert (read_again(), on_disk()) == (2, before)
+    assert "upgrade pua-lib" in caplog.text
 
 
-@pytest.mark.parametrize("name", [".pua", ".pua/mine-cache"])
-def test_a_file_in_its_place_stays(logs, home, name):
+@pytest.mark.parametrize("name", [".pua", ".pua/history"])
+def test_a_file_in_its_place_stays(logs, home, name, caplog):
     (home / name).parent.mkdir(exist_ok=True)
     (home / name).write_text("Not ours.")
     assert [read_again(), read_again()] == [2, 2]
     assert (home / name).read_text() == "Not ours."
+    assert "not being kept" in caplog.text
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
 def test_only_its_owner_can_read_it(logs):
-    cache.folder().mkdir(0o755, parents=True)
+    history_folder().mkdir(0o755, parents=True)
     read_again()
-    assert stat.S_IMODE(cache.folder().stat().st_mode) == 0o700
-    assert {stat.S_IMODE(path.stat().st_mode) for path in cache.folder().iterdir()} == {0o600}
-
-
-@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
-def test_other_files_in_its_folder_keep_their_modes(logs):
-    (other := cache.folder() / "other").mkdir(0o700, parents=True)
-    read_again()
-    assert stat.S_IMODE(other.stat().st_mode) == 0o700
-
-
-def test_it_is_not_taken_for_a_store(logs, tmp_path):
-    read_again()
-    copy = shutil.copytree(cache.folder(), tmp_path / "copy")
-    with pytest.raises(PuaError, match="is the cache of --mine"):
-        load(copy)
-    with pytest.raises(PuaError, match="is the cache of --mine"):
-        ingest(mine=True, store=cache.folder())
+    assert stat.S_IMODE(history_folder().stat().st_mode) == 0o700
+    assert {stat.S_IMODE(path.stat().st_mode) for path in history_folder().iterdir()} == {0o600}
 
 
 def test_a_folder_that_holds_it_reads_as_if_it_did_not(logs, home, caplog):
@@ -255,7 +236,7 @@ def test_a_folder_that_holds_it_reads_as_if_it_did_not(logs, home, caplog):
     assert caplog.messages == []
 
 
-def test_runs_at_once_say_the_same_as_one_without_the_cache(logs, pua):
+def test_runs_at_once_say_the_same_as_one_without_it(logs, pua):
     (logs / "notes.txt").write_text("No log.")
     cold = pua("replay", "--mine", "--no-cache")
     assert ("Skipped" in cold.stderr, on_disk()) == (True, {})

@@ -1,0 +1,66 @@
+"""What a store keeps of a forgotten session, so as not to take it in again: one-way hashes."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from pua_lib.detect.digest import digest
+from pua_lib.store.merge import merge, named
+from pua_lib.store.schema import EVENT_TABLES, Store, Tables, conform, keep_sessions, position
+from pua_lib.store.snapshot import opaque_id
+
+
+def forget(store: Store, ids: "pd.Series[str]") -> Store:
+    """Without these sessions, their copies, and what their forks repeat of them."""
+    merged = merge(store)
+    is_chosen = store.tables["sessions"].session.isin(merged.ids.index[merged.ids.isin(ids)])
+    events = pd.concat([merged.tables[table][["session", "uid"]] for table in EVENT_TABLES])
+    # The serial numbers of a text-free store would mean other events next time.
+    uids = events.uid[events.session.isin(ids) & ~events.uid.str.startswith("#", na=True)]
+    signs = [sign for _, sign in _signs(keep_sessions(store.tables, is_chosen), held=True)]
+    marks = pd.concat([store.tables["forgotten"].mark, uids, pd.Series(signs, dtype="str")])
+    tables = store.tables | {"forgotten": conform("forgotten", marks.to_frame("mark"))}
+    return store._replace(tables=_without(tables, is_chosen, marks))
+
+
+def unless_forgotten(tables: Tables, marks: "pd.Series[str]") -> Tables:
+    if marks.empty or tables["sessions"].empty:
+        return tables
+    signs = pd.DataFrame(_signs(tables, held=False), columns=["session", "sign"], dtype="str")
+    keys = signs.session[position(signs.sign, marks) >= 0]
+    return _without(tables, tables["sessions"].session.isin(keys), marks)
+
+
+def _signs(tables: Tables, *, held: bool) -> Iterator[tuple[str, str]]:
+    """By key, what a forgotten run (`held`) shares with any longer or shorter version of it."""
+    prints = tables["fingerprints"]
+    stages = prints[prints.uid.isna()].groupby("session").value.agg(list).to_dict()
+    whole, part = ("a", "b") if held else ("b", "a")
+    for row in named(tables["sessions"]).to_dict("records"):
+        own, name = stages.get(row["session"], []), opaque_id(row["host_id"])
+        signs = [f"{whole} {stage}" for stage in own] + [f"{part} {stage}" for stage in own[-1:]]
+        # Runs that have stages may share a plain id and a start.
+        signs += [f"{name} {row['started']}"] * (not own or not row["given"])
+        signs += [name] * row["is_random"]
+        signs += [opaque_id(row["parent"])] if not held and pd.notna(row["parent"]) else []
+        yield from ((row["session"], digest(f"forgotten {sign}")) for sign in signs)
+
+
+def _without(tables: Tables, is_gone: "pd.Series[bool]", marks: "pd.Series[str]") -> Tables:
+    """A log with no session left is remembered by its stamp alone, which hides its path."""
+    sessions, files, problems = tables["sessions"], tables["files"], tables["problems"]
+    events = {
+        table: tables[table][position(tables[table].uid, marks) < 0] for table in EVENT_TABLES
+    }
+    had, has = (
+        sessions.session.isin(pd.concat([each["calls"].session, each["replies"].session]).unique())
+        for each in (tables, events)
+    )
+    is_gone |= had & ~has
+    emptied = list(set(sessions.log[is_gone].dropna()) - set(sessions.log[~is_gone]))
+    stamps = files.stamp[files.log.isin(emptied)].dropna().to_frame("mark")
+    return keep_sessions(tables | events, ~is_gone) | {
+        "files": files[~files.log.isin(emptied)],
+        "problems": problems[~problems.log.isin(emptied)],
+        "forgotten": conform("forgotten", pd.concat([tables["forgotten"], stamps])),
+    }
