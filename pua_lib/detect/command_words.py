@@ -32,13 +32,14 @@ OPERANDS = {
         " bun/add go/get go/install cargo/add cargo/install gem/install brew/install apt/install"
         " apt-get/install apk/add dnf/install mise/install which where command Get-Command"
         " nvm/use conda/activate",
-        "text": "echo printf Write-Output Write-Host for",
+        "text": "echo printf Write-Output Write-Host for case esac break continue read local"
+        " mapfile readarray return shopt trap unset",
     }.items()
     for name in names.split()
 }
 # Whatever word follows one of these names a job.
 WITH_JOBS = programs.RUNNERS | {"git", "gh", "docker", "kubectl", "pip", "uv", "az", "gcloud"}
-WITH_SCRIPTS = r"(?:npm|pnpm|yarn|bun|mise|turbo|nx) run|deno task|aws(?: \S+)?"
+WITH_SCRIPTS = r"(?:npm|pnpm|yarn|bun|mise|turbo|nx) run|deno task|aws(?: \S+)?|gh (?!api)\S+"
 JOB = r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+){0,3}"
 # Flags that take no value, so that an operand follows.
 SWITCH = (

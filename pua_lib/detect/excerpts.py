@@ -6,7 +6,7 @@ fixed words of an error message.
 
 from pua_lib.core.events import Call
 from pua_lib.detect import programs
-from pua_lib.detect.command_words import Shown, is_plain_program, shown
+from pua_lib.detect.command_words import OPERANDS, Shown, is_plain_program, shown
 from pua_lib.detect.names import GAP, KNOWN, VERBS, is_file, is_path, tidy
 from pua_lib.detect.scrub import WINDOW, one_line
 from pua_lib.regexes import compiled
@@ -86,7 +86,7 @@ def _target(pattern: str, path: str) -> Shown:
 
 def _is_subject(name: str, call: Call, words: Shown) -> bool:
     """The shell calls any word a missing program, so an unknown one must have been meant as one."""
-    if name in words.names:
+    if name in words.names or name in OPERANDS:
         return True
     is_module = call.failure_class == "missing_module"
     if call.failure_class != "missing_program" or name in KNOWN or programs.is_python(name):
@@ -98,4 +98,5 @@ def _is_subject(name: str, call: Call, words: Shown) -> bool:
     if file := compiled(READING).match(error):
         return file[1].endswith(".sh") and "env" not in file[1] and (len(name) < 5 or "-" in name)
     # A task runner's scripts name programs, and so does a program that starts another.
-    return not (programs.RUNNERS.isdisjoint(words.names) and compiled(NOT_FOUND).search(error))
+    by_a_shell = call.kind == "shell" and compiled(NOT_FOUND).search(error)
+    return not (by_a_shell and programs.RUNNERS.isdisjoint(words.names))

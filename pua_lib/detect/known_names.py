@@ -25,7 +25,6 @@ touch tox tr tree true ts-node tsc tsx turbo twine type uname uniq unzip uv uvic
 vercel vi vim vite vitest wait watch wc webpack wget where which whoami winget wrangler wsl xargs
 xcodebuild xcrun xmllint xxd xz yarn yq yum zig zip zsh zstd
 astro buf concurrently cross-env goimports goreleaser husky lerna mise nodemon nx oxlint pkgconf
-break case continue esac local mapfile read readarray return shopt trap unset
 rimraf shfmt sqlc staticcheck storybook stylelint tsup vue-tsc
 Add-Content Copy-Item ForEach-Object Get-ChildItem Get-Command Get-Content Get-Item Get-Location
 Get-Process Invoke-RestMethod Invoke-WebRequest Move-Item New-Item Out-File Remove-Item
@@ -54,10 +53,10 @@ anyhow clap rand reqwest serde serde_json tokio
 SUBCOMMANDS = """
 add api apply auth bench branch build cache check checks ci clean clippy clone close comment commit
 compose config create delete deploy describe dev diff doctor down download edit exec fetch fmt
-format generate get grep help info init inspect install issue lint list lock log login logs ls merge
-migrate mod pip plan pop pr prune ps publish pull push rebase remove rerun reset restart restore
-rev-parse review run serve set show start stash status stop sync test tidy tool typecheck up update
-upgrade validate venv verify version vet view watch
+format generate get graphql grep help info init inspect install issue lint list lock log login logs
+ls merge migrate mod pip plan pop pr prune ps publish pull push rebase remove rerun reset restart
+restore rev-parse review run serve set show start stash status stop sync test tidy tool typecheck up
+update upgrade validate venv verify version vet view watch
 """
 
 LINT_RULES = """

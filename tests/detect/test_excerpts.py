@@ -304,6 +304,10 @@ def test_what_is_left_of_a_command_can_be_read_again(command, kept):
     assert command_excerpt(kept) == kept.removesuffix(" <<…")
 
 
+def test_a_program_that_a_tool_starts_keeps_its_name():
+    assert tool("read", "frob failed: Command 'frob' not found").subject == "frob"
+
+
 def test_a_search_keeps_its_place_and_not_its_pattern():
     call = tool("search", "error: bad handshake", arguments={"pattern": "handshake"})
     assert (call.command, call.error) == ("… in src/shop.py", "error: bad …")
