@@ -206,7 +206,7 @@ def _design(policy: Policy, by: Any, size: int | None) -> Design:
 
 def _pace(context: typer.Context, design: Design, policy: Policy) -> str:
     from pua_lib.hosts.find import usual_folders
-    from pua_lib.trials.plan import plan_from_history, plan_trial
+    from pua_lib.trials.plan import plan_trial
 
     named = context.params["logs"]
     context.params.update(logs=named or usual_folders(), policy=policy)
@@ -216,9 +216,8 @@ def _pace(context: typer.Context, design: Design, policy: Policy) -> str:
     except PuaError:
         if named:
             raise
-    plan = plan_trial(logs, policy) if logs else plan_from_history(policy.name)
-    row = plan[plan.by == design.by].iloc[0]
-    if not row.due:
+    row = plan_trial(logs, policy).query("by == @design.by").iloc[0] if logs else None
+    if row is None or not row.due:
         return "No nudge was due in your logs so far, so how long that takes is unknown."
     needed = counted(ceil(row.sessions * design.size / row["size"]), "session")
     if isnan(row.per_day):

@@ -138,6 +138,8 @@ def load(overrides: dict[str, Any]) -> tuple[Config, list[str]]:
     values, problems, fault = {}, [], ""
     try:
         stored = read_object(path()) | overrides
+        if stored == overrides and path().is_symlink() and not path().exists():
+            raise PuaError(f"{path()} is a link to a file that is not there")
     except PuaError as error:
         stored, fault = {}, str(error)
     for key, hint in Config.__annotations__.items():

@@ -2,9 +2,8 @@
 
 import pandas as pd
 
-from pua_lib import history, home
 from pua_lib.analysis.replay import replay
-from pua_lib.core.policy_files import BASE, PolicyLike
+from pua_lib.core.policy_files import PolicyLike
 from pua_lib.store.logs import Logs
 from pua_lib.trials.design import WINDOW
 from pua_lib.trials.effect import planned_size
@@ -32,39 +31,18 @@ def plan_trial(logs: Logs, policy: PolicyLike = "default") -> pd.DataFrame:
         "nudge": nudges.session[pd.Series(apart, nudges.index, dtype=bool)],
     }
     started = sessions.started.astype(float)
-    times = {by: names.map(started) for by, names in due.items()}
-    return _plan(times, started, sessions.root.nunique())
-
-
-def plan_from_history(policy: str) -> pd.DataFrame:
-    """The same from the hooks' own history, which does not say how far apart two nudges were."""
-    rows = pd.DataFrame(home.rows(history.FILE), columns=["session", "event", "policy", "time"])
-    rows = rows[rows.policy.replace("default", BASE) == policy]  # Its name until 0.2.
-    moments = pd.to_datetime(rows.time, errors="coerce", utc=True, format="ISO8601")
-    seconds = (moments - pd.Timestamp(0, tz="UTC")).dt.total_seconds()
-    tops, is_due = (
-        rows.session.astype("str").str.replace("/.*", "", regex=True),
-        rows.event == "nudge",
-    )
-    times = {"session": seconds[is_due][~tops[is_due].duplicated()], "nudge": seconds[is_due]}
-    return _plan(times, seconds, tops.nunique())
-
-
-def _plan(
-    due: "dict[str, pd.Series[float]]", active: "pd.Series[float]", sessions: int
-) -> pd.DataFrame:
-    recent = active[active >= active.max() - RECENT_DAYS * DAY]
+    recent = started[started >= started.max() - RECENT_DAYS * DAY]
     days = max((recent.max() - recent.min()) / DAY, 1)
     plan = pd.DataFrame(
         {
             "by": by,
             "effect": EFFECTS[by],
             "size": planned_size(EFFECTS[by]),
-            "due": len(times),
-            "per_day": times.ge(recent.min()).sum() / days,
+            "due": len(names),
+            "per_day": names.map(started).ge(recent.min()).sum() / days,
         }
-        for by, times in due.items()
+        for by, names in due.items()
     )
     plan["per_day"] = plan.per_day.where(plan.per_day > 0)
-    needed = plan["size"] * sessions / plan.due.where(plan.due > 0)
+    needed = plan["size"] * sessions.root.nunique() / plan.due.where(plan.due > 0)
     return plan.assign(sessions=needed, days=plan["size"] / plan.per_day)

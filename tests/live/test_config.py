@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -47,6 +48,15 @@ def test_what_cannot_be_read_turns_nothing_on_and_says_why(agent, configure, pro
         assert "their guard are off" in reply["systemMessage"]
     with pytest.raises(PuaError, match=cause):
         commands.from_shell("language", "zh", None)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs links")
+def test_a_broken_link_turns_nothing_on(configure, home):
+    config.path().unlink()
+    config.path().symlink_to(home / "dotfiles/pua.json")
+    switches, problems = config.load({})
+    assert not switches.always_on
+    assert "is a link" in problems[0]
 
 
 def test_on_mends_a_wrong_switch(configure):

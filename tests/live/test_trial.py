@@ -212,9 +212,8 @@ def test_start_says_how_long_it_takes_at_the_users_pace(tmp_path, home):
         pua("trial", "start")
 
 
-def test_without_logs_the_pace_comes_from_the_history(agent):
-    agent.fails(), agent.fails()
-    assert "1.00 a day that takes about 1,266 days" in pua("trial", "start")
+def test_without_logs_the_pace_is_unknown():
+    assert "how long that takes is unknown" in pua("trial", "start")
 
 
 def test_shadow_mode_starts_no_trial_and_adds_nothing_to_one(agent):
