@@ -36,7 +36,7 @@ MISSING = {
 
 def due_sessions(logs):
     """The sessions with an outcome in which a nudge was due."""
-    steps, sessions = pua_lib.replay(logs), logs.sessions
+    steps, sessions = pua_lib.replay(logs, "pua"), logs.sessions
     due = sessions[sessions.session.isin(steps.session[steps.nudge])].dropna(subset="resolved")
     return due.assign(outcome=due.resolved)
 
