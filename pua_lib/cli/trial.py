@@ -209,7 +209,7 @@ def _pace(context: typer.Context, design: Design, policy: Policy) -> str:
     from pua_lib.trials.plan import plan_trial
 
     named = context.params["logs"]
-    context.params.update(logs=named or usual_folders(), policy=policy)
+    context.params.update(logs=named or usual_folders(), mine=False, policy=policy)
     logs = None
     try:
         logs = load_logs(context) if context.params["logs"] else None
