@@ -29,7 +29,7 @@ def forget(
         raise typer.BadParameter("name a store or add --mine, not both")
     from pua_lib.messages import counted
     from pua_lib.store.filters import Filters
-    from pua_lib.store.update import forget_in
+    from pua_lib.store.mine import forget_in
 
     def confirm(chosen: "Tables", total: int) -> None:
         calls = counted(len(chosen["calls"]), "call")

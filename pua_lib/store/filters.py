@@ -14,7 +14,7 @@ from pua_lib.detect.scrub import tilde
 from pua_lib.errors import PuaError
 from pua_lib.store.names import safe_id, safe_name
 from pua_lib.store.repositories import repositories
-from pua_lib.store.schema import Tables, keep_sessions, relabel
+from pua_lib.store.schema import Tables, keep_logs, relabel
 
 log = logging.getLogger(__name__)
 
@@ -127,14 +127,7 @@ def narrow(tables: Tables, filters: Filters) -> Tables:
                 matches(sessions, name) for name in ([names] if isinstance(names, str) else names)
             ]
             wanted &= pd.concat(hits, axis="columns").any(axis="columns")
-    kept = keep_sessions(tables, wanted)
-    # A file with a session left out is forgotten, so that a wider ingest reads it again.
-    left_out = sessions.log[~wanted].dropna()
-    problems, files = kept["problems"], kept["files"]
-    return kept | {
-        "problems": problems[~problems.log.isin(set(left_out) - set(sessions.log[wanted]))],
-        "files": files[~files.log.isin(left_out)],
-    }
+    return keep_logs(tables, wanted)
 
 
 def no_match(sessions: pd.DataFrame, filters: Filters) -> PuaError:

@@ -22,7 +22,7 @@ from pua_lib.store.merge import merge
 from pua_lib.store.names import safe_name
 from pua_lib.store.rows import Progress, read_files, stamp
 from pua_lib.store.rules import current_rules, without_text
-from pua_lib.store.schema import Store, Tables, concat, keep_sessions, look_up
+from pua_lib.store.schema import Store, Tables, concat, keep_logs, look_up
 from pua_lib.store.snapshot import snapshot
 from pua_lib.store.versions import apart, lay
 from pua_lib.store.workers import Workers
@@ -111,19 +111,13 @@ def add(held: Store, given: Sources, request: Request, *forgotten: Store) -> Sto
 
 
 def chosen(store: Store, filters: Filters) -> Store:
-    """The rows of the sessions that pass. Other logs lose their stamps, and so are read again."""
+    """The rows of the sessions that pass, with those of their copies."""
     if not any(filters) and "" not in filters:
         return store
     merged, tables = merge(store), store.tables
     passed = narrow(merged.tables, filters)["sessions"].session
-    sessions, files, problems = tables["sessions"], tables["files"], tables["problems"]
-    wanted = look_up(sessions.session, merged.ids).isin(passed)
-    left_out = set(sessions.log[~wanted].dropna())
-    lists = {
-        "files": files[~files.log.isin(left_out)],
-        "problems": problems[~problems.log.isin(left_out - set(sessions.log[wanted]))],
-    }
-    return store._replace(tables=keep_sessions(tables, wanted) | lists)
+    wanted = look_up(tables["sessions"].session, merged.ids).isin(passed)
+    return store._replace(tables=keep_logs(tables, wanted))
 
 
 def sources(paths: Iterable[Path]) -> Sources:

@@ -20,12 +20,13 @@ from pua_lib.store.folder import write_store, writing
 from pua_lib.store.gather import Request, add, empty, gather, sources
 from pua_lib.store.histories import histories, nearest, parts
 from pua_lib.store.merge import merge
+from pua_lib.store.mine import history, kept_history, own_places
 from pua_lib.store.names import safe_name
 from pua_lib.store.repositories import repositories
 from pua_lib.store.rows import Progress
 from pua_lib.store.rules import current_rules
 from pua_lib.store.schema import Store, look_up, relabel
-from pua_lib.store.update import history, ingest_into, kept_history, own_places
+from pua_lib.store.update import ingest_into
 from pua_lib.store.workers import Workers
 from pua_lib.workflows.marks import Stored
 

@@ -9,7 +9,7 @@ Until then a session goes by a key: its host's id, `~` and a hash of its log's p
 import os
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,7 @@ from pua_lib.store.schema import (
     take_rows,
 )
 
-Rows = NDArray[np.int64]
+Rows = NDArray[np.integer[Any]]
 
 # What an outcomes file may have said about a session.
 GIVEN = [*LABELS, "task", "model"]
@@ -133,7 +133,7 @@ def merge(store: Store, finished: Collection[str] = ()) -> Merged:
         sessions.run.duplicated() & ~np.isin(everyone, heir[heir != everyone])
     )
     # A log that is cut short seems to end a turn there, or to leave a sub-agent out.
-    is_kept = (~is_copy | (np.where(is_twin, acts, own) > 0)).to_numpy(bool)
+    is_kept = np.asarray(~is_copy | (np.where(is_twin, acts, own) > 0))
     origin = pd.Series(sessions.host_id.array.take(source, allow_fill=True))
     sessions["forked_from"] = sessions.forked_from.fillna(origin[~is_twin & ~sessions.is_part])
     twins = pd.Series(source)[is_twin & ~is_kept]
@@ -287,7 +287,9 @@ def _in_final_order(sessions: pd.DataFrame) -> pd.DataFrame:
         ids = ids.mask(is_taken, others)
     sessions = sessions.assign(session=ids, ended=sessions.ended.groupby(ids).transform("max"))
     sessions = sessions.sort_values(["is_part", "started", "log", "session"])
-    return sessions.take(position(sessions.session, sessions.session).argsort(kind="stable"))
+    return sessions.take(
+        position(sessions.session, sessions.session).to_numpy().argsort(kind="stable")
+    )
 
 
 def _gathered(tables: Tables, rows: dict[str, Rows], pieces: pd.DataFrame) -> Tables:

@@ -60,9 +60,9 @@ def stamp(path: Path, rules: int) -> Stamp:
     real = path.resolve() if path.is_symlink() else path
     states = []
     # An SQLite database in use grows only in its write-ahead log.
-    for file in filter(None, (path, f"{real}-wal", project_file(real))):
+    for file in filter(None, (path, Path(f"{real}-wal"), project_file(real))):
         with suppress(OSError):
-            it = os.stat(file)  # noqa: PTH116
+            it = file.stat()
             # The last two tell a file that was swapped, or rewritten and given back its time.
             states.append((it.st_size, it.st_mtime_ns, it.st_ino, it.st_ctime_ns))
     size, modified = states[0][:2] if states else (-1, -1)
@@ -86,7 +86,11 @@ def read_files(
     tables = {table: joined(table, [part[table] for part in parts]) for table in TABLES}
     # Of namesakes, the first keeps the bare id. That should be the longest.
     calls = look_up(tables["sessions"].session, tables["calls"].session.value_counts()).fillna(0)
-    sessions = tables["sessions"].take((-calls).argsort(kind="stable")).reset_index(drop=True)
+    sessions = (
+        tables["sessions"]
+        .take((-calls.to_numpy("int64")).argsort(kind="stable"))
+        .reset_index(drop=True)
+    )
     return _cleaned(tables | {"sessions": sessions})
 
 

@@ -8,8 +8,10 @@ from pua_lib.detect.digest import digest
 from pua_lib.store.schema import Store
 
 # All that the rows of a log depend on.
-SOURCES = ("core", "detect", "hosts", "workflows", "codec.py", "regexes.py", "store/rows.py")
-SOURCES += ("store/names.py", "store/schema.py")
+SOURCES = (
+    *("core", "detect", "hosts", "workflows", "codec.py", "regexes.py"),
+    *("store/rows.py", "store/names.py", "store/schema.py"),
+)
 
 
 def _source_hash(package: Path) -> str:

@@ -193,6 +193,16 @@ def keep_sessions(tables: Tables, wanted: "pd.Series[bool]") -> Tables:
     }
 
 
+def keep_logs(tables: Tables, wanted: "pd.Series[bool]") -> Tables:
+    """As `keep_sessions`. A log with a session left out loses its stamp, and so is read again."""
+    logs, files, problems = tables["sessions"].log, tables["files"], tables["problems"]
+    left_out = set(logs[~wanted].dropna())
+    return keep_sessions(tables, wanted) | {
+        "files": files[~files.log.isin(left_out)],
+        "problems": problems[~problems.log.isin(left_out - set(logs[wanted]))],
+    }
+
+
 _IN_A_SNAPSHOT = {
     None: "Kept",
     "session": "Kept if opaque",

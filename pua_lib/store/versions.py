@@ -59,7 +59,9 @@ def lay(older: Tables, newer: Tables, rules: int) -> Tables:
         ]
     )
     order = pd.Series([*before.index[stay[0]], *map(places.__getitem__, after.index[stay[1]])])
-    sessions = tables["sessions"].take(order.argsort(kind="stable")).reset_index(drop=True)
+    sessions = (
+        tables["sessions"].take(order.to_numpy().argsort(kind="stable")).reset_index(drop=True)
+    )
     return tables | {"sessions": sessions}
 
 

@@ -10,7 +10,7 @@ from pua_lib import PuaError, ingest, load
 from pua_lib.detect.excerpts import SCREENED
 from pua_lib.store.filters import Filters
 from pua_lib.store.logs import old_rules_notice, store_of
-from pua_lib.store.update import forget_in
+from pua_lib.store.mine import forget_in
 from tests.release.left_by_users import RUNS, VALUE, write_own, write_runs
 from tests.store.test_ingest import calls_by_session
 

@@ -5,7 +5,7 @@ import pytest
 from pua_lib import PuaError, ingest, load
 from pua_lib.store import rules
 from pua_lib.store.filters import Filters
-from pua_lib.store.update import forget_in
+from pua_lib.store.mine import forget_in
 from tests.samples import Claude
 from tests.store.test_any_order import RUNS
 from tests.store.test_history import held, logs, read_again, remembered  # noqa: F401

@@ -16,7 +16,7 @@ from pua_lib.hosts.read import LogFile, Problem
 from pua_lib.site import copies
 from pua_lib.store import folder, rows, rules
 from pua_lib.store.logs import store_of
-from pua_lib.store.update import history_folder
+from pua_lib.store.mine import history_folder
 from tests.hosts.scripted_story import install
 from tests.samples import Claude
 from tests.store.test_any_order import Killed, World
