@@ -31,7 +31,7 @@ lab: $(READY)
 data: $(READY)
 	test -d "$(PUA_CORPUS)/hosts" || { echo "Set PUA_CORPUS; see data/README.md." >&2; exit 1; }
 	rm -rf build/corpus
-	$(BIN)/pua ingest "$(PUA_CORPUS)/hosts" "$(PUA_CORPUS)/labelled" \
+	$(BIN)/pua ingest "$(PUA_CORPUS)/hosts" "$(PUA_CORPUS)/wide" "$(PUA_CORPUS)/labelled" \
 		--outcomes "$(PUA_CORPUS)/labelled/outcomes.csv" --no-text -o build/corpus
 	rm -rf data/corpus
 	mv build/corpus data/corpus

@@ -131,7 +131,7 @@ def source(logs: Logs, policy: Policy | None = None) -> Html:
         else "<b>Your logs.</b>"
     )
     text = (
-        "Pages hold paths and scrubbed excerpts; to share them, build with <code>--no-text</code>."
+        "Pages hold paths and excerpts; to publish them, build with <code>--no-text</code>."
         if logs.text
         else "Text-free: no excerpts or paths, and private names are numbers."
     )

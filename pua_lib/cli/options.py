@@ -172,7 +172,7 @@ def summary(logs: "Logs") -> str:
     from pua_lib.store.logs import store_of
 
     sessions, calls = (len(store_of(logs).tables[table]) for table in ("sessions", "calls"))
-    kind = "with paths and scrubbed excerpts" if logs.text else "text-free"
+    kind = "with paths and excerpts" if logs.text else "text-free"
     return f"{counted(sessions, 'session')}, {counted(calls, 'call')}, {kind}"
 
 

@@ -76,7 +76,7 @@ def test_log_text_stays_text_and_secrets_stay_out(pua, visit, tmp_path, home):
     log = write_log(home / "a.jsonl", calls, f"/home/dana/{MARKUP}", MARKUP, "plantedprompt")
     done = pua("report", log, "-o", "out")
     assert done.returncode == 0, done.stderr
-    assert "scrubbed excerpts" in done.stdout
+    assert "paths and excerpts" in done.stdout
     text = all_text(tmp_path / "out")
     private = (key, "kim@corp.dev", "plantedprompt", "plantedcontent", "/home/dana", str(tmp_path))
     assert not [word for word in (*private, str(home)) if word in text]

@@ -16,7 +16,9 @@ DECISIONS = ["index", "outcome", *Row._fields]
 @pytest.fixture(scope="module")
 def read(corpus):
     outcomes = corpus / "labelled/outcomes.csv"
-    return load(corpus / "hosts", corpus / "labelled", outcomes=outcomes, workers=2)
+    return load(
+        *(corpus / top for top in ("hosts", "wide", "labelled")), outcomes=outcomes, workers=2
+    )
 
 
 def test_the_bundled_store_is_small_and_text_free():

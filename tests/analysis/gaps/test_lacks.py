@@ -71,7 +71,7 @@ def test_a_gap_no_longer_seen_ranks_last(load):
     ranked = gaps(load(old, new))
     assert costs(ranked) == [("missing_program", "rg", 1), ("missing_program", "jq", 9)]
     assert ranked.status.tolist() == ["current", "gone"]
-    assert ranked.weekly_hits[1] == {"2025-10-06": 3, "2025-11-03": 0}
+    assert ranked.weekly_hits[1] == {"2025-10-06": 1, "2025-11-03": 0}
 
 
 @pytest.mark.parametrize(("today", "status"), [(60, "open"), (120, "gone")])
@@ -186,7 +186,7 @@ def test_search_is_a_gap_only_when_on_offer_and_unused(load, offered, searches, 
     if searches:
         log.call("WebSearch", {"query": "client.open"})
     logs = load(log)
-    assert gaps(logs).hits.tolist() == hits
+    assert gaps(logs, "pua").hits.tolist() == hits
     assert capabilities(logs).search.tolist() == [
         "used" if searches else "offered" if offered else "unknown"
     ]
