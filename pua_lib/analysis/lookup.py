@@ -11,6 +11,7 @@ from pua_lib.hosts.search import bearing_on, latest_in
 from pua_lib.store.filters import Filters, narrow
 from pua_lib.store.folder import is_store
 from pua_lib.store.logs import Logs, PathText, load, store_of
+from pua_lib.store.mine import history_folder
 from pua_lib.store.names import safe_name
 
 LISTED = 8
@@ -19,14 +20,16 @@ LISTED = 8
 def load_for(*paths: PathText, mine: bool, session: str | None, **options: Any) -> Logs:
     """As `load`, but only the logs that bear on the session, if those can be told."""
     places = [Path(os.path.expanduser(path)) for path in paths]  # noqa: PTH111
-    if (session or mine) and all(place.exists() and not is_store(place) for place in places):
+    # A store numbers calls by all that it holds, and has read most logs already.
+    has_store = any(map(is_store, [*places, history_folder()] if mine else places))
+    if (session or mine) and not has_store and all(map(os.path.exists, places)):
         places += usual_folders() if mine else []
         files = [file for each in places for file in (log_files(each) if each.is_dir() else [each])]
         wanted = session or next(filter(None, (latest_in(each, files) for each in _here())), None)
         few = bearing_on(wanted, files) if wanted else []
         if 0 < len(few) < len(files) and find(logs := load(*few, **options), session):
             return logs
-    return load(*paths, mine=mine, no_cache=True, **options)
+    return load(*paths, mine=mine, remember=False, **options)
 
 
 def find(logs: Logs, name: str | None, *, anywhere: bool = False) -> str | None:

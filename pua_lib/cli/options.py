@@ -94,7 +94,7 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def filtered(**given: Any) -> None:
         if given.get("policy") == "":
-            given["policy"] = given["context"].params["policy"] = _usual_policy(given["mine"])
+            given["policy"] = given["context"].params["policy"] = usual_policy(given["mine"])
         command(**{name: value for name, value in given.items() if name not in FILTERS})
 
     own = signature(command).parameters.values()
@@ -107,7 +107,7 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
     return filtered
 
 
-def _usual_policy(mine: bool) -> str:
+def usual_policy(mine: bool) -> str:
     if not mine:
         return "default"
     from pua_lib.core.policy_files import load_policy

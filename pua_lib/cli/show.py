@@ -52,7 +52,7 @@ def show(
     mine = context.params["mine"] = mine or not logs
     # The text of a store is there whatever policy it was read with.
     if mine or at is None:
-        policy = context.params["policy"] = policy or options._usual_policy(mine)
+        policy = context.params["policy"] = policy or options.usual_policy(mine)
     loaded = options.load_logs(context, load_for)
     if not (name := find(loaded, session, anywhere=not mine)):
         wanted = f"matches {session}" if session else f"worked in {Path.cwd()}"

@@ -207,7 +207,7 @@ def test_bare_it_takes_the_latest_session_here_and_writes_nothing(tmp_path, home
     work(Claude(OTHER, cwd=str(shop), start=1.7e9)).write(logs / "b.jsonl")
     work(Claude("secret", cwd=f"{shop}-secret", start=1.7e9 + 9999)).write(logs / "c.jsonl")
     (home / ".pua").mkdir()
-    (home / ".pua" / "config.json").write_text(json.dumps({"policy": "pua"}))
+    (home / ".pua" / "config.json").write_text(json.dumps({"policy": "pua", "flavor": "amazon"}))
     before = files_below(home), files_below(tmp_path)
     for folder in (shop, shop / "src"):
         monkeypatch.chdir(folder)
@@ -259,3 +259,32 @@ def test_a_store_of_the_first_release():
     shown = show(store, "--session", session := logs.calls.session[0], "--at", 0)
     assert re.search("(?s)The log is gone.*▶ Call 0", shown)
     assert f"{(logs.calls.session == session).sum()} calls" in show(store, "--session", session)
+
+
+def test_the_history_outlives_a_log_and_is_left_alone(home):
+    logs = home / ".claude" / "projects" / "p"
+    path = work(Claude(ID)).write(logs / "a.jsonl")
+    pua_lib.load(mine=True)
+    path.unlink()
+    work(Claude(OTHER)).write(logs / "b.jsonl")
+    before = files_below(home)
+    assert "The log is gone" in show("--session", ID, "--at", 1)
+    assert "│ output 1" in show("--session", OTHER, "--at", 1)
+    assert files_below(home) == before
+
+
+def test_a_session_that_goes_on_in_another_file(tmp_path):
+    first = work(Codex(ID), range(2)).write(tmp_path / "logs" / "a.jsonl")
+    revert = Codex(ID, meta={"history_base": {"thread_id": ID}}, start=1.9e9)
+    revert.event("task_started", turn_id=OTHER).shell("make later", 2, "after the revert")
+    second = revert.write(tmp_path / "logs" / "b.jsonl")
+    pua_lib.ingest(tmp_path / "logs", store=tmp_path / "store")
+    for place in ("logs", "store"):
+        shown = show(tmp_path / place, "--session", ID, "--at", 2)
+        assert re.search(
+            r"(?s)Call 1: [^\n]*a.jsonl.*▶ Call 2: [^\n]*b.jsonl:4\n  > make later", shown
+        )
+    first.unlink()
+    assert "│ after the revert" in show(tmp_path / "store", "--at", 2)
+    second.unlink()
+    assert f"The log is gone: {second}" in show(tmp_path / "store", "--at", 2)

@@ -4,6 +4,7 @@ import gzip
 import pytest
 
 from pua_lib.core.events import Reply
+from pua_lib.detect.digest import digest
 from pua_lib.hosts import source
 from pua_lib.hosts.read import Problem
 from tests.hosts.reading import FORMATS, HOSTS, only, outcomes, read, sample, story, uids
@@ -45,7 +46,7 @@ def test_a_bad_field_or_byte_does_not_cost_the_record(tmp_path):
     data = log.text().encode().replace(b"BYTE", b"\xff").replace(b"HALF", rb"\ud83d")
     (tmp_path / "a").write_bytes(data)
     [(_, events)], problems = read(tmp_path / "a")
-    assert only(events)[0].command == "make \ufffd ?"
+    assert only(events)[0].input == digest("make \ufffd ?")
     detail = "the field cwd has an unexpected value and was left out"
     assert problems == [Problem("broken_line", detail, 1)]
 
