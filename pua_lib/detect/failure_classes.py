@@ -742,6 +742,7 @@ TOOL = (
             r"^(?P<shown>Tool ['\"]?(?P<subject>[\w.:-]+)['\"]? (?:not found|does not exist))",
         ),
         ("unavailable tool", r"call (?P<shown>unavailable tool '(?P<subject>[\w.:-]+)')"),
+        ("no tool named", r'^(?P<shown>No tool named "(?P<subject>[\w.:-]+)")'),
         (
             "unsupported|unknown tool",
             r"^(?P<shown>(?:unsupported (?:custom tool )?call"

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pua_lib.detect.names import is_well_known
+
 if TYPE_CHECKING:
     from genai_prices.types import ModelInfo, PriceCalculation
 
@@ -60,19 +62,27 @@ def listed(model: str, provider: str = "") -> "PriceCalculation | None":
     return None
 
 
-def public_names(model: str, provider: str) -> tuple[str | None, str | None]:
-    """Names for a model and its provider that have the same prices and reveal nothing."""
+def public_names(replies: pd.DataFrame) -> pd.DataFrame:
+    """For each reply, a `model` and `provider` that have the same prices and reveal nothing.
+
+    Either is missing where there is no such name, or no need for one.
+    """
+    pairs = replies[["model", "provider"]].fillna("")
+    known = pairs.drop_duplicates()
+    names = [_public(*pair) for pair in known.itertuples(index=False)]
+    public = pd.DataFrame(names, pd.MultiIndex.from_frame(known), list(pairs), dtype="str")
+    return public.reindex(pd.MultiIndex.from_frame(pairs)).reset_index(drop=True)
+
+
+def _public(model: str, provider: str) -> tuple[str | None, str | None]:
     if is_free(model, provider):
         return None, "free"
-    entry = listed(model, provider)
-    same = entry and listed(entry.model.id, entry.provider.id)
-    if entry and same and same.model is entry.model:
-        return entry.model.id, entry.provider.id
-    return None, None
-
-
-def public_name(model: str) -> str | None:
-    return public_names(model, "")[0]
+    if not (entry := listed(model, provider)):
+        return None, None
+    by = entry.provider.id if provider or "/" in model else None
+    same = listed(entry.model.id, by or "")
+    is_renamed = same and same.model is entry.model and not is_well_known(model)
+    return entry.model.id if is_renamed else None, by
 
 
 def token_prices(requests: pd.DataFrame) -> pd.DataFrame:

@@ -9,7 +9,7 @@ from pua_lib.detect.digest import digest
 from pua_lib.detect.names import is_well_known
 from pua_lib.hosts import is_built_in
 from pua_lib.store.fingerprints import with_fingerprints
-from pua_lib.store.prices import public_name
+from pua_lib.store.prices import public_names
 from pua_lib.store.repositories import repositories
 from pua_lib.store.rules import recorded
 from pua_lib.store.schema import Store, conform, from_rows, marked, relabel
@@ -27,7 +27,7 @@ def snapshot(store: Store) -> Store:
         "session": opaque_id,
     }
     # Grouping folders and pricing models need the names, so both are settled before those go.
-    sessions, models = store.tables["sessions"], store.tables["replies"].model
+    sessions = store.tables["sessions"]
     sessions = sessions.assign(repository=repositories(sessions, store.tables["calls"]))
     tables = {}
     shown = with_fingerprints(store.tables) | {"sessions": sessions, "files": from_rows("files")}
@@ -40,9 +40,7 @@ def snapshot(store: Store) -> Store:
         tables[table] = conform(
             table, frame.assign(**changed).drop(columns=marked(table, "excerpt"))
         )
-    tables["replies"]["model"] = relabel(
-        models, lambda name: name if is_well_known(name) else public_name(name) or names(name)
-    ).array
+    tables["replies"].update(public_names(store.tables["replies"]))
     problems = tables["problems"]
     is_from_log = problems.kind == "unknown_record"
     problems.loc[is_from_log, "detail"] = relabel(problems.detail[is_from_log], names)

@@ -107,7 +107,9 @@ class Gemini(OtherClient):
 
 
 class OpenCode(OtherClient):
-    host, program, log_pattern = "opencode", "opencode", ".local/share/opencode/opencode.db"
+    host, log_pattern = "opencode", ".local/share/opencode/opencode.db"
+    # Both versions' packages claim the name `opencode`.
+    program, route = "../opencode-ai/bin/opencode.exe", "opencode"
     editor_arguments = ("acp",)
 
     def prepare(self, commands="allow", **model):
@@ -116,7 +118,7 @@ class OpenCode(OtherClient):
         self.env |= {f"OPENCODE_DISABLE_{name}": "1" for name in unwanted}
         provider = {
             "npm": "@ai-sdk/openai-compatible",
-            "options": {"baseURL": f"{URL}/opencode", "apiKey": "dummy"},
+            "options": {"baseURL": f"{URL}/{self.route}", "apiKey": "dummy"},
             "models": {"scripted": model},
         }
         settings = {
@@ -138,8 +140,15 @@ class OpenCode(OtherClient):
 
     def compact(self, prompt, call, words):
         self.prepare(limit={"context": 110, "output": 10})
-        self.run(prompt, [call, Say("So far."), words], resume=True)
+        self.run(prompt, [call, Say("## Objective\nSo far."), words], resume=True)
         self.prepare()
+
+
+class OpenCode2(OpenCode):
+    program, route = "../@opencode/cli/bin/opencode.exe", "opencode-2"
+
+    def arguments(self, resume):
+        return [*super().arguments(resume), "--standalone"]
 
 
 class Copilot(OtherClient):

@@ -169,6 +169,16 @@ def opencode_tool(call):
             return name, arguments
 
 
+def opencode_2_tool(call):
+    match call:
+        case Shell(command):
+            return "shell", {"command": command}
+        case Spawn(task):
+            return "subagent", {"description": "Scripted", "prompt": task, "agent": "general"}
+    name, arguments = opencode_tool(call)
+    return name, {"path" if key == "filePath" else key: each for key, each in arguments.items()}
+
+
 def copilot_tool(call):
     match call:
         case Read(path):
@@ -229,6 +239,7 @@ PROTOCOLS = {
     "/v1/responses": responses,
     "/v1/chat/completions": partial(completions, pi_tool),
     "/opencode/chat/completions": partial(completions, opencode_tool),
+    "/opencode-2/chat/completions": partial(completions, opencode_2_tool),
     "/copilot/chat/completions": partial(completions, copilot_tool),
     "/v1beta/models/scripted:streamGenerateContent": generate_content,
 }

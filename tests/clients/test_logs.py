@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+import pua_lib
 from pua_lib.core.events import Offer, Reply
 from tests.clients.harness import first_heard, pua
 from tests.clients.script import Code, Edit, Read, Say, Shell, Spawn, Write
@@ -91,3 +92,19 @@ def test_claude_codes_printed_stream_agrees_with_its_session_files(client, tmp_p
     tokens = [sum(r.output_tokens for r in only(e, Reply)) for e in (events, saved[main.session])]
     assert tokens[0] == tokens[1] > 0
     assert story(events).endswith("Stop")
+
+
+@pytest.mark.parametrize("client", ["codex"], indirect=True)
+def test_a_reverted_thread_is_one_session(client):
+    run = client.talk(["One.", "Two.", 1, "Three.", "Four.", 3, "Five.", 0, "Six."], [])
+    logs = pua_lib.load(*run.logs)
+    assert (len(run.logs), len(logs.sessions), len(logs.prompts)) == (4, 1, 6)
+    assert len(logs.replies) == len(run.requests)
+
+
+@pytest.mark.parametrize("client", ["claude-code"], indirect=True)
+def test_a_compaction_and_a_saved_output_belong_to_their_session(client):
+    runs = client.run("Go.", [Shell("seq 60000"), DONE]), client.run("/compact", [], resume=True)
+    logs = pua_lib.load(client.home / ".claude/projects")
+    assert (len(logs.sessions), len(logs.problems)) == (1, 0)
+    assert len(logs.replies) == sum(len(run.requests) for run in runs)

@@ -20,7 +20,7 @@ CREATE TABLE IF NOT EXISTS session_message (id, session_id, type, seq, data);
 def add(path, session, *messages, parent=None, origin=None, start=START):
     with closing(sqlite3.connect(path)) as database, database:
         database.executescript(TABLES)
-        row = session, parent, origin, "/work/shop", start + bool(parent or origin)
+        row = session, parent, origin, "/work/shop", start + (2500 if origin else 0)
         database.execute("INSERT INTO session_v2 VALUES (?, ?, ?, ?, ?)", row)
         for at, (kind, data) in enumerate(messages):
             text = json.dumps({"time": {"created": start + at * 1000}} | data)
@@ -151,3 +151,9 @@ def test_what_is_not_understood_is_reported(tmp_path):
     with closing(sqlite3.connect(path)) as database:
         database.execute("ALTER TABLE session_message RENAME TO messages_3")
     assert "not in OpenCode's format" in read(path).problems[0].detail
+
+
+def test_a_call_to_an_unknown_tool(events_of):
+    error = "tool.execution", 'No tool named "nonesuch" is currently available.'
+    [found] = only(events_of(call(tool="nonesuch", error=error)))
+    assert (found.failure_class, found.subject) == ("tool_misuse", "nonesuch")

@@ -87,7 +87,7 @@ def served_by(provider, model, **usage):
     return log
 
 
-@pytest.mark.parametrize("no_text", [False])
+@pytest.mark.parametrize("no_text", [False, True])
 @pytest.mark.parametrize(
     ("provider", "model", "is_free"),
     [
@@ -113,7 +113,7 @@ def test_a_price_that_the_user_gave_a_local_model_is_kept(tmp_path):
     assert costs(served_by("ollama", "gpt-5", cost={"total": 0.5}), tmp_path).dollars[0] == 0.5
 
 
-@pytest.mark.parametrize("no_text", [False])
+@pytest.mark.parametrize("no_text", [False, True])
 def test_a_provider_has_its_own_price(tmp_path, no_text):
     usage = Usage(input_tokens=150, cache_read_tokens=50, output_tokens=20)
     when = datetime.fromtimestamp(1_795_000_000, UTC)

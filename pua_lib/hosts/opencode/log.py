@@ -55,7 +55,7 @@ def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
             raise Unreadable(FOREIGN)
         old, new = ({row[0]: row for row in rows or ()} for rows in tables)
         # Version 2's forks name their origin, and copy its messages with their times.
-        seen: set[tuple[str, object]] = set()
+        seen: set[float] = set()
         sessions = sorted((old | new).values(), key=lambda row: (epoch(row[-1]) or 0, row[0]))
         for name, parent, origin, folder, created in sessions:
             transcript = Transcript(source, reading, host.HOST)
@@ -67,8 +67,9 @@ def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
             messages = merge(earlier.values(), later, key=lambda m: epoch(m.time.created) or 0)
             own = []
             for message, uid in _identified(source.each(messages)):
-                if not (origin and (message.role, message.time.created) in seen):
-                    own.append((message.role, message.time.created))
+                time = epoch(message.time.created) or 0
+                if not (origin and time in seen and time <= (epoch(created) or time)):
+                    own.append(time)
                     _message(source, transcript, message, uid)
             seen.update(own)
             if own:
