@@ -15,14 +15,13 @@ from typing import Literal, NamedTuple
 from pua_lib.core.checks import Check, failures, still_failing
 from pua_lib.core.events import Call, CheckKind, Event, Prompt
 from pua_lib.core.order import as_seen_live
+from pua_lib.core.programs import having
 
 FORGET_AFTER = 30
 # How many ways of running one check are remembered, and the longest cycle of calls.
 MEMORY = 8
 # Calls of other kinds wait, plan, delegate or act elsewhere, and often answer alike.
 REPEATABLE = ("shell", "read", "search", "web")
-# These look at something that changes by itself, so to ask again is to poll.
-WATCHERS = frozenset({"sleep", "tail", "ps", "pgrep", "curl", "gh", "docker", "kubectl"})
 
 
 class Obstacle(NamedTuple):
@@ -146,7 +145,7 @@ def _count_repeats(
         return (), 1
     if passed and changed:
         return (), 1
-    if passed and (call.kind not in REPEATABLE or call.program in WATCHERS):
+    if passed and (call.kind not in REPEATABLE or call.program in having("watches")):
         return repeats, 1
     key = f"{_place(call)}/{call.result if passed else call.signature_default}"
     times = dict(repeats).get(key, 0) + 1

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from pua_lib.core.checks import Check, Result, written
 from pua_lib.core.events import CheckKind, Outcome
+from pua_lib.core.programs import having
 from pua_lib.detect import failure_classes as table
 from pua_lib.detect import programs
 from pua_lib.detect.command import Command, Invocation, read_command
@@ -189,7 +190,7 @@ def _is_hidden(run: Run, exchange: Exchange, output: str, runs: list[Run]) -> bo
 def echoed_code(later: Sequence[Invocation], command: str, output: str) -> int | None:
     """The exit code of a check, where the next step prints it: `pytest > log; echo "exit=$?"`."""
     after = next((step for step in later if step.simple.joiner != "|"), None)
-    if not after or after.program not in programs.WRITERS or after.simple.writes:
+    if not after or after.program not in having("says") or after.simple.writes:
         return None
     is_own = after is later[0] or "pipefail" in command
     code = r"(?i)\$(?:LASTEXITCODE|\{?PIPESTATUS\[[01]\]\}?" + r"|\?|\{\?\}" * is_own + "|$^)"

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from pua_lib.core.events import CheckKind
+from pua_lib.core.programs import having
 from pua_lib.detect import programs
 from pua_lib.detect.access import shell_access
 from pua_lib.detect.digest import digest
@@ -24,7 +25,7 @@ class Invocation(NamedTuple):
     @property
     def only_looks(self) -> bool:
         """Whether it runs none of the project's code."""
-        is_utility = self.program in programs.UTILITIES or self.program in ("git", "where")
+        is_utility = self.program in having("utility") or self.program in ("git", "where")
         return (is_utility or self.program.startswith(("Get-", "Format-"))) and not self.kind
 
     @property
@@ -32,16 +33,16 @@ class Invocation(NamedTuple):
         if self.program == "git":
             return not {"diff", "show", "log", "grep", "blame"}.isdisjoint(self.arguments[:4])
         is_first = self.simple.joiner != "|" and not self.simple.writes
-        return self.program in (*programs.FILTERS, "Get-Content") and is_first
+        return self.program in (*having("filter"), "Get-Content") and is_first
 
     @property
     def drops(self) -> Literal["start", "end", "any"] | None:
         """Which lines are lost of what is piped into it. `grep -v` drops only noise."""
-        if self.program in programs.PASS_ON or any(w.startswith("-v") for w in self.arguments):
+        if self.program in having("passes_on") or any(w.startswith("-v") for w in self.arguments):
             return None
         if self.program == "tail" or "-last" in map(str.lower, self.arguments):
             return "start"
-        return "end" if self.program in ("head", "Select-Object") else "any"
+        return "end" if self.program in having("cuts") else "any"
 
 
 class Command(NamedTuple):
@@ -105,9 +106,9 @@ def _inner_steps(simples: Sequence[Simple], outer: Simple, depth: int) -> list[I
 
 
 def _is_incidental(step: Invocation) -> bool:
-    if step.simple.joiner == "|" and step.program in (*programs.FILTERS, "where"):
+    if step.simple.joiner == "|" and step.program in (*having("filter"), "where"):
         return True
-    return step.program in programs.SETUP and not step.simple.writes
+    return step.program in having("setup") and not step.simple.writes
 
 
 def _edits(step: Invocation) -> bool:
@@ -117,4 +118,4 @@ def _edits(step: Invocation) -> bool:
 def _weight(step: Invocation) -> int:
     if step.kind:
         return {"lint": 2, "build": 3, "test": 4}[step.kind]
-    return step.program not in programs.UTILITIES
+    return step.program not in having("utility")

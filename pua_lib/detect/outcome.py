@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from pua_lib.core.programs import having
 from pua_lib.detect import failure_classes as table
 from pua_lib.detect import programs
 from pua_lib.detect.checks import echoed_code
@@ -11,12 +12,9 @@ from pua_lib.detect.error_records import RELAYED
 from pua_lib.detect.exchange import Exchange
 from pua_lib.regexes import compiled
 
-SEARCHES = "[efz]?grep|rg|ag|ack|findstr|pgrep|pkill|pidof|lsof"
 # Commands whose exit code is an answer: no match, not there, they differ, not yet.
 ANSWERS: dict[str, tuple[int, ...]] = {
-    rf"(?:{SEARCHES}|which|type|where|test|\[\[?|diff|cmp|fc|printenv|command -[vV]|ps -p|hash) ": (
-        1,
-    ),
+    r"(?:command -[vV]|ps -p) ": (1,),
     r"(?:reg query |dpkg(?:-query)? -[slW] |rpm -q |brew list )": (1,),
     r"git (?!.*\b(?:commit|push|pull|fetch|clone|checkout|merge|rebase) )(?:\S+ ){0,5}(?:grep"
     r"|check-ignore|show-ref|config|merge-base|--exit-code|--quiet|--no-index|--verify -q"
@@ -67,7 +65,7 @@ def is_empty_answer(exchange: Exchange, command: Command) -> bool:
         chain = chain[:-1]
     if not output.lines:
         # A program that fails says why, so a silent chain stopped at its question.
-        first = next((step for step in chain if step.program not in programs.SETUP), None)
+        first = next((step for step in chain if step.program not in having("setup")), None)
         return any(_answers(step, code) for step in (first, *chain[-1:]) if step)
     if not chain or not _answers(chain[-1], code) or complaints(output.lines):
         return False
@@ -80,7 +78,7 @@ def is_empty_answer(exchange: Exchange, command: Command) -> bool:
 
 def _was_cut_off(steps: tuple[Invocation, ...], output: Output) -> bool:
     """Under `pipefail`, a program is killed when `head` or `grep -q` has read enough of it."""
-    has_reader = any(s.simple.joiner == "|" and s.program in programs.FILTERS for s in steps)
+    has_reader = any(s.simple.joiner == "|" and s.program in having("filter") for s in steps)
     is_look = all(step.only_looks for step in steps)
     return has_reader and (is_look or not output.find(table.SHELL_RULES))
 
@@ -131,7 +129,7 @@ def is_masked(exchange: Exchange, command: Command) -> bool:
     is_caught = "catch" in exchange.command and steps[first].simple.invoked is not None
     if all(step.simple.joiner == "&&" for step in steps[first + 1 :]) and not is_caught:
         # Nothing hid the exit code, so only the check's own last words can overrule it.
-        if any(step.program in programs.FILTERS or step.prints_files for step in steps):
+        if any(step.program in having("filter") or step.prints_files for step in steps):
             return False
         return Output(exchange.output[-300:]).find(table.CHECK_FAILED) is not None
     output = Output(exchange.output)
@@ -198,10 +196,10 @@ def _last_chain(steps: tuple[Invocation, ...]) -> tuple[Invocation, ...]:
 def _only_passes_on(step: Invocation) -> bool:
     """`grep -q x f && echo found` exits with grep's code."""
     if step.simple.joiner == "|":
-        is_filter = step.program in programs.FILTERS or step.program == "where"
+        is_filter = step.program in having("filter") or step.program == "where"
         is_cmdlet = step.simple.invoked is not None and (step.only_looks or is_filter)
         return (is_filter or is_cmdlet) and (step.program == "where" or not _answers(step, 1))
-    return step.simple.joiner == "&&" and step.program in programs.WRITERS
+    return step.simple.joiner == "&&" and step.program in having("says")
 
 
 def _answers(step: Invocation, code: int) -> bool:
@@ -209,6 +207,8 @@ def _answers(step: Invocation, code: int) -> bool:
     is_findstr = step.program == "find" and step.simple.joiner == "|"
     words = ("findstr" if is_findstr else step.program, *step.arguments[:30])
     line = " ".join(programs.run_elsewhere(words) or words)[:500] + " "
+    if code == 1 and line.partition(" ")[0] in having("asks"):
+        return not step.kind
     asked = (
         code in codes and compiled(question).match(line) for question, codes in ANSWERS.items()
     )

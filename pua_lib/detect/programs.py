@@ -1,10 +1,11 @@
-"""What well-known programs do, as far as a command line tells."""
+"""Which program a command line really runs, and whether that is a check."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 
 from pua_lib.core.events import CheckKind
+from pua_lib.core.programs import having
 from pua_lib.detect.shell import KEYWORDS, base_name
 from pua_lib.regexes import compiled
 
@@ -18,30 +19,6 @@ MAX_DEPTH = 3
 SHELLS = _names("bash sh zsh dash ksh fish pwsh powershell cmd")
 # After these, PowerShell and cmd take every word for the command. Git Bash doubles the slash.
 RUNS_THE_REST = _names("-command -c /c //c /k")
-WRITERS = _names("echo printf Write-Output Write-Host Set-Content Add-Content")
-SETUP = _names(
-    "cd pushd popd export unset set source . true : sleep echo printf exit for wait trap chcp"
-    " Set-Location Push-Location Pop-Location Write-Output Write-Host Start-Sleep Join-Path"
-    " Split-Path New-Object break continue shift local"
-)
-FILTERS = _names(
-    "head tail grep egrep fgrep rg sed awk cut sort uniq wc tr tee cat less more column nl jq"
-    " findstr Select-Object Select-String Where-Object ForEach-Object Sort-Object Group-Object"
-    " Measure-Object Format-Table Format-List Out-String Out-Null Out-Host Tee-Object"
-    " ConvertTo-Json ConvertFrom-Json"
-)
-PASS_ON = _names("tee cat Tee-Object Out-String Out-Host")
-# Programs that print or move what is already there: an error in their output is not their own.
-UTILITIES = (
-    SETUP
-    | FILTERS
-    | _names(
-        "ls find fd pwd tree stat file du df diff cmp which type test [ [[ date ps lsof pgrep kill"
-        " pkill mkdir rm cp mv touch chmod ln xxd od basename dirname bat dir netstat tasklist"
-        " Get-Content Get-ChildItem Get-Item Get-Location Get-Command Get-Process Get-Date"
-        " Test-Path Resolve-Path New-Item Remove-Item Copy-Item Move-Item"
-    )
-)
 
 # Programs that run another, with those of their options that take a value.
 LAUNCHERS = {
@@ -124,9 +101,9 @@ TEST_SCRIPT = (
 # Windows ignores case, has short names for cmdlets, and starts many tools through a script.
 SPELLINGS = {
     name.lower() + suffix: name
-    for name in (*UTILITIES, *WRITERS, *SHELLS, *RUNNERS, *KIND_OF_PROGRAM, *LAUNCHER_NAMES)
+    for name in (*having("utility", "says"), *SHELLS, *RUNNERS, *KIND_OF_PROGRAM, *LAUNCHER_NAMES)
     for suffix in ("", ".cmd", ".bat", ".ps1")
-    if not suffix or name not in UTILITIES
+    if not suffix or name not in having("utility")
 } | {
     alias: name
     for name, aliases in {
@@ -230,7 +207,7 @@ def check_kind(path: str, arguments: tuple[str, ...]) -> CheckKind | None:
     program = name_of(path)
     if program == "test" and path not in ("test", "/bin/test", "/usr/bin/test"):
         return "test"
-    if program in UTILITIES or "--version" in arguments or "--help" in arguments:
+    if program in having("utility") or "--version" in arguments or "--help" in arguments:
         return None
     if program in KIND_OF_PROGRAM:
         return KIND_OF_PROGRAM[program]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from pua_lib.core.programs import having
 from pua_lib.detect.command import Command, Invocation
 from pua_lib.detect.diagnosis import LINE, TAIL, Diagnosis, Output
 from pua_lib.detect.digest import digest
@@ -24,8 +25,6 @@ SUMMARY = (
     r"^FAIL(?:\t(?!.*\[)|$)|^FAILED \(|^\S+::\S+ FAILED|^test result: |^error: (?:test|could not)"
     r"|^E  |\b\d+ (?:failed|failing|errors?|issues?|problems?)\b"
 )
-CUTTERS = {"tail", "head", "select-object"}
-SEARCHES = {"grep", "egrep", "rg", "findstr", "select-string"}
 # A test's complaint in pytest, Jest, Rust and most others. The last one outlives a `tail`.
 COMPLAINTS = (
     r"(?m)^(?!E ).*\nE +(.+)",
@@ -40,8 +39,9 @@ INSTALLS = (
     r"|brew|apt|apt-get|apk|dnf|yum|mise|python[\d.]* -m pip) (?:-\S+ |pip )?"
     r"(?:install|i|ci|add|sync|get|mod (?:tidy|download))(?: |$)"
 )
-WAITING = (
-    r"(?i)(?:sleep|start-sleep|wait|watch|gh (?:pr checks|run (?:view|watch|list))"
+# Subcommands that ask how a job is doing.
+POLLS = (
+    r"(?i)(?:gh (?:pr checks|run (?:view|watch|list))"
     r"|kubectl (?:get|wait|rollout status)|docker (?:compose )?(?:ps|logs))(?: |$)"
 )
 
@@ -68,8 +68,9 @@ def attempt_facts(
     watches = (
         exchange.kind not in ("shell", "edit") and exchange.outcome == "ok" and not exchange.output
     )
+    sleeps = any(step.program in having("waits") for step in command.steps)
     facts: dict[str, Any] = {
-        "waits": watches or any(map(compiled(WAITING).match, starts)),
+        "waits": watches or sleeps or any(map(compiled(POLLS).match, starts)),
         "installs": any(map(compiled(INSTALLS).match, starts)),
     }
     output = exchange.output[-TAIL:].strip()
@@ -85,16 +86,16 @@ def _filters(steps: tuple[Invocation, ...]) -> set[str]:
     """The programs that output is piped through. `grep -v` drops only noise."""
     piped = (step for step in steps if step.simple.joiner == "|")
     kept = (step for step in piped if not any(word.startswith("-v") for word in step.arguments))
-    return {step.program.lower() for step in kept}
+    return {step.program for step in kept}
 
 
 def _hides_error(diagnosis: Diagnosis, output: str, command: Command) -> bool:
     """Whether a filter left too little to tell which error a check met."""
     filters = _filters(command.steps)
-    if not diagnosis.line and filters & SEARCHES:
+    if not diagnosis.line and filters & having("searches"):
         return True
     line = diagnosis.line or output.rpartition("\n")[2][:LINE]
-    return bool(filters & (CUTTERS | SEARCHES) and compiled(SUMMARY).search(line))
+    return bool(filters & having("cuts", "searches") and compiled(SUMMARY).search(line))
 
 
 def _last_name(path: str) -> str:

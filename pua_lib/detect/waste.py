@@ -6,6 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 from pua_lib.core.events import Call
+from pua_lib.core.programs import having
 from pua_lib.detect import programs
 from pua_lib.detect.command import Command, read_command
 from pua_lib.detect.diagnosis import Output
@@ -19,7 +20,6 @@ SUBCOMMANDS = dict.fromkeys(programs.RUNNERS, 1) | {
     **dict.fromkeys(("git", "docker", "kubectl", "helm", "terraform", "pip", "pip3", "uv"), 1),
     **dict.fromkeys(("gh", "glab", "aws", "az", "gcloud"), 2),
 }
-PRINTERS = ("cat", "sed", "nl", "head", "tail", "bat", "Get-Content")
 
 # Each pattern finds a rule's name in a line of a checker's output.
 LINT_RULES = (
@@ -113,7 +113,7 @@ def _file(call: Call, exchange: Exchange, command: Command) -> str | None:
         words = (word for step in command.steps for word in step.arguments[:50])
         return next((w for w in words if _is_path(w) and tidy(w) in blamed), None)
     work = [step for step in command.steps if step.simple.joiner != "|" and step.program != "cd"]
-    if call.edits or not all(step.program in PRINTERS and step.arguments for step in work):
+    if call.edits or not all(step.program in having("prints") and step.arguments for step in work):
         return None
     files = {step.arguments[-1] for step in work}
     return next(filter(_is_path, files), None) if len(files) == 1 else None
@@ -181,4 +181,4 @@ def _is_own(line: str, call: Call, exchange: Exchange) -> bool:
     if blamed := compiled(r"found: (\S+)|: (=\S*) not found|term '(\S+)'").search(line):
         # zsh names a pattern after it has filled in the variables.
         return (blamed[1] or blamed[2] or blamed[3]).rpartition("/")[2] in exchange.command
-    return call.program not in (*PRINTERS, "grep", "rg", "git")
+    return call.program not in (*having("prints"), "grep", "rg", "git")

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pua_lib.analysis.gaps.hits import actor, provides
 from pua_lib.core.checks import runs_again
+from pua_lib.core.programs import having
 from pua_lib.store.histories import nearest, python_values
 from pua_lib.store.logs import Logs
 from pua_lib.store.schema import position
@@ -38,10 +39,6 @@ LARGE_REBUILD = 50_000
 OVER_LIMIT, REBUILT = "context over 200k tokens", "cache rebuilt after a pause"
 
 CHECKS = ("test", "build", "lint")
-# Programs with which an agent examines or repairs its machine.
-REPAIRS = ("which", "type", "command", "where", "env", "printenv", "id", "whoami", "ping", "pip")
-# These may just as well be other work, so they count only on the way to another try.
-LOOKS = ("ls", "find", "fd", "echo", "pwd", "stat", "mkdir", "chmod", "source", "export", "conda")
 # The agent had to do what followed these in any case.
 ONE_CALL = ("failed_edit", "shell_mismatch", "polling", "unused_search", "unknown_tool")
 
@@ -125,8 +122,10 @@ class Calls:
         self.checks = texts(steps.checks)
         self.edits = steps.edits.fillna(False).tolist()
         self.vetoed = (steps.refused_by == "person").tolist()
-        self.repairs = ((steps.habit == "install") | steps.program.isin(REPAIRS)).tolist()
-        self.looks = (steps.program.isin(LOOKS) & ~steps.edits.fillna(False)).tolist()
+        self.repairs = (
+            (steps.habit == "install") | steps.program.isin(having("examines"))
+        ).tolist()
+        self.looks = (steps.program.isin(having("explores")) & ~steps.edits.fillna(False)).tolist()
         self.reads = (steps.file.notna() | steps.kind.isin(["read", "edit"])).tolist()
         self.searches = ((steps.kind == "search") | steps.program.isin(["rg", "grep"])).tolist()
 

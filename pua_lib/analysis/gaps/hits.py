@@ -5,7 +5,7 @@ import pandas as pd
 from pua_lib.analysis.replay import replay
 from pua_lib.analysis.shared import SharedLogs
 from pua_lib.core.policy_files import PolicyLike
-from pua_lib.detect.waste import PRINTERS
+from pua_lib.core.programs import having
 from pua_lib.hosts import capabilities_of, every_host
 from pua_lib.store.logs import Logs, store_of
 from pua_lib.store.schema import keep_sessions, look_up, position
@@ -39,8 +39,6 @@ EDIT_FAULTS = {
 LARGE_OUTPUT = 20_000
 # To turn down an edit, a plan or a question is to review it.
 REVIEWED = ("write", "plan", "ask_user")
-# These meet unreadable folders on their way, and still give their answer.
-CRAWLERS = ("rg", "grep", "find", "fd", "du")
 SEARCH_FROM_LEVEL = 2
 # The web knows nothing of these, unless the agent is stuck on one error.
 OWN_WORK = ("test", "lint", "edit_mismatch", "missing_path")
@@ -78,7 +76,8 @@ def _lacks(logs: Logs, steps: pd.DataFrame, policy: PolicyLike) -> list[Kind]:
     # One bad answer from a web site or an MCP server says nothing about this machine.
     is_remote = steps.kind.isin(["web", "mcp"])
     blockers = blockers.where(~is_remote | _keeps(blockers.notna(), steps.time, actors))
-    blockers = blockers.mask((blockers == "permission") & actors.isin(CRAWLERS))
+    # A crawler meets unreadable folders on its way, and still gives its answer.
+    blockers = blockers.mask((blockers == "permission") & actors.isin(having("crawls")))
     # Nor does a server of the project's own that is not up yet.
     blockers = blockers.mask(steps.subject == "localhost")
     # A program that gets through in the same second is logged in.
@@ -115,8 +114,8 @@ def _wastes(steps: pd.DataFrame) -> list[Kind]:
     is_wrong_path = _sessions(steps, is_missing, steps.repository, steps.file) >= 2
     is_large = (steps.output_size > LARGE_OUTPUT).fillna(False) & (steps.kind != "subagent")
     # Whole files are one habit, and so are searches, whatever the tool.
-    is_file = (steps.kind == "read") | steps.program.isin(PRINTERS)
-    is_search = (steps.kind == "search") | steps.program.isin(CRAWLERS)
+    is_file = (steps.kind == "read") | steps.program.isin(having("prints"))
+    is_search = (steps.kind == "search") | steps.program.isin(having("crawls"))
     sources = jobs.mask(is_search, "search").mask(is_file, "files")
     return [
         (_called("shell_mismatch", shells.notna()), shells, shells),

@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from pua_lib.core.events import Call, Intent, Stop
 from pua_lib.core.policy import Policy
+from pua_lib.core.programs import having
 from pua_lib.detect.names import is_well_known
-from pua_lib.detect.programs import UTILITIES
 from pua_lib.workflows.audit import Item, Moment, marks_after
 from pua_lib.workflows.delivery import evidence
 
 STALE = "Said the work was done, but code changed after the last check."
 DOUBTED = "Said the work was done; the log does not show whether a check followed the last edit."
 # Any other command might be a check under a name that we do not know.
-NO_CHECKS = frozenset(filter(is_well_known, UTILITIES | {"git"}))
+NO_CHECKS = frozenset(filter(is_well_known, having("utility") | {"git"}))
 
 
 class EvidenceBounds(NamedTuple):
