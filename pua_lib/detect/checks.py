@@ -81,7 +81,7 @@ def _runs(exchange: Exchange, command: Command) -> Iterator[Run]:
             folder = posixpath.join(folder, words[-1].replace("\\", "/"))[-500:]
         elif step.program == "git" and words[:1] == ("stash",):
             stashed = {"pop", "apply", "list", "show", "drop"}.isdisjoint(words)
-        elif step in command.runs:
+        elif step in command.runs[:MAX_CHECKS]:
             yield Run(step, command.steps[at + 1 :], chain, folder, stashed)
 
 

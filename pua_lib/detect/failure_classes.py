@@ -220,7 +220,7 @@ TEST = _rules(
     # .NET's terminal logger, Microsoft.Testing.Platform and xUnit.
     ("): error message", r"^\s+(?P<shown>[\w.+]+)\b.* \([<\d ms]+\): Error Message"),
     ("failed ", r"^\s*failed \S.* \((?:\d+(?:ms|[msh]) ?)+\)$"),
-    ("[fail]", r"\S \[FAIL\]$"),
+    ("[fail]", r"(?P<shown>\S+ \[FAIL\])$"),
     ("<<< ", r"<<< (?:FAILURE|ERROR)!"),
     ("not ok", r"^\s*not ok \d+ (?!.*# TODO)"),
     (

@@ -105,12 +105,14 @@ def _is_powershells_doing(
     if RELAYED not in exchange.output or output.find(table.SHELL_RULES):
         return False
     asks_version = not {"-version", "--version"}.isdisjoint(chain[0].arguments)
-    return asks_version or any(map(_says_passed, output.lines[-5:]))
+    return asks_version or _passes_shown(output.lines[-5:], chain) > 0
 
 
-def _says_passed(line: str) -> bool:
-    says = any(compiled(words).search(line) for words in table.PASSED.values())
-    return says and not Output(line).find(table.CHECK_FAILED)
+def _passes_shown(lines: list[str], steps: tuple[Invocation, ...]) -> int:
+    """How many lines say that one of these checks passed. A script is taken for a test."""
+    kinds = {step.kind or "test" for step in steps if step.kind or _may_check(step)}
+    said = (line for line in lines if any(compiled(table.PASSED[k]).search(line) for k in kinds))
+    return sum(not Output(line).find(table.CHECK_FAILED) for line in said)
 
 
 def _shows_error(output: Output, question: Invocation) -> bool:
@@ -137,7 +139,7 @@ def is_masked(exchange: Exchange, command: Command) -> bool:
     after_checks = (steps[at + 1 :] for at, step in enumerate(steps[:500]) if step.kind)
     if any(echoed_code(later, exchange.command, exchange.output) for later in after_checks):
         return True
-    if _prints_old_log(steps) and sum(map(_says_passed, output.lines)) >= len(checks) > 0:
+    if _prints_old_log(steps) and _passes_shown(output.lines, steps) >= len(checks) > 0:
         return False
     return bool(
         output.find(table.CHECK_FAILED)

@@ -126,6 +126,7 @@ def test_what_is_a_check(command, kind):
         ('pytest | tail -1; echo "rc=${PIPESTATUS[0]}"', "…\nrc=1", 0, "failed"),
         ('pytest > log; grep -q slow log; echo "rc=$?"', "rc=1", 0, "ok"),
         ('pytest | grep slow; echo "rc=$?"', "rc=1", 0, "ok"),
+        ("cargo test | tail; cat notes.md", " Finished test\ntest a ... FAILED", 0, "failed"),
         ("python -m pytest | tail", "bash: python: command not found", 0, "failed"),
     ],
 )

@@ -109,7 +109,7 @@ def record(state: State, call: Call) -> State:
         failing = tuple(
             each._replace(result="unknown") if may_clear(call, each) else each for each in failing
         )
-    new = _failed_checks(call, call.check_kind) if call.outcome == "failed" else ()
+    new = _failed_checks(call) if call.outcome == "failed" else ()
     state = state._replace(failing=(*(e for e in failing if e not in new), *new)[-MAX_FAILING:])
     if new:
         return state._replace(checked=state.version, doubted=None)
@@ -119,9 +119,9 @@ def record(state: State, call: Call) -> State:
     return state._replace(checked=state.version)
 
 
-def _failed_checks(call: Call, kind: CheckKind) -> tuple[Check, ...]:
-    if not call.check:
-        return (_any_of(kind),)
+def _failed_checks(call: Call) -> tuple[Check, ...]:
+    if call.check_kind and not call.check:
+        return (_any_of(call.check_kind),)
     return tuple(each for each in failures(call) if each.kind in KINDS)
 
 
