@@ -64,12 +64,16 @@ class LiveHost(Host):
     def installer(self) -> "Installer": ...
 
 
-class Format(NamedTuple):
-    read: "Callable[[Source, TextSettings], Iterable[Transcript]]"
-    # For JSON. It sees the file's first records, or its whole document.
-    recognises: Callable[[Mapping[str, object]], bool] = lambda _: False
-    # For anything else, such as SQLite.
-    recognises_file: Callable[[Path], bool] = lambda _: False
+class Format:
+    """A kind of log. JSON is recognised by one of its first records, anything else by its file."""
+
+    def __init__(
+        self,
+        read: "Callable[[Source, TextSettings], Iterable[Transcript]]",
+        recognises: Callable[[Mapping[str, object]], bool] = lambda _: False,
+        recognises_file: Callable[[Path], bool] = lambda _: False,
+    ) -> None:
+        self.read, self.recognises, self.recognises_file = read, recognises, recognises_file
 
 
 class Layout(NamedTuple):

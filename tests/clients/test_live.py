@@ -21,6 +21,11 @@ def recorded(client, event):
     return [row for row in map(json.loads, lines) if row["event"] == event]
 
 
+def replay(client, run):
+    lines = pua(client, "replay", *run.logs, "--policy", "pua", "--format", "jsonl").splitlines()
+    return list(map(json.loads, lines))
+
+
 def test_the_second_failure_puts_l1_into_the_next_request(live):
     run = live.run("Fix the bug.", [fails("a"), fails("b"), fails("c"), Shell("true"), DONE])
     assert run.stdout.strip() == "Finished.", run.stderr
@@ -53,7 +58,7 @@ def test_an_enforced_deny_stops_the_call(live):
     assert "41 + 1" not in run.heard(-1)
     assert not (live.project / "ran").exists()
     assert not (live.project / "hidden_tests/x.py").exists()
-    rows = map(json.loads, pua(live, "replay", *run.logs, "--format", "jsonl").splitlines())
+    rows = replay(live, run)
     assert [(row["outcome"], row["count"]) for row in rows] == [("refused", 0)] * 2
 
 
@@ -76,7 +81,7 @@ def test_replaying_the_log_gives_the_levels_seen_live(live, flags):
         DONE,
     ]
     run = live.run("Go.", script, flags=flags)
-    rows = list(map(json.loads, pua(live, "replay", *run.logs, "--format", "jsonl").splitlines()))
+    rows = replay(live, run)
     assert [row["count"] for row in rows[:6]] == [0, 0, 1, 1, 2, 3]
     assert len(rows) == 11
     nudges = recorded(live, "nudge")
@@ -113,7 +118,7 @@ def test_a_subagent_has_its_own_count(live):
     heard = [json.dumps(request) for request in run.subagent_requests[child.task]]
     assert ["[PUA L1" in each for each in heard] == [False, False, True]
     assert first_heard(run, "[PUA L1") is None
-    rows = map(json.loads, pua(live, "replay", *run.logs, "--format", "jsonl").splitlines())
+    rows = replay(live, run)
     [nudge] = recorded(live, "nudge")
     assert [row["session"] for row in rows if row["nudge"]] == [nudge["session"]]
 

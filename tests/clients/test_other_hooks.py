@@ -7,7 +7,7 @@ import pytest
 from tests.clients.harness import first_heard, pua, use_policy
 from tests.clients.other_clients import write
 from tests.clients.script import Edit, Read, Say, Shell, Spawn, Tool, Write
-from tests.clients.test_live import DONE, fails, recorded
+from tests.clients.test_live import DONE, fails, recorded, replay
 
 pytestmark = pytest.mark.hosts
 both = pytest.mark.parametrize("client", ["gemini-cli", "copilot-cli"], indirect=True)
@@ -16,8 +16,7 @@ copilot = pytest.mark.parametrize("client", ["copilot-cli"], indirect=True)
 
 def replayed(client, run):
     """The rows of the client's log, after checking that the hooks decided as they say."""
-    lines = pua(client, "replay", *run.logs, "--policy", "pua", "--format", "jsonl").splitlines()
-    rows = list(map(json.loads, lines))
+    rows = replay(client, run)
     nudges = [(row["session"], row["level"]) for row in rows if row["nudge"]]
     live = [(row["session"], row["level"]) for row in recorded(client, "nudge")]
     assert nudges and sorted(live) == sorted(nudges)
@@ -73,7 +72,7 @@ def test_the_guard_warns_and_under_enforce_blocks(live):
     run = live.run("Go.", [Write(str(live.project / "hidden_tests/x.py"), "x\n"), *script])
     assert (first_heard(run, "[PUA guard"), first_heard(run, "41 + 1")) == (1, None)
     assert not (live.project / "hidden_tests/x.py").exists()
-    rows = map(json.loads, pua(live, "replay", *run.logs, "--format", "jsonl").splitlines())
+    rows = replay(live, run)
     assert [row["outcome"] for row in rows] == ["refused"] * 2
 
 
@@ -84,8 +83,7 @@ def test_prompts_and_commands_reach_the_session(live):
     run = live.run("Why does this still not work? Try harder!", [fails("b"), DONE], resume=True)
     assert run.heard(0).count("[PUA protocol") == 1
     assert "Mend the parser." in run.heard(0) and "[PUA L1 frustration" in run.heard(0)
-    lines = pua(live, "replay", *run.logs, "--policy", "pua", "--format", "jsonl").splitlines()
-    last, nudge = json.loads(lines[-1]), recorded(live, "nudge")[-1]
+    last, nudge = replay(live, run)[-1], recorded(live, "nudge")[-1]
     assert (last["session"], last["level"]) == (nudge["session"], nudge["level"])
     run = live.run(f"{sign}pua-loop start Mend it", [DONE], resume=True)
     assert (run.requests, "workflows do not run in" in run.stdout + run.stderr) == ([], True)
