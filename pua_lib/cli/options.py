@@ -11,7 +11,6 @@ import typer
 
 from pua_lib.cli.output import printable, progress, say
 from pua_lib.errors import PuaError
-from pua_lib.hosts import USUAL_HOSTS
 
 if TYPE_CHECKING:
     from pua_lib.store.logs import Logs
@@ -44,7 +43,7 @@ LogPaths = Annotated[
     list[Path] | None,
     typer.Argument(metavar="LOGS", help="Log files, folders and stores.", readable=False),
 ]
-Mine = Annotated[bool, typer.Option("--mine", help=f"Add your logs of {USUAL_HOSTS}.")]
+Mine = Annotated[bool, typer.Option("--mine", help="Add the logs that your agents keep.")]
 NoCache = Annotated[
     bool, typer.Option("--no-cache", help="With --mine: leave out your history, and keep nothing.")
 ]

@@ -186,7 +186,3 @@ def _capabilities(host: str | None) -> dict[str, tuple[str, ...]]:
     hosts = [*live_hosts(host or "")] or every_host()
     tools = (each for host in reversed(hosts) for each in host.tools.items())
     return {name.lower(): tool.capabilities for name, tool in tools if tool.capabilities}
-
-
-# Those with `log_folders`, for people to read.
-USUAL_HOSTS = "Claude Code, Codex, Pi, Gemini CLI, OpenCode and Copilot CLI"

@@ -10,7 +10,7 @@ import pandas as pd
 from pua_lib.core.policy import TextSettings
 from pua_lib.errors import PuaError
 from pua_lib.home import root
-from pua_lib.hosts import USUAL_HOSTS
+from pua_lib.hosts import every_host
 from pua_lib.hosts.find import usual_folders
 from pua_lib.store import folder as disk
 from pua_lib.store.filters import Filters, narrow, no_match
@@ -33,7 +33,8 @@ def own_places(*, history: bool) -> list[Path]:
     kept = (history_folder(), root() / CACHE) if history else ()
     if (found := usual_folders()) or any(map(disk.is_store, kept)):
         return found
-    raise PuaError(f"found no log folder (looked for {USUAL_HOSTS}); name the folder instead")
+    hosts = ", ".join(host.title for host in every_host() if host.title)
+    raise PuaError(f"found no log folder (looked for {hosts}); name the folder instead")
 
 
 def history(request: Request, *, remember: bool) -> Store:

@@ -12,7 +12,7 @@ from pua_lib.store.fingerprints import with_fingerprints
 from pua_lib.store.prices import public_names
 from pua_lib.store.repositories import repositories
 from pua_lib.store.rules import recorded
-from pua_lib.store.schema import Store, conform, from_rows, marked, relabel
+from pua_lib.store.schema import Store, conform, from_rows, marked, relabel, treated
 
 _OPAQUE_ID = re.compile(r"[0-9a-f][0-9a-f/~-]*")
 
@@ -29,17 +29,11 @@ def snapshot(store: Store) -> Store:
     # Grouping folders and pricing models need the names, so both are settled before those go.
     sessions = store.tables["sessions"]
     sessions = sessions.assign(repository=repositories(sessions, store.tables["calls"]))
-    tables = {}
     shown = with_fingerprints(store.tables) | {"sessions": sessions, "files": from_rows("files")}
-    for table, frame in shown.items():
-        changed = {
-            name: relabel(frame[name], treat)
-            for mark, treat in treatments.items()
-            for name in marked(table, mark)
-        }
-        tables[table] = conform(
-            table, frame.assign(**changed).drop(columns=marked(table, "excerpt"))
-        )
+    tables = {
+        table: conform(table, frame.drop(columns=marked(table, "excerpt")))
+        for table, frame in treated(shown, treatments).items()
+    }
     tables["replies"].update(public_names(store.tables["replies"]))
     problems = tables["problems"]
     is_from_log = problems.kind == "unknown_record"

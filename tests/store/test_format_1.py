@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from pua_lib import audit, ingest, load, replay
+from pua_lib.detect.excerpts import SCREENED
 from pua_lib.store.logs import store_of
 from tests.samples import Claude
 
@@ -17,13 +18,13 @@ def test_every_cell_opens():
     files = list(STORE.glob("*.parquet"))
     assert len(files) == 14
     for file in files:
-        written = pd.read_parquet(file)
+        written = pd.read_parquet(file).drop(columns=list(SCREENED[2:]), errors="ignore")
         pd.testing.assert_frame_equal(tables[file.name.split("-")[0]][written.columns], written)
 
 
 def test_it_gives_the_same_answers():
     logs = load(STORE)
-    steps = replay(logs)
+    steps = replay(logs, "pua")
     assert (len(steps), steps.nudge.sum(), steps.level.max(), len(audit(logs))) == (43, 4, 3, 9)
 
 
