@@ -11,7 +11,6 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
@@ -85,10 +84,8 @@ def read_store(folder: Path) -> Store:
         seen = manifest_bytes(folder)
         try:
             manifest = _read_manifest(folder)
-            with ThreadPoolExecutor() as pool:
-                names = manifest.files()
-                parts = list(pool.map(_read_part, map(folder.joinpath, names)))
-            return _assembled(manifest, dict(zip(names, parts, strict=True)))
+            parts = {name: _read_part(folder / name) for name in manifest.files()}
+            return _assembled(manifest, parts)
         except DamagedStore as error:
             # Unless a writer has replaced the tables meanwhile, one is really missing.
             if manifest_bytes(folder) == seen:
@@ -168,7 +165,7 @@ def _read_part(path: Path, columns: list[str] | None = None) -> pa.Table:
     if path.name != _file_name(_table_of(path.name), content):
         raise DamagedStore(f"{path.name} does not match its checksum")
     try:
-        return ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+        return ParquetFile(pa.BufferReader(content)).read(columns)
     except (pa.ArrowException, OSError, ValueError):
         raise DamagedStore(f"{path.name} is no table of a store") from None
 

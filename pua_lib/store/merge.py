@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from pua_lib.detect.digest import digest
@@ -120,7 +119,7 @@ def merge(store: Store, finished: Collection[str] = ()) -> Merged:
     for table in EVENT_TABLES.keys() & filled:
         mine, uids = rows[table], tables[table].uid
         has_uid = uids.notna().to_numpy()
-        owner = _owners(pa.array(uids), heir[mine], has_uid & (heir[mine] == mine))
+        owner = _owners(uids, heir[mine], has_uid & (heir[mine] == mine))
         np.maximum.at(source, mine[owner != mine], owner[owner != mine])
         copied += np.bincount(mine[(owner != mine) & has_uid], minlength=len(sessions))
         owned = np.bincount(owner[has_uid], minlength=len(sessions))
@@ -199,15 +198,9 @@ def _by_precedence(sessions: pd.DataFrame, rows: dict[str, Rows], rules: int) ->
     return sessions.loc[order.sort_values(list(order.columns)).index].reset_index(drop=True)
 
 
-def _owners(uids: pa.Array, rivals: Rows, counts: NDArray[np.bool_]) -> Rows:
+def _owners(uids: "pd.Series[str]", rivals: Rows, counts: NDArray[np.bool_]) -> Rows:
     """For each event, the first of the sessions that have its uid, among the events that count."""
-    codes = (
-        pa.chunked_array([uids])
-        .combine_chunks()
-        .dictionary_encode()
-        .indices.fill_null(0)
-        .to_numpy()
-    )
+    codes, _ = pd.factorize(uids)
     first = np.full(len(codes), np.iinfo("int64").max)
     np.minimum.at(first, codes[counts], rivals[counts])
     return np.where(counts, first[codes], rivals)
@@ -280,7 +273,7 @@ def _take_over(sessions: pd.DataFrame, twins: "pd.Series[int]") -> pd.DataFrame:
 def _in_final_order(sessions: pd.DataFrame) -> pd.DataFrame:
     """The first to arrive with an id gets it bare. Parts follow the session that they continue."""
     sessions = sessions.sort_values(["is_part", "arrival"])
-    is_free = ~sessions.host_id.duplicated() & ~sessions.host_id.isin(sessions.session)
+    is_free = ~sessions.host_id.duplicated() & (position(sessions.host_id, sessions.session) < 0)
     ids = sessions.host_id.where(is_free | sessions.is_part, sessions.session)
     while (is_taken := ids.duplicated() & ~sessions.is_part).any():
         others = sessions.host_id + "~" + relabel(sessions.key + ids, digest).str[:8]

@@ -18,6 +18,7 @@ from pua_lib.hosts.read import LogFile, read_log
 from pua_lib.store.names import safe_id, safe_name, without_secret_names
 from pua_lib.store.rules import fingerprint
 from pua_lib.store.schema import (
+    BY_SESSION,
     EVENT_TABLES,
     LABELS,
     TABLES,
@@ -25,7 +26,9 @@ from pua_lib.store.schema import (
     joined,
     look_up,
     marked,
+    position,
     relabel,
+    take_rows,
     to_arrow,
     treated,
 )
@@ -84,6 +87,11 @@ def read_files(
         if progress:
             progress(done, len(files))
     tables = {table: joined(table, [part[table] for part in parts]) for table in TABLES}
+    # In the order that `merge` gives, so that it need not copy them at each load.
+    keys = tables["sessions"].sort_values(["started", "log", "session"]).session
+    for table in BY_SESSION:
+        order = position(tables[table].session, keys).to_numpy().argsort(kind="stable")
+        tables[table] = take_rows(tables[table], order)
     # Of namesakes, the first keeps the bare id. That should be the longest.
     calls = look_up(tables["sessions"].session, tables["calls"].session.value_counts()).fillna(0)
     sessions = (
