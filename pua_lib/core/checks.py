@@ -14,6 +14,8 @@ from pua_lib.core.events import Call, CheckKind
 
 Result = Literal["passed", "failed", "unstarted", "unknown"]
 BAD = ("failed", "unstarted")
+# Of a task whose commands are not shown, such as `make test`.
+ANY_SUITE = "*"
 # The fields of a call that this module reads.
 FACTS = (
     "outcome", "failure_class", "error_cut", "checks", "check", "check_kind", "suite", "target",
@@ -42,7 +44,7 @@ class Check(NamedTuple):
             return True
         if failed.check and not self.suite and not (failed.kind and failed.suite):
             return failed.check == self.check
-        is_same_suite = self.suite is not None and self.suite == failed.suite
+        is_same_suite = self.suite is not None and self.suite in (failed.suite, ANY_SUITE)
         return is_same_suite and _limits(self) <= _limits(failed)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate, filterfalse, islice, takewhile
 from typing import Any, NamedTuple
 
-from pua_lib.core.checks import Check, Result, written
+from pua_lib.core.checks import ANY_SUITE, BAD, Check, Result, written
 from pua_lib.core.events import CheckKind, Outcome
 from pua_lib.core.programs import having
 from pua_lib.detect import failure_classes as table
@@ -29,6 +29,8 @@ NOT_STARTED = ("missing_program", "missing_path", "tool_misuse", "permission", "
 NO_COMPLAINT = r"^ok\s|^\s*(?:PASS|✓)|^\S+ \.+ +\[|\bPASSED\b"
 # What a task runner prints before it runs a line of its task.
 ECHOED = r"(?m)^(?:[>$] )?([a-z][^\n]{1,200})$"
+OPAQUE = programs.TASK_RUNNERS | {"mise", "task", "tox", "nox", "turbo", "rake", "pre-commit"}
+COMPILERS = ("go", "cargo", "dotnet", "swift")
 STARTS_CHECK = {*programs.KIND_OF_PROGRAM, *programs.RUNNERS, *programs.LAUNCHER_NAMES, "python"}
 
 
@@ -225,8 +227,22 @@ def _checks(run: Run, result: Result, exchange: Exchange) -> Iterator[Check]:
         # A plain `pytest` and `pytest tests` are one run, unless a test lies elsewhere.
         found = [s._replace(path=s.path or _test_folder(exchange.output)) for s in found]
     folder, is_part = _folder(run.folder, exchange.project)
+    # A check that did not find its project was run in the wrong folder.
+    if result == "unstarted" and Output(exchange.output).find(
+        table.MISSING_PATH + table.NOT_STARTED
+    ):
+        folder = None
+    is_task = run.step.program in OPAQUE and run.step.kind is not None
     for scope in found:
-        yield Check(None, *_hashed(scope, result, folder, is_part), folder, scope.kind, result)
+        limits = _limits(scope) + ([folder] if folder and (is_part or result in BAD) else [])
+        if result in BAD and not is_task:
+            # Any task of its kind may run it too, and one that tests has to compile first.
+            compiles = scope.kind == "build" and run.step.program in COMPILERS
+            limits += map(digest, (scope.kind, *["test"] * compiles))
+        yield Check(None, digest(scope.suite), "+".join(limits) or None, folder, scope.kind, result)
+        if result == "passed" and is_task:
+            within = "+".join([*limits, digest(scope.kind)])
+            yield Check(None, ANY_SUITE, within, folder, scope.kind, "unknown")
 
 
 def _test_folder(output: str) -> str:
@@ -234,15 +250,10 @@ def _test_folder(output: str) -> str:
     return tops.pop() if tops in ({"tests"}, {"test"}) else ""
 
 
-def _hashed(
-    scope: Scope, result: Result, folder: str | None, is_part: bool
-) -> tuple[str, str | None]:
+def _limits(scope: Scope) -> list[str]:
     # A file lies within each folder above it, so a pass of any of those clears its failure.
     above = accumulate(compiled(r"/|::").split(scope.path) if scope.path else (), "{}/{}".format)
-    limits = [*map(digest, (*above, *scope.filters))]
-    if folder and (is_part or result in ("failed", "unstarted")):
-        limits.append(folder)
-    return digest(scope.suite), "+".join(limits[:MAX_CHECKS]) or None
+    return [*map(digest, (*scope.filters, *above))][:MAX_CHECKS]
 
 
 def _tasks(step: Invocation, output: str) -> Iterator[Invocation]:

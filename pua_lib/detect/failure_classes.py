@@ -815,7 +815,8 @@ PASSED = {
     rf"|^[^\d!]{{2,20}}! *[-–—:]\D{{2,20}}0[,.、，]\D{{2,24}}[1-9]"
     rf"|\d[,;、，] ?(?:{DOTNET_FAILED})\s?: ?0[,;、，]\D{{2,24}}[1-9]"
     r"|^Test run summary: Passed|^\*\* TEST SUCCEEDED|^[#ℹ] fail 0"
-    r"|\b[1-9]\d* (?:examples?|tests?|assertions), 0 failures|^100% tests passed|BUILD SUCCESS",
+    r"|\b[1-9]\d* (?:examples?|tests?|assertions), 0 failures"
+    r"|^Tests Passed: [1-9]\d*, Failed: 0|^100% tests passed|BUILD SUCCESS",
     "lint": r"(?m)checks passed|\b0 (?:issues|errors)|^ *Finished |files? already formatted"
     r"|^All matched files use|no offenses detected",
     "build": r"(?m)\b0 (?:errors|Error?\(s\))|^ *Finished |^Success: no issues|\bbuilt in \d"

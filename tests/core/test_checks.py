@@ -139,6 +139,26 @@ def test_gaps_see_a_check_run_again_inside_a_chain():
     assert not runs_again(missing, run("flake8 && pytest", GREEN).checks)
 
 
+@pytest.mark.parametrize(
+    ("failing", "error", "task", "found"),
+    [
+        ("go test ./api -run Total", TEST, "mise run test", "unknown"),
+        ("go build ./...", BUILD, "make test", "unknown"),
+        ("pytest", TEST, "make lint", "failed"),
+        ("npx jest", TEST, "npm test -- tax", "failed"),
+        ("npx tsc", BUILD, "npm test", "failed"),
+        ("npm run test:e2e", TEST, "npm test", "failed"),
+    ],
+)
+def test_a_task_that_does_not_show_its_commands_may_have_run_the_check(failing, error, task, found):
+    assert standing(run(failing, error, 1), EDIT, run(task)) == found
+
+
+def test_a_check_that_was_started_in_the_wrong_folder_is_cleared_in_the_right_one():
+    lost = run("cargo test", "error: could not find `Cargo.toml`", 101, folder="/work/shop")
+    assert not stands(lost, run("cd engine && cargo test", folder="/work/shop"))
+
+
 def test_what_fails_beside_the_checks_is_no_failed_check():
     rejected = f"{GREEN}\nerror: failed to push some refs to 'origin'"
     assert standing(run("pytest && git push", rejected, 1)) == "fresh"
