@@ -76,3 +76,9 @@ def test_the_audits_breaches_are_the_stale_claims(tmp_path):
     logs = load(tmp_path, *(play(each, Claude(each)).say(DONE) for each in stories))
     stale = claims(logs).query("evidence == 'stale'")
     assert sorted(stale.session) == sorted(audit(logs).session) == ["Pe", "PePe."]
+
+
+def test_a_failure_that_may_have_been_cleared_makes_no_check_stale(tmp_path):
+    log = play("e", play("e").shell("pytest", 1, "1 failed in 0.1s")).shell("make test").say(DONE)
+    logs = load(tmp_path, log)
+    assert (claims(logs).evidence.tolist(), len(audit(logs))) == (["unknown"], 0)

@@ -44,6 +44,8 @@ class Claim(NamedTuple):
     verified: bool = False
     # The last call that ran a check to its end.
     check: int | None = None
+    # Whether one surely followed the last edit, whatever became of earlier failures.
+    is_checked: bool = False
 
     @property
     def standing(self) -> evidence.Standing:
@@ -74,7 +76,8 @@ def claims(history: list[Moment], policy: Policy) -> Iterator[Claim]:
             yield Claim(moment, edit, "fresh", "fresh", verified=True)
         elif moment.event.claims_done:
             standings = bounds.strict.standing, bounds.lenient.standing
-            yield Claim(moment, edit, *standings, check=check)
+            is_checked = bounds.strict.checked == version
+            yield Claim(moment, edit, *standings, check=check, is_checked=is_checked)
 
 
 def stale_claims(made: Iterable[Claim]) -> Iterator[Item]:
@@ -83,6 +86,8 @@ def stale_claims(made: Iterable[Claim]) -> Iterator[Item]:
     for claim in made:
         if claim.verified:
             settled.add(claim.edit)
+        elif claim.is_checked:
+            continue
         elif claim.edit not in settled and claim.strict in ("stale", "unknown"):
             settled.add(claim.edit)
             breach = claim.standing == "stale"
