@@ -96,9 +96,8 @@ class ReportPlugin(BasePlugin[LegacyConfig]):
 
         if page.is_homepage:
             page.meta["hide"] = ["toc"]
-        if _is_notebook(page):
-            html = _cells(html, page.file.src_uri)
-        return _LINK.sub(to_page, html).replace("<a data-href=", "<a href=")
+        html = _LINK.sub(to_page, html).replace("<a data-href=", "<a href=")
+        return _cells(html, page.file.src_uri) if _is_notebook(page) else html
 
     def on_post_build(self, *, config: MkDocsConfig) -> None:
         # This page alone needs to know the site's address. The host has one of its own.
@@ -122,6 +121,5 @@ def _cells(html: str, name: str) -> str:
         )
     cells = found[0].replace('class="highlight-ipynb', 'class="highlight')
     # Search leaves out the folded code, and tables, whose cells it would run together.
-    return _TOOLS.format(name) + _UNSEARCHED.sub(
-        r"\g<0> data-search-exclude", _PILCROW.sub("", cells)
-    )
+    cells = _UNSEARCHED.sub(r"\g<0> data-search-exclude", _PILCROW.sub("", cells))
+    return _TOOLS.format(name) + cells

@@ -34,6 +34,7 @@ def render(tmp_path, monkeypatch):
 def test_a_page_has_the_outputs_and_neither_remote_scripts_nor_warnings(render, recwarn):
     page = render("import warnings; warnings.warn('names a file')\n%time print(6 * 7 * 101)")
     assert "4242" in page
+    assert 'href="notebooks/a.ipynb" download' in page
     assert "mathjax" not in page.lower()
     assert not [each for each in recwarn if "names a file" in str(each.message)]
 
