@@ -108,3 +108,13 @@ def test_a_compaction_and_a_saved_output_belong_to_their_session(client):
     logs = pua_lib.load(client.home / ".claude/projects")
     assert (len(logs.sessions), len(logs.problems)) == (1, 0)
     assert len(logs.replies) == sum(len(run.requests) for run in runs)
+
+
+@pytest.mark.parametrize("client", ["codex"], indirect=True)
+def test_a_rollout_and_its_printed_output_are_one_session(client, tmp_path):
+    run = client.run("Go.", [Shell("ls absent"), Shell("ls"), DONE], flags=["--json"])
+    (tmp_path / "printed").write_text(run.stdout)
+    alone, both = pua_lib.load(*run.logs), pua_lib.load(*run.logs, tmp_path / "printed")
+    assert len(pua_lib.load(tmp_path / "printed").calls) == 2
+    assert both.sessions.equals(alone.sessions)
+    assert both.calls.equals(alone.calls)
