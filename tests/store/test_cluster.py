@@ -86,8 +86,8 @@ def test_two_workers_of_which_one_is_killed(logs, address, start_worker, tmp_pat
     alone, stored = load(logs), load(tmp_path / "store")
     for table, frame in store_of(alone).tables.items():
         pd.testing.assert_frame_equal(store_of(stored).tables[table], frame)
-    steps = replay(stored, scheduler=address)
-    pd.testing.assert_frame_equal(steps, replay(alone))
+    steps = replay(stored, "pua", scheduler=address)
+    pd.testing.assert_frame_equal(steps, replay(alone, "pua"))
     assert (len(steps), steps.level.max()) == (66, 4)
 
     here = pua("replay", logs, "--format", "csv")
