@@ -16,7 +16,6 @@ from pua_lib.core.events import Kind
 from pua_lib.errors import PuaError
 
 if TYPE_CHECKING:
-    from pua_lib.core.policy import TextSettings
     from pua_lib.hosts.hooks import Hooks
     from pua_lib.hosts.install import Installer
     from pua_lib.hosts.source import Source
@@ -69,7 +68,7 @@ class Format:
 
     def __init__(
         self,
-        read: "Callable[[Source, TextSettings], Iterable[Transcript]]",
+        read: "Callable[[Source], Iterable[Transcript]]",
         recognises: Callable[[Mapping[str, object]], bool] = lambda _: False,
         recognises_file: Callable[[Path], bool] = lambda _: False,
     ) -> None:

@@ -1,6 +1,7 @@
 """What the hosts have in common: content blocks, tags, arguments and shell wrappers."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from pua_lib.core.events import Outcome
 from pua_lib.detect.exchange import Exchange
@@ -23,6 +24,12 @@ def text_of(content: object) -> str:
 
 def as_mapping(value: object) -> Mapping[str, object]:
     return value if isinstance(value, dict) else {}
+
+
+def dig(value: Any, *keys: str) -> Any:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def tagged(text: str, tag: str) -> str:

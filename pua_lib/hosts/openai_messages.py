@@ -6,16 +6,14 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from pua_lib.core.events import Reply
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.events import Reply, Session
 from pua_lib.hosts import Format, Host
 from pua_lib.hosts import any_agent as host
-from pua_lib.hosts.common import first, text_of
-from pua_lib.hosts.places import Placed
-from pua_lib.hosts.source import Dollars, Source, Timestamp
+from pua_lib.hosts.common import dig, first, text_of
+from pua_lib.hosts.shapes import Dollars, Placed, Timestamp, as_object
+from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
 from pua_lib.hosts.usage import Usage
-from pua_lib.hosts.values import as_object, dig
 from pua_lib.regexes import compiled
 
 HOST = "openai-messages"
@@ -91,10 +89,10 @@ def recognises(record: Mapping[str, object]) -> bool:
     return any(dig(message, "role") in ROLES for each in lists for message in each)
 
 
-def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[Transcript]:
     for run, messages in _runs(source):
         if any(message.role in ("assistant", "tool") for message in messages):
-            yield _run(source, reading, run, messages)
+            yield _run(source, run, messages)
 
 
 def _runs(source: Source) -> Iterator[tuple[Record, list[Message]]]:
@@ -116,8 +114,7 @@ def _runs(source: Source) -> Iterator[tuple[Record, list[Message]]]:
     yield Record(), one_a_line
 
 
-def _run(source: Source, reading: TextSettings, run: Record, messages: list[Message]) -> Transcript:
-    transcript = Transcript(source, reading, HOST)
+def _run(source: Source, run: Record, messages: list[Message]) -> Transcript:
     response = run.fncall_response or run.response or Response()
     model = run.model or response.model
     task = run.instance_id or run.task_id
@@ -132,10 +129,10 @@ def _run(source: Source, reading: TextSettings, run: Record, messages: list[Mess
     replied = next((at for at, each in enumerate(messages) if each.role == "assistant"), 0)
     naming = parts[: replied + 1] if response.choices else parts
     uid = identity(task, run.run_id, run.trajectory_id, model, *naming)
+    transcript = Transcript(source, Session(uid, HOST, task=task, model=model))
     if not response.choices:
         opening = task, run.run_id, run.trajectory_id, model, parts[:replied]
         transcript.grows_by(opening, parts[replied:])
-    transcript.session = transcript.session._replace(session=uid, task=task, model=model)
     offered = dig(run.kwargs, "tools")
     tools = [dig(tool, "function", "name") for tool in offered] if isinstance(offered, list) else []
     for tool in tools or [tool.function.name for tool in run.tools or ()]:
@@ -159,7 +156,7 @@ def _run(source: Source, reading: TextSettings, run: Record, messages: list[Mess
             if step := _answered(waiting, message.tool_call_id):
                 transcript.settle(step, host.answer(step.exchange, text), time)
             else:
-                source.note("orphan_result", "a result without its call")
+                source.orphans()
         elif message.role == "user":
             transcript.end_turn()
             transcript.prompt(host.persons_words(text), uid, time)

@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from pua_lib.core.events import Compaction, Kind, Outcome, Reply
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.events import Compaction, Kind, Outcome, Reply, Session
 from pua_lib.detect.own_agent import VERSION, CallFields
 from pua_lib.hosts import Format, Host, any_agent
-from pua_lib.hosts.places import Placed
-from pua_lib.hosts.source import ExitCode, Seconds, Source, Timestamp, Tokens, Unreadable
+from pua_lib.hosts.shapes import ExitCode, Placed, Seconds, Timestamp, Tokens
+from pua_lib.hosts.source import Source, Unreadable
 from pua_lib.hosts.transcript import Transcript, identity, is_unique
 
 HOST = "own-agent"
@@ -52,17 +51,13 @@ def recognises(record: Mapping[str, object]) -> bool:
     return "pua_events" in record
 
 
-def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[Transcript]:
     for header, lines in _sessions(source):
-        transcript = Transcript(source, reading, HOST)
         name = header.id or identity(header, *lines)
-        transcript.session = transcript.session._replace(
-            session=name,
-            parent=header.parent,
-            model=header.model,
-            project=header.project,
-            task=header.task,
+        session = Session(
+            name, HOST, header.parent, model=header.model, project=header.project, task=header.task
         )
+        transcript = Transcript(source, session)
         transcript.at(header.time)
         # An event goes by all that led up to it, so only a true copy shares it.
         uid = identity(name, header)
@@ -72,7 +67,7 @@ def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
             transcript.grows_by(header, lines)
         for line in source.each(lines):
             uid = identity(uid, line)
-            _take(source, transcript, line, uid)
+            _take(transcript, line, uid)
         yield transcript
 
 
@@ -91,7 +86,7 @@ def _sessions(source: Source) -> list[tuple[Line, list[Line]]]:
     return [session for session in sessions.values() if session[1]]
 
 
-def _take(source: Source, transcript: Transcript, line: Line, uid: str) -> None:
+def _take(transcript: Transcript, line: Line, uid: str) -> None:
     time = transcript.at(line.time)
     match line.type:
         case "call":
@@ -114,4 +109,4 @@ def _take(source: Source, transcript: Transcript, line: Line, uid: str) -> None:
         case "compaction":
             transcript.add(Compaction(uid, time))
         case _:
-            source.unknown(line.type)
+            transcript.source.unknown(line.type)

@@ -12,8 +12,9 @@ from pua_lib.core.events import Session
 from pua_lib.core.policy import TextSettings
 from pua_lib.hosts import Format, every_host
 from pua_lib.hosts.passages import Passage
+from pua_lib.hosts.shapes import UNDECODABLE
 from pua_lib.hosts.sketch import sketches
-from pua_lib.hosts.source import DAMAGED, UNDECODABLE, Problem, Source, Unreadable
+from pua_lib.hosts.source import DAMAGED, Problem, Source, Unreadable
 from pua_lib.hosts.transcript import Transcript, identity
 from pua_lib.workflows.marks import Stored
 
@@ -39,10 +40,10 @@ class LogFile(NamedTuple):
 
 def read_log(path: Path, reading: TextSettings) -> LogFile:
     """The sessions in a file, and what could not be read. A bad file never raises."""
-    source = Source(path)
+    source = Source(path, reading)
     try:
         with _as_unreadable():
-            sessions, stages = _distinct(transcripts(source, reading))
+            sessions, stages = _distinct(transcripts(source))
         if sessions:
             return LogFile(sessions, source.problems(), stages)
         reason = "a log with no conversation in it"
@@ -56,14 +57,14 @@ def read_text(
 ) -> Iterator[list[Passage]]:
     """The text of each session in a file whose id is wanted. Raises `Unreadable`."""
     with _as_unreadable():
-        for run in transcripts(Source(path, keeps_text=True), reading):
+        for run in transcripts(Source(path, reading, keeps_text=True)):
             if is_wanted(run.session.session):
                 yield run.passages()
 
 
-def transcripts(source: Source, reading: TextSettings) -> Iterator[Transcript]:
+def transcripts(source: Source) -> Iterator[Transcript]:
     with _as_unreadable():
-        yield from _format_of(source.path).read(source, reading)
+        yield from _format_of(source.path).read(source)
 
 
 @contextmanager

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pua_lib.core.policy import TextSettings
 from pua_lib.hosts.read import transcripts
 from pua_lib.hosts.source import DAMAGED, Source, Unreadable
 from pua_lib.hosts.transcript import Transcript
@@ -56,7 +55,7 @@ def _modified(path: Path) -> float:
 
 def _runs(path: Path) -> Iterator[Transcript]:
     with suppress(Unreadable):
-        yield from transcripts(Source(path), TextSettings())
+        yield from transcripts(Source(path))
 
 
 def _mentions(path: Path, words: set[str]) -> bool:

@@ -11,13 +11,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from itertools import chain, islice
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 import zstandard
 
-from pua_lib.hosts.fit import fit
-from pua_lib.hosts.places import Placed, place, places
+from pua_lib.core.policy import TextSettings
+from pua_lib.hosts.shapes import UNDECODABLE, Placed, fit, place, places
 
 T = TypeVar("T")
 P = TypeVar("P", bound=Placed)
@@ -31,12 +31,7 @@ ProblemKind = Literal[
     "unknown_outcomes",
 ]
 
-# Field types. A value outside them is dropped like any other that does not fit.
-Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
-ExitCode = Annotated[int, msgspec.Meta(ge=-(2**32), le=2**32)] | None
-Seconds = Annotated[float, msgspec.Meta(ge=0, le=2**32)] | None
-Dollars = Annotated[float, msgspec.Meta(ge=0, le=10**6)] | None
-Timestamp = str | float | None
+USUAL = TextSettings()
 
 MAX_RECORD_BYTES = 256 * 2**20
 MAX_FILE_BYTES = 16 * 2**30
@@ -47,7 +42,6 @@ MAX_USELESS_LINES = 100_000
 RECORD_OPENINGS = ('{"parentUuid":', '{"timestamp":', '{"type":"message","id":', '{"type":"thread.')
 GZIP, ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
 DAMAGED = (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError)
-UNDECODABLE = (ValueError, msgspec.DecodeError, RecursionError)
 
 _decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 _lenient = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -68,8 +62,8 @@ class Unreadable(Exception):
 class Source:
     """One pass over a file, and what went wrong in it."""
 
-    def __init__(self, path: Path, *, keeps_text: bool = False) -> None:
-        self.path, self.keeps_text = path, keeps_text
+    def __init__(self, path: Path, reading: TextSettings = USUAL, keeps_text: bool = False) -> None:
+        self.path, self.reading, self.keeps_text = path, reading, keeps_text
         # Where the reader is. Whatever a transcript is told belongs to this line. The reader of a
         # database sets it to the `rowid`.
         self.line = 0
@@ -81,6 +75,9 @@ class Source:
     def unknown(self, record_type: str) -> None:
         is_name = re.fullmatch(r"[A-Za-z][\w./-]{0,59}", record_type, re.ASCII)
         self.note("unknown_record", record_type if is_name else "(no type name)")
+
+    def orphans(self, count: int = 1) -> None:
+        self.note("orphan_result", "a result without its call", count)
 
     def problems(self) -> list[Problem]:
         return [Problem(*key, count) for key, count in sorted(self._problems.items()) if count]

@@ -8,7 +8,6 @@ from itertools import accumulate, chain
 from typing import NamedTuple
 
 from pua_lib.core.events import Arrival, Call, Compaction, Interrupt, Offer, Prompt, Reply, Session
-from pua_lib.core.policy import TextSettings
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.digest import digest
 from pua_lib.detect.exchange import Exchange
@@ -17,7 +16,8 @@ from pua_lib.detect.times import epoch
 from pua_lib.detect.waste import waste_facts
 from pua_lib.detect.words import observe_prompt, observe_stop
 from pua_lib.hosts.passages import Passage, PassageKind, asked_for, without_echoes
-from pua_lib.hosts.source import Source, Timestamp
+from pua_lib.hosts.shapes import Timestamp
+from pua_lib.hosts.source import Source
 from pua_lib.workflows.delivery.events import Scope
 from pua_lib.workflows.markers import may_hold_markers
 from pua_lib.workflows.marks import Mark, Stored, Trace
@@ -100,17 +100,17 @@ Entry = Stored | OpenCall | Utterance | Rescoped
 class Transcript:
     """One session in the making. A reader tells it what happened, in order."""
 
-    def __init__(self, source: Source, reading: TextSettings, host: str) -> None:
-        self.session = Session("", host)
+    def __init__(self, source: Source, session: Session, started: Timestamp = None) -> None:
+        self.source = source
         self.steps: dict[str, OpenCall] = {}
         self.jobs: dict[str, OpenCall] = {}
         self.stages: list[str] = []
-        self._source, self._reading = source, reading
         self._entries: dict[object, Entry] = {}
         self._lines: dict[object, int] = {}
         self._last_words: tuple[str, str, float | None] | None = None
         self._side_requests: set[str | None] = set()
         self._times: list[float] = []
+        self.session = session._replace(started=self.at(started))
 
     def at(self, stamp: Timestamp) -> float | None:
         """The time of a record, which counts toward the session's span."""
@@ -136,7 +136,7 @@ class Transcript:
 
     def _put(self, key: object, entry: Entry) -> None:
         self._entries[key] = entry
-        self._lines.setdefault(key, self._source.line)
+        self._lines.setdefault(key, self.source.line)
 
     def add_side_request(self, reply: Reply) -> None:
         """A request that costs tokens but is no step of the agent's, such as one for a summary."""
@@ -155,7 +155,7 @@ class Transcript:
 
     def hear(self, speaker: Speaker, text: str, uid: str, time: float | None) -> None:
         """Text that may tell of a workflow. It must be known to be this speaker's own."""
-        is_shown = self._source.keeps_text and speaker in ("model", "reply")
+        is_shown = self.source.keeps_text and speaker in ("model", "reply")
         if speaker == "person" or is_shown or may_hold_markers(text):
             if speaker == "hook":
                 # A hook that speaks right after the agent's words is answering its stop.
@@ -174,7 +174,7 @@ class Transcript:
     def prompt(self, words: str, uid: str, time: float | None, *, is_task: bool = False) -> None:
         """A benchmark's task is a bug report: its "still fails" is not about the agent."""
         if words:
-            said = observe_prompt(words, self._reading, uid, time)
+            said = observe_prompt(words, self.source.reading, uid, time)
             self.add(said._replace(frustrated_default=False) if is_task else said)
             self.hear("person", words, uid, time)
 
@@ -188,7 +188,7 @@ class Transcript:
     def say(self, text: str, uid: str, time: float | None) -> None:
         """The agent's words, which are a Stop if the turn ends with no call after them."""
         self._last_words = text, uid, time
-        self._lines[uid] = self._lines["reply", uid] = self._source.line
+        self._lines[uid] = self._lines["reply", uid] = self.source.line
 
     def carry_on(self) -> None:
         self._last_words = None
@@ -209,7 +209,7 @@ class Transcript:
         self.carry_on()
         step = self._entries.get(uid)
         if not isinstance(step, OpenCall):
-            self._put(uid, step := OpenCall(exchange._replace(uid=uid), time, source=self._source))
+            self._put(uid, step := OpenCall(exchange._replace(uid=uid), time, source=self.source))
         self.steps[call_id] = step
         return step
 
@@ -223,7 +223,7 @@ class Transcript:
     def asked(self, call_id: str) -> OpenCall | None:
         """The call that a result belongs to. A result without one is counted."""
         if call_id not in self.steps:
-            self._source.note("orphan_result", "a result without its call")
+            self.source.orphans()
         return self.steps.get(call_id)
 
     def poll(self, step: OpenCall, job: str) -> None:
@@ -250,7 +250,7 @@ class Transcript:
 
     def finish(self) -> tuple[Session, list[Stored]]:
         self.end_turn()
-        workflows, log = Workflows(self.session.project), str(self._source.path.absolute())
+        workflows, log = Workflows(self.session.project), str(self.source.path.absolute())
         other_log = log if self.session.continues else None
         events = [
             event._replace(log_file=other_log, line=self._lines[key] or None)
@@ -275,7 +275,7 @@ class Transcript:
         calls = {event.uid: event for event in self.finish()[1] if isinstance(event, Call)}
 
         def told(entry: Entry, line: int) -> Iterator[Passage]:
-            passage = Passage("call", str(self._source.path), line)
+            passage = Passage("call", str(self.source.path), line)
             match entry:
                 case OpenCall(exchange):
                     yield from chain.from_iterable(told(call, line) for call in entry.nested)
@@ -300,13 +300,13 @@ class Transcript:
     def _note_silence(self, events: list[Stored], replies: int) -> None:
         """A log that is misread would otherwise pass for one in which nothing failed."""
         outcomes = [event.outcome for event in events if isinstance(event, Call)]
-        unknown, note = outcomes.count("unknown"), self._source.note
+        unknown, note = outcomes.count("unknown"), self.source.note
         if unknown > max(len(outcomes) / 2, 2) or 0 < unknown == len(outcomes):
             note("unknown_outcomes", "most calls do not show whether they worked", unknown)
         elif not outcomes:
             # In a chat each reply answers a prompt. An agent that goes on by itself uses tools.
             acted = replies > max(sum(isinstance(event, Prompt) for event in events), 1) + 1
-            problems = {problem.kind for problem in self._source.problems()}
+            problems = {problem.kind for problem in self.source.problems()}
             if acted or ("orphan_result" in problems and "unanswered_call" not in problems):
                 note("no_calls", "the format is known, but no tool call with a result was found")
 
@@ -330,13 +330,13 @@ class Transcript:
         if step.answered:
             late = None if step.collected else step.late
             call = observe_call(
-                (late or step.exchange)._replace(project=self.session.project), self._reading
+                (late or step.exchange)._replace(project=self.session.project), self.source.reading
             )
             waste = waste_facts(call, late or step.exchange, self.session.project)
             call = call._replace(late=late is not None, poll=step.poll, child=step.child, **waste)
             yield from workflows.call(call, late or step.exchange)
         else:
-            self._source.note("unanswered_call", "a call without a result")
+            self.source.note("unanswered_call", "a call without a result")
         if step.detached:
             yield Mark(sign="agent_out", call=step.exchange.uid)
 

@@ -5,7 +5,7 @@ from typing import get_args
 from msgspec import Struct
 
 from pua_lib.core.events import Reply, Tier
-from pua_lib.hosts.source import Tokens
+from pua_lib.hosts.shapes import Tokens
 
 TIERS: dict[str | None, Tier] = {name: name for name in get_args(Tier)}
 

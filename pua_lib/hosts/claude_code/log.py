@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 
-from pua_lib.core.events import Compaction, Outcome, Refuser, Reply
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.events import Compaction, Outcome, Refuser, Reply, Session
 from pua_lib.hosts import claude_code as host
 from pua_lib.hosts.claude_code.records import Attachment, Block, Record, Usage
 from pua_lib.hosts.common import first, text_of
@@ -36,13 +35,11 @@ def recognises(record: Mapping[str, object]) -> bool:
     return "leafUuid" in record or ("parentUuid" in record and "sessionId" in record)
 
 
-def read(source: Source, reading: TextSettings) -> list[Transcript]:
-    return transcripts(source, reading, source.records(Record))
+def read(source: Source) -> list[Transcript]:
+    return transcripts(source, source.records(Record))
 
 
-def transcripts(
-    source: Source, reading: TextSettings, records: Iterable[Record]
-) -> list[Transcript]:
+def transcripts(source: Source, records: Iterable[Record]) -> list[Transcript]:
     """One session's records as its main agent and its sub-agents."""
     agents: dict[str, Agent] = {}
     owners: dict[str, str] = {}
@@ -67,7 +64,7 @@ def transcripts(
         if record.forked_from and record.forked_from.session_id:
             earlier = record.forked_from.session_id
         if name not in agents:
-            agents[name] = Agent(Transcript(source, reading, host.HOST), bool(name))
+            agents[name] = Agent(Transcript(source, Session("", host.HOST)), bool(name))
         agents[name].take(record)
 
     # A request's shape does not say whose it is; in a sub-agent's file it is the sub-agent's.

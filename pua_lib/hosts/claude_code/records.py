@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 from msgspec import Struct, field
 
-from pua_lib.hosts.source import Dollars, Timestamp, Tokens
+from pua_lib.hosts.shapes import Dollars, Timestamp, Tokens
 from pua_lib.hosts.transcript import identity
 
 

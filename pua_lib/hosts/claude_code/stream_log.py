@@ -6,13 +6,12 @@ from typing import Any
 
 from msgspec import field
 
-from pua_lib.core.policy import TextSettings
 from pua_lib.hosts.claude_code import log
 from pua_lib.hosts.claude_code.records import Block, Details, Labels, Message, Record, Usage
-from pua_lib.hosts.places import Placed
-from pua_lib.hosts.source import Source, Timestamp
+from pua_lib.hosts.common import dig
+from pua_lib.hosts.shapes import Placed, Timestamp
+from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import Transcript
-from pua_lib.hosts.values import dig
 
 # Known lines that add nothing. Stream events are parts of a message that then comes whole.
 BOOKKEEPING = frozenset(
@@ -48,13 +47,13 @@ def recognises(record: Mapping[str, object]) -> bool:
     return "session_id" in record and "sessionId" not in record and (opens or is_message)
 
 
-def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[Transcript]:
     sessions: defaultdict[str, list[Line]] = defaultdict(list)
     for line in source.records(Line):
         sessions[line.session_id].append(line)
     for lines in sessions.values():
         _complete_output_tokens(lines)
-        yield from log.transcripts(source, reading, _records(source, lines))
+        yield from log.transcripts(source, _records(source, lines))
 
 
 def _records(source: Source, lines: list[Line]) -> Iterator[Record]:

@@ -14,9 +14,9 @@ from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import codex as host
 from pua_lib.hosts.codex import script
 from pua_lib.hosts.codex.records import Duration, Payload
-from pua_lib.hosts.common import command_line, first, text_of
+from pua_lib.hosts.common import command_line, dig, first, text_of
+from pua_lib.hosts.shapes import as_object
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity, is_unique
-from pua_lib.hosts.values import as_object, dig
 
 # Each type of call, with the tool's name where the record has none.
 CALLS = {

@@ -7,15 +7,14 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.events import Session
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import codex as host
 from pua_lib.hosts.codex.records import Usage
-from pua_lib.hosts.common import command_line, text_of
-from pua_lib.hosts.places import Placed
-from pua_lib.hosts.source import ExitCode, Source
+from pua_lib.hosts.common import command_line, dig, text_of
+from pua_lib.hosts.shapes import ExitCode, Placed, as_object
+from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import Transcript, identity, is_unique
-from pua_lib.hosts.values import as_object, dig
 
 ITEM_EVENTS = ("item.started", "item.updated", "item.completed")
 EVENTS = ("thread.started", "turn.started", "turn.completed", "turn.failed", *ITEM_EVENTS)
@@ -59,13 +58,13 @@ def recognises(record: Mapping[str, object]) -> bool:
     return record.get("type") in EVENTS
 
 
-def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[Transcript]:
     threads: dict[str, Thread] = {}
     for events in _invocations(source):
         content = identity(*events)
         name = events[0].thread_id or content
         if name not in threads:
-            threads[name] = Thread(source, Transcript(source, reading, host.HOST), name)
+            threads[name] = Thread(source, name)
         threads[name].take(events, content)
     return (thread.transcript for thread in threads.values() if thread.has_items)
 
@@ -86,9 +85,8 @@ def _invocations(source: Source) -> Iterator[list[Event]]:
 
 
 class Thread:
-    def __init__(self, source: Source, transcript: Transcript, name: str) -> None:
-        self.source, self.transcript = source, transcript
-        transcript.session = transcript.session._replace(session=name)
+    def __init__(self, source: Source, name: str) -> None:
+        self.source, self.transcript = source, Transcript(source, Session(name, host.HOST))
         self.total = Usage()
         self.has_items = False
         self.taken: set[str] = set()

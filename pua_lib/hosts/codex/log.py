@@ -3,18 +3,16 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from pua_lib.core.events import Compaction
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.events import Compaction, Session
 from pua_lib.detect.times import epoch
 from pua_lib.hosts import codex as host
 from pua_lib.hosts.codex.calls import CALLS, ENDS, OUTPUTS, Calls
 from pua_lib.hosts.codex.records import BOOKKEEPING, Info, Payload, Record, Settings, Tool
 from pua_lib.hosts.codex.requests import Requests
 from pua_lib.hosts.codex.script import SCRIPT
-from pua_lib.hosts.common import text_of
+from pua_lib.hosts.common import dig, text_of
 from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import Transcript, identity, is_unique
-from pua_lib.hosts.values import dig
 from pua_lib.regexes import compiled
 from pua_lib.workflows.traces import Speaker
 
@@ -27,8 +25,8 @@ def recognises(record: Mapping[str, object]) -> bool:
     return {"id", "timestamp", "instructions"} <= record.keys() or "record_type" in record
 
 
-def read(source: Source, reading: TextSettings) -> list[Transcript]:
-    rollout = Rollout(source, Transcript(source, reading, host.HOST))
+def read(source: Source) -> list[Transcript]:
+    rollout = Rollout(source)
     for record in source.records(Record):
         payload = record.payload or record
         kind = payload.type = payload.type if record.type in WRAPPERS else record.type
@@ -42,13 +40,13 @@ def read(source: Source, reading: TextSettings) -> list[Transcript]:
 
 
 class Rollout:
-    def __init__(self, source: Source, transcript: Transcript) -> None:
-        self.source, self.transcript = source, transcript
-        self.calls = Calls(transcript, self.uid)
+    def __init__(self, source: Source) -> None:
+        self.source, self.transcript = source, Transcript(source, Session("", host.HOST))
+        self.calls = Calls(self.transcript, self.uid)
         self.root = self.turn = ""
         self.occurrences: Counter[str] = Counter()
         self.is_sub_agent = self.has_prompt_events = self.has_words = False
-        self.requests = Requests(transcript, self.uid)
+        self.requests = Requests(self.transcript, self.uid)
         self.guessed_prompts: list[str] = []
 
     def uid(self, *parts: object) -> str:

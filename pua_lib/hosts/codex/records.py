@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import astuple
 
 from pua_lib.core.events import Reply
-from pua_lib.hosts.source import ExitCode, Timestamp, Tokens
+from pua_lib.hosts.shapes import ExitCode, Timestamp, Tokens
 
 # Known records that add nothing, or repeat another.
 BOOKKEEPING = frozenset(

@@ -5,14 +5,13 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from pua_lib.core.events import Compaction, Refuser, Reply
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.events import Compaction, Refuser, Reply, Session
 from pua_lib.hosts import copilot as host
-from pua_lib.hosts.common import exited, first, text_of
+from pua_lib.hosts.common import dig, exited, first, text_of
 from pua_lib.hosts.copilot.usage import Ledger, Totals, Usage
-from pua_lib.hosts.source import ExitCode, Source, Timestamp, Tokens
+from pua_lib.hosts.shapes import ExitCode, Timestamp, Tokens, as_object
+from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
-from pua_lib.hosts.values import as_object, dig
 
 SIGNS = ("session.start", "user.message", "assistant.message", "tool.execution_complete")
 # By the code of a call's error.
@@ -75,17 +74,17 @@ def recognises(record: Mapping[str, object]) -> bool:
     return record.get("type") in SIGNS and isinstance(record.get("data"), dict)
 
 
-def read(source: Source, reading: TextSettings) -> list[Transcript]:
-    log = EventLog(source, reading)
+def read(source: Source) -> list[Transcript]:
+    log = EventLog(source)
     for event in source.records(Event):
         log.read(event)
     return log.transcripts()
 
 
 class EventLog:
-    def __init__(self, source: Source, reading: TextSettings) -> None:
-        self.source, self.reading = source, reading
-        self.main = Transcript(source, reading, host.HOST)
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.main = Transcript(source, Session("", host.HOST))
         self.agents = {"": self.main}
         self.first_message = ""
         self.model: str | None = None
@@ -98,7 +97,7 @@ class EventLog:
         data = event.data
         name = event.agent_id or data.parent_tool_call_id or ""
         if name not in self.agents:
-            self.agents[name] = Transcript(self.source, self.reading, host.HOST)
+            self.agents[name] = Transcript(self.source, Session("", host.HOST))
         agent = self.agents[name]
         time, uid = agent.at(event.timestamp), identity(event.id, event.timestamp)
         if not name:

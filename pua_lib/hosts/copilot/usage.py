@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct, field
 
 from pua_lib.core.events import Reply
-from pua_lib.hosts.source import Tokens
+from pua_lib.hosts.shapes import Tokens
 from pua_lib.hosts.transcript import Transcript, identity
 
 

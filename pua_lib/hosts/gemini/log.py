@@ -11,13 +11,11 @@ from typing import Any
 from msgspec import Struct, field
 
 from pua_lib.core.events import Compaction, Reply, Session
-from pua_lib.core.policy import TextSettings
 from pua_lib.hosts import gemini as host
-from pua_lib.hosts.common import text_of
-from pua_lib.hosts.places import Placed
-from pua_lib.hosts.source import Source, Timestamp, Tokens
+from pua_lib.hosts.common import dig, text_of
+from pua_lib.hosts.shapes import Placed, Timestamp, Tokens
+from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
-from pua_lib.hosts.values import dig
 
 TYPES = ("user", "gemini", "info", "warning", "error")
 FINAL = ("success", "error", "cancelled")
@@ -81,26 +79,25 @@ def recognises(record: Mapping[str, object]) -> bool:
     return is_reply or ("sessionId" in record and "projectHash" in record)
 
 
-def read(source: Source, reading: TextSettings) -> list[Transcript]:
+def read(source: Source) -> list[Transcript]:
     header, messages = _collected(source)
     if not messages:
         return []
-    transcript = Transcript(source, reading, host.HOST)
     folder = source.path.resolve().parent
     is_nested = folder.parent.name == "chats"
-    transcript.session = Session(
+    session = Session(
         header.session_id or identity(messages[0].id, messages[0].timestamp),
         host.HOST,
         parent=folder.name if is_nested and header.kind == "subagent" else None,
         project=_project(source.path),
-        started=transcript.at(header.start_time),
     )
+    transcript = Transcript(source, session, header.start_time)
     heard = set()
     for message, following in zip(source.each(messages), [*messages[1:], Message()], strict=True):
         time, uid = transcript.at(message.timestamp), identity(message.id, message.timestamp)
         text = text_of(message.content).strip()
         if message.type == "gemini" and not message.is_made_up:
-            _reply(source, transcript, message, text, uid, time)
+            _reply(transcript, message, text, uid, time)
         elif message.type == "info" and text == "Request cancelled.":
             transcript.interrupt(uid, time)
         elif responses := _responses(message.content):
@@ -153,18 +150,13 @@ def _responses(parts: object) -> list[Any]:
 
 
 def _reply(
-    source: Source,
-    transcript: Transcript,
-    message: Message,
-    text: str,
-    uid: str,
-    time: float | None,
+    transcript: Transcript, message: Message, text: str, uid: str, time: float | None
 ) -> None:
     counts = message.tokens.counts() if message.tokens else (None, None, None)
     transcript.add(Reply(uid, time, message.model, *counts))
     transcript.hear("model", text, uid, time)
     transcript.say(text, identity(uid, "stop"), time)
-    for call in source.each(message.tool_calls):
+    for call in transcript.source.each(message.tool_calls):
         ended = transcript.at(call.timestamp)
         if call.name == "complete_task" and call.status == "success":
             transcript.say(

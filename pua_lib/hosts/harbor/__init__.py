@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import Format, Host, any_agent, claude_code, mini_swe_agent, swe_agent
 from pua_lib.hosts.codex import script as codex_script
-from pua_lib.hosts.common import exited, first, tagged
-from pua_lib.hosts.values import as_object, dig
+from pua_lib.hosts.common import dig, exited, first, tagged
+from pua_lib.hosts.shapes import as_object
 from pua_lib.regexes import compiled
 
 HOST = "atif"

@@ -7,16 +7,14 @@ from typing import Any
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from pua_lib.core.events import Compaction, Reply
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.events import Compaction, Reply, Session
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import any_agent, codex
 from pua_lib.hosts import harbor as host
-from pua_lib.hosts.common import first, text_of
-from pua_lib.hosts.places import Placed
-from pua_lib.hosts.source import Dollars, Source, Timestamp, Tokens, Unreadable
+from pua_lib.hosts.common import dig, first, text_of
+from pua_lib.hosts.shapes import Dollars, Placed, Timestamp, Tokens, as_object
+from pua_lib.hosts.source import Source, Unreadable
 from pua_lib.hosts.transcript import Transcript, identity, is_unique
-from pua_lib.hosts.values import as_object, dig
 
 
 class ToolCall(Struct):
@@ -88,27 +86,21 @@ def recognises(record: Mapping[str, object]) -> bool:
     return is_named or any(dig(step, "step_id") and dig(step, "source") for step in steps)
 
 
-def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[Transcript]:
     for run in source.records(Trajectory):
         if run.schema_version.startswith("ATIF") and not run.schema_version.startswith("ATIF-v1"):
             raise Unreadable("a version of ATIF other than 1")
-        yield from _family(source, reading, run, None)
+        yield from _family(source, run, None)
 
 
-def _family(
-    source: Source, reading: TextSettings, run: Trajectory, parent: str | None
-) -> Iterator[Transcript]:
-    transcript = Transcript(source, reading, host.HOST)
+def _family(source: Source, run: Trajectory, parent: str | None) -> Iterator[Transcript]:
     ids = run.trajectory_id, run.session_id, run.agent.model_name
     told = [identity(s.timestamp, s.message, s.tool_calls, s.observation) for s in run.steps]
     content = identity(*ids, *told)
     name = run.trajectory_id or run.session_id or content
-    transcript.session = transcript.session._replace(
-        session=f"{parent}/{name}" if parent else name,
-        parent=parent,
-        model=run.agent.model_name,
-        task=_task(source.path),
-    )
+    own = f"{parent}/{name}" if parent else name
+    session = Session(own, host.HOST, parent, model=run.agent.model_name, task=_task(source.path))
+    transcript = Transcript(source, session)
     for tool in run.agent.tool_definitions or ():
         transcript.offer(text_of(dig(tool, "function", "name") or dig(tool, "name")), True, None)
     # Runs may share a plain id, so their events go by the whole content. Under a random id they
@@ -123,7 +115,7 @@ def _family(
         time = transcript.at(step.timestamp)
         if step.source == "agent":
             transcript.add(_reply(step, step.model_name or run.agent.model_name, uid, time))
-            _act(source, transcript, run, step, uid, time)
+            _act(transcript, run, step, uid, time)
         elif step.source == "user":
             transcript.end_turn()
             if not parent and not dig(step.extra, "is_sidechain"):
@@ -136,7 +128,7 @@ def _family(
     if run.steps:
         yield transcript
     for child in source.each(run.subagent_trajectories or ()):
-        yield from _family(source, reading, child, transcript.session.session)
+        yield from _family(source, child, own)
 
 
 def _as_written(step: TrajectoryStep) -> Iterator[object]:
@@ -180,17 +172,12 @@ def _reply(step: TrajectoryStep, model: str | None, uid: str, time: float | None
 
 
 def _act(
-    source: Source,
-    transcript: Transcript,
-    run: Trajectory,
-    step: TrajectoryStep,
-    uid: str,
-    time: float | None,
+    transcript: Transcript, run: Trajectory, step: TrajectoryStep, uid: str, time: float | None
 ) -> None:
     words, is_last = text_of(step.message), not step.tool_calls
     transcript.hear("model", words, uid, time)
     embedded = {child.trajectory_id for child in run.subagent_trajectories or ()}
-    for at, (exchange, result) in enumerate(_pairs(source, step)):
+    for at, (exchange, result) in enumerate(_pairs(transcript.source, step)):
         if host.finishes(exchange):
             words, is_last = first(exchange.arguments, "message") or words, True
             continue
@@ -219,10 +206,8 @@ def _pairs(source: Source, step: TrajectoryStep) -> Iterator[tuple[Exchange, Res
     results = step.observation.results if step.observation else []
     named = {result.source_call_id: result for result in results if result.source_call_id}
     unnamed = [result for result in results if not result.source_call_id]
-    if strays := named.keys() - {call.tool_call_id for call in calls}:
-        source.note("orphan_result", "a result without its call", len(strays))
-    elif unnamed and not calls:
-        source.note("orphan_result", "a result without its call", len(unnamed))
+    strays = named.keys() - {call.tool_call_id for call in calls}
+    source.orphans(len(strays) or (0 if calls else len(unnamed)))
     asked = [host.ask(call.function_name, as_object(call.arguments)) for call in calls]
     commands = [exchange.command for exchange in asked if exchange.kind == "shell"]
     others = [exchange for exchange in asked if exchange.kind != "shell"]

@@ -5,15 +5,13 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from pua_lib.core.events import Reply
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.events import Reply, Session
 from pua_lib.hosts import mini_swe_agent as host
-from pua_lib.hosts.common import text_of
-from pua_lib.hosts.places import Placed
-from pua_lib.hosts.source import Dollars, ExitCode, Source, Timestamp
+from pua_lib.hosts.common import dig, text_of
+from pua_lib.hosts.shapes import Dollars, ExitCode, Placed, Timestamp
+from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
 from pua_lib.hosts.usage import Usage
-from pua_lib.hosts.values import dig
 from pua_lib.regexes import compiled
 
 
@@ -88,23 +86,20 @@ def recognises(record: Mapping[str, object]) -> bool:
     return is_run or has_results or "trajectory_format" in record
 
 
-def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
-    return (_run(source, reading, run) for run in source.records(Trajectory) if run.messages)
+def read(source: Source) -> Iterator[Transcript]:
+    return (_run(source, run) for run in source.records(Trajectory) if run.messages)
 
 
-def _run(source: Source, reading: TextSettings, run: Trajectory) -> Transcript:
-    transcript = Transcript(source, reading, host.HOST)
-    model = run.info.config.model.model_name
+def _run(source: Source, run: Trajectory) -> Transcript:
+    configured = run.info.config.model.model_name
     parts = [(each.text(), each.extra.response.id, each.extra.timestamp) for each in run.messages]
-    name = identity(run.instance_id, model, *(part for message in parts for part in message))
+    name = identity(run.instance_id, configured, *(part for message in parts for part in message))
     commands = ([action.command for action in each.extra.actions or ()] for each in run.messages)
     opening, *rest = zip(parts, commands, strict=True)
-    transcript.grows_by((run.instance_id, model, opening), rest)
     # A gateway's mark of a provider, as in `@google/gemini-3-pro-preview`, is no part of a name.
-    model = model and model.removeprefix("@")
-    transcript.session = transcript.session._replace(
-        session=name, task=run.instance_id, model=model
-    )
+    model = configured and configured.removeprefix("@")
+    transcript = Transcript(source, Session(name, host.HOST, task=run.instance_id, model=model))
+    transcript.grows_by((run.instance_id, configured, opening), rest)
     transcript.offer(host.TOOL, True, None)
 
     waiting: list[OpenCall] = []

@@ -12,16 +12,14 @@ from sqlite3 import Connection
 from typing import Any, TypeVar
 
 from pua_lib.core.events import Compaction, Outcome, Session
-from pua_lib.core.policy import TextSettings
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.times import epoch
 from pua_lib.hosts import opencode as host
-from pua_lib.hosts.common import text_of
+from pua_lib.hosts.common import dig, text_of
 from pua_lib.hosts.opencode.database import FOREIGN, MAGIC, header, opened, rows_if_any
 from pua_lib.hosts.opencode.records import Message, Metadata, Model, Part
 from pua_lib.hosts.source import Source, Unreadable
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
-from pua_lib.hosts.values import dig
 
 T = TypeVar("T")
 SESSIONS_1 = "SELECT id, parent_id, NULL, directory, time_created FROM session"
@@ -47,7 +45,7 @@ def recognises_file(path: Path) -> bool:
     return header(path).startswith(MAGIC)
 
 
-def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
+def read(source: Source) -> Iterator[Transcript]:
     """One session at a time, since a database can be larger than memory."""
     with opened(source.path) as database:
         tables = [rows_if_any(database, query) for query in (SESSIONS_1, SESSIONS_2)]
@@ -58,10 +56,8 @@ def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
         seen: set[float] = set()
         sessions = sorted((old | new).values(), key=lambda row: (epoch(row[-1]) or 0, row[0]))
         for name, parent, origin, folder, created in sessions:
-            transcript = Transcript(source, reading, host.HOST)
-            transcript.session = Session(
-                name, host.HOST, parent, origin, project=folder, started=transcript.at(created)
-            )
+            session = Session(name, host.HOST, parent, origin, project=folder)
+            transcript = Transcript(source, session, created)
             earlier = dict(_version_1(source, database, name)) if name in old else {}
             later = _version_2(source, database, name, earlier) if name in new else []
             messages = merge(earlier.values(), later, key=lambda m: epoch(m.time.created) or 0)
@@ -70,7 +66,7 @@ def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
                 time = epoch(message.time.created) or 0
                 if not (origin and time in seen and time <= (epoch(created) or time)):
                     own.append(time)
-                    _message(source, transcript, message, uid)
+                    _message(transcript, message, uid)
             seen.update(own)
             if own:
                 yield transcript
@@ -116,7 +112,7 @@ def _identified(messages: Iterator[Message]) -> Iterator[tuple[Message, str]]:
         yield message, history
 
 
-def _message(source: Source, transcript: Transcript, message: Message, uid: str) -> None:
+def _message(transcript: Transcript, message: Message, uid: str) -> None:
     time = transcript.at(message.time.created)
     texts = (part.text for part in message.content if part.type == "text" and not part.synthetic)
     text = message.text or "\n".join(texts)
@@ -130,7 +126,7 @@ def _message(source: Source, transcript: Transcript, message: Message, uid: str)
             if message.content or message.tokens.input:
                 transcript.add(message.reply(uid, time))
             transcript.hear("model", text, uid, time)
-            calls = source.each(part for part in message.content if part.type == "tool")
+            calls = transcript.source.each(part for part in message.content if part.type == "tool")
             outcomes = [_call(transcript, call, key, time) for call in calls]
             _end(transcript, message, outcomes, text, uid)
         case "compaction":
@@ -145,7 +141,7 @@ def _message(source: Source, transcript: Transcript, message: Message, uid: str)
             if message.outcome == "interrupted":
                 transcript.interrupt(identity(uid, "interrupt"), time)
         case role if role not in BOOKKEEPING:
-            source.unknown(role)
+            transcript.source.unknown(role)
 
 
 def _end(transcript: Transcript, reply: Message, outcomes: list[str], text: str, uid: str) -> None:

@@ -5,8 +5,7 @@ from typing import Any
 from msgspec import Struct, field
 
 from pua_lib.core.events import Reply
-from pua_lib.hosts.places import Placed
-from pua_lib.hosts.source import Dollars, ExitCode, Timestamp, Tokens
+from pua_lib.hosts.shapes import Dollars, ExitCode, Placed, Timestamp, Tokens
 
 
 class Times(Struct):

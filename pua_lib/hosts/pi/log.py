@@ -6,12 +6,12 @@ from typing import Any
 
 from msgspec import Struct, field, to_builtins
 
-from pua_lib.core.events import Compaction, Reply
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.events import Compaction, Reply, Session
 from pua_lib.hosts import pi as host
 from pua_lib.hosts.common import first, text_of
 from pua_lib.hosts.pi import openclaw
-from pua_lib.hosts.source import Dollars, Source, Timestamp, Tokens
+from pua_lib.hosts.shapes import Dollars, Timestamp, Tokens
+from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
 from pua_lib.workflows.delivery.pi_entries import PiDelivery
 
@@ -95,8 +95,8 @@ def recognises(record: Mapping[str, object]) -> bool:
     return record.get("type") == "message" and isinstance(message, dict) and "role" in message
 
 
-def read(source: Source, reading: TextSettings) -> list[Transcript]:
-    transcript = Transcript(source, reading, host.HOST)
+def read(source: Source) -> list[Transcript]:
+    transcript = Transcript(source, Session("", host.HOST))
     first_message, delivery = "", PiDelivery()
     last = Message()
     for number, entry in enumerate(source.records(Entry)):
@@ -119,7 +119,7 @@ def read(source: Source, reading: TextSettings) -> list[Transcript]:
             transcript.hear("hook", text_of(entry.content) or noted, key, time)
         elif entry.type == "message" and entry.message:
             first_message = first_message or key
-            _message(source, transcript, entry.message, key, time)
+            _message(transcript, entry.message, key, time)
         elif entry.type == "compaction":
             transcript.add(Compaction(key, time))
         elif entry.type == "session":
@@ -145,9 +145,7 @@ def _deliver(
         transcript.rescope(delivery.scope)
 
 
-def _message(
-    source: Source, transcript: Transcript, message: Message, key: str, time: float | None
-) -> None:
+def _message(transcript: Transcript, message: Message, key: str, time: float | None) -> None:
     blocks = (
         [Block("text", message.content)] if isinstance(message.content, str) else message.content
     )
@@ -171,7 +169,7 @@ def _message(
     elif message.custom_type == OWN:
         transcript.hear("hook", text, key, time)
     elif message.role not in OTHER_ROLES:
-        source.unknown(message.role)
+        transcript.source.unknown(message.role)
 
 
 def _result(

@@ -5,14 +5,12 @@ from typing import Any
 
 from msgspec import Struct, field
 
-from pua_lib.core.events import Reply
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.events import Reply, Session
 from pua_lib.hosts import swe_agent as host
-from pua_lib.hosts.common import first, text_of
-from pua_lib.hosts.places import Placed
-from pua_lib.hosts.source import Dollars, Seconds, Source, Tokens
+from pua_lib.hosts.common import dig, first, text_of
+from pua_lib.hosts.shapes import Dollars, Placed, Seconds, Tokens, as_object
+from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import Transcript, identity
-from pua_lib.hosts.values import as_object, dig
 
 
 class Action(Placed):
@@ -55,12 +53,11 @@ def recognises(record: Mapping[str, object]) -> bool:
     return "environment" in record or any(dig(step, "action") is not None for step in steps)
 
 
-def read(source: Source, reading: TextSettings) -> Iterator[Transcript]:
-    return (_run(source, reading, run) for run in source.records(Trajectory) if run.trajectory)
+def read(source: Source) -> Iterator[Transcript]:
+    return (_run(source, run) for run in source.records(Trajectory) if run.trajectory)
 
 
-def _run(source: Source, reading: TextSettings, run: Trajectory) -> Transcript:
-    transcript = Transcript(source, reading, host.HOST)
+def _run(source: Source, run: Trajectory) -> Transcript:
     config = as_object(run.replay_config)
     model = text_of(dig(config, "agent", "model", "name")) or None
     task = run.instance_id or text_of(dig(config, "problem_statement", "id"))
@@ -73,14 +70,11 @@ def _run(source: Source, reading: TextSettings, run: Trajectory) -> Transcript:
     statement = host.persons_words(next(said, ""))
     steps = [(s.action, s.observation, s.thought, s.execution_time) for s in run.trajectory]
     name = identity(task, model, statement, *(part for step in steps for part in step))
-    transcript.grows_by((task, model, statement), steps)
     stem, is_named, _ = source.path.name.partition(".traj")
-    transcript.session = transcript.session._replace(
-        session=name,
-        model=model,
-        task=task or (stem if is_named else None),
-        outcomes_from_text=True,
-    )
+    known_as = task or (stem if is_named else None)
+    session = Session(name, host.HOST, model=model, task=known_as, outcomes_from_text=True)
+    transcript = Transcript(source, session)
+    transcript.grows_by((task, model, statement), steps)
     transcript.prompt(statement, identity(name, "task"), None)
 
     for number, step in enumerate(source.each(run.trajectory)):
