@@ -8,11 +8,12 @@ from typing import Annotated, get_args
 
 import typer
 
+from pua_lib import files
 from pua_lib.cli.output import printable, say
-from pua_lib.core.policy_files import load_policy
 from pua_lib.errors import PuaError
 from pua_lib.workflows.plan import records
-from pua_lib.workflows.plan.events import Mode, ModeSet, Result
+from pua_lib.workflows.plan.machine import Mode
+from pua_lib.workflows.plan.markdown import Result, parse_results
 
 plan = typer.Typer(name="plan", help="Keep a task's plan in the project.", no_args_is_help=True)
 
@@ -32,7 +33,7 @@ def init(
         raise PuaError(f"PWF_PLAN_ROOT must be the absolute path of a folder, not {root}")
     if name:
         place = records.create(root, name, today)
-    elif selected := records.select_from(root, os.environ):
+    elif selected := records.select_from(root):
         place = selected
     elif plan_id := os.environ.get("PLAN_ID"):
         raise PuaError(f"PLAN_ID={plan_id} names no plan; unset it, or give a name for a new one")
@@ -42,7 +43,7 @@ def init(
     for path in (place.folder / record for record in records.RECORDS):
         print(f"{'Created' if path in written else 'Kept'} {path.relative_to(root)}")
     if mode:
-        records.apply(place, ModeSet(mode=mode), load_policy())
+        records.set_mode(place, mode)
         if (actual := records.load(place).mode) != mode:
             say(f"{root / records.MODE} makes every plan of this project {actual}.")
         print(f"Mode: {actual}")
@@ -58,7 +59,8 @@ def check(
 ) -> None:
     """Show where the plan stands. Nothing is changed."""
     place = _find(path)
-    found, results = records.read(place), [row.result for row in records.checks(place)]
+    found = records.read(place)
+    results = parse_results(files.read(place.folder / records.PROGRESS) or "")
     tests = {result: results.count(result) for result in get_args(Result)}
     report = {
         "plan": str(place.file),
@@ -93,7 +95,7 @@ def _find(path: Path | None) -> records.Place:
     if path and not path.exists():
         raise PuaError(f"{path} does not exist")
     plan_id = os.environ.get("PLAN_ID")
-    if place := records.locate(path, plan_id) if path else records.select_from(Path(), os.environ):
+    if place := records.locate(path, plan_id) if path else records.select_from(Path()):
         return place
     where = path or os.environ.get("PWF_PLAN_ROOT") or Path.cwd()
     if plan_id:

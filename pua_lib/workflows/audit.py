@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from pua_lib.core.events import Call, Intent
+from pua_lib.core.events import Intent
 from pua_lib.core.order import as_seen_live
 from pua_lib.workflows.marks import Mark, Stored
 
@@ -62,7 +62,3 @@ def marks_after(history: list[Moment], at: int) -> dict[str, Mark]:
             break
         marks[mark.sign] = mark
     return marks
-
-
-def has_edits(history: list[Moment]) -> bool:
-    return any(isinstance(each.event, Call) and each.event.edits for each in history)

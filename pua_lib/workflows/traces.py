@@ -61,7 +61,7 @@ class Workflows:
             yield from self._command(exchange)
         if call.outcome == "ok" and (path := edits.plan_path(exchange, call.edits)):
             self._plan = edits.text_after(self._plan, exchange, path)
-            yield _plan_mark(self._plan)
+            yield Mark(sign="plan") if self._plan is None else parse_plan(self._plan).mark
 
     def _signals(self, reply: str) -> list[Mark]:
         signals = read_signals(reply, self._promise)
@@ -115,16 +115,4 @@ def _runs_pua(command: str) -> bool:
         word.strip("\"'").endswith(("pua", "pua_lib")) and following in ("loop", "delivery")
         for step in read_command(command).steps
         for word, following in zip(step.simple.written[:4], step.simple.written[1:], strict=False)
-    )
-
-
-def _plan_mark(text: str | None) -> Mark:
-    if text is None:
-        return Mark(sign="plan")
-    plan = parse_plan(text)
-    return Mark(
-        sign="plan",
-        phases_total=len(plan.phases),
-        phases_complete=plan.having("complete"),
-        phases_in_progress=plan.having("in_progress"),
     )

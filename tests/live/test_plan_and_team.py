@@ -1,6 +1,6 @@
 import json
 
-from pua_lib.workflows.team.instructions import SENTINEL
+from pua_lib.live.workflows.team import SENTINEL, add_instructions
 from tests.live.conftest import Agent
 
 PLAN = "## Goal\nPort it\n## Next Step\nRead the lexer\n### Phase 1\n**Status:** in_progress\n"
@@ -21,6 +21,12 @@ def test_a_plan_is_recalled_and_reminds_once_until_it_is_saved(agent, tmp_path):
     assert "ahead of" in after
     assert agent.reply("Stop") == {}
     assert [path.name for path in tmp_path.iterdir()] == ["task_plan.md"]
+
+
+def test_a_plan_can_be_ignored(agent, tmp_path, monkeypatch):
+    (tmp_path / "task_plan.md").write_text(PLAN)
+    monkeypatch.setenv("PLANNING_DISABLED", "1")
+    assert "Port it" not in agent.hears("SessionStart", source="startup")
 
 
 def test_the_gate_lets_go_without_progress(agent, tmp_path):
@@ -49,6 +55,18 @@ def test_in_pi_the_instructions_go_into_the_task(agent):
     arguments = agent.reply("PreToolUse", "pi", **call)["hookSpecificOutput"]["updatedInput"]
     assert arguments["tasks"][0]["task"].startswith(f"Look.\n\n{SENTINEL}")
     assert json.dumps(arguments).count(SENTINEL) == 1
+
+
+def test_each_task_gets_the_instructions_once():
+    arguments = {"name": "scout", "prompt": "Look", "chain": [{"task": "Fix", "message": 3}, "x"]}
+    added = add_instructions(arguments, SENTINEL)
+    assert added == {
+        "name": "scout",
+        "prompt": f"Look\n\n{SENTINEL}",
+        "chain": [{"task": f"Fix\n\n{SENTINEL}", "message": 3}, "x"],
+    }
+    assert add_instructions(added, "Other rules.") == added
+    assert arguments["prompt"] == "Look"
 
 
 def test_an_installed_skills_texts_come_first(agent, home):

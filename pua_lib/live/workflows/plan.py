@@ -3,24 +3,13 @@
 import os
 from pathlib import Path
 
-from pua_lib.core.events import Compaction
 from pua_lib.detect.scrub import excerpt
 from pua_lib.errors import PuaError
 from pua_lib.live.turn import ENDS, Handlers, Turn
 from pua_lib.workflows import trail
+from pua_lib.workflows.marks import Mark
 from pua_lib.workflows.plan import records
-from pua_lib.workflows.plan.events import (
-    Hold,
-    ModeSet,
-    PlanEdit,
-    PlanEvent,
-    Recover,
-    SaveProgress,
-    SessionOpened,
-    Unfinished,
-    mark_of,
-)
-from pua_lib.workflows.plan.machine import State
+from pua_lib.workflows.plan.machine import PlanStop
 from pua_lib.workflows.plan.records import Place
 
 # The other releases are routine, and need no word.
@@ -31,26 +20,49 @@ RELEASED = {
 
 
 def recall(turn: Turn) -> None:
-    if place := _place(turn):
-        compacted = turn.payload.source == "compact"
-        _step(turn, place, Compaction() if compacted else SessionOpened())
+    """A session is told where the plan stands when it opens, and after a compaction."""
+    if not (place := _place(turn)):
+        return
+    go_on = "" if records.load(place).mode == "advisory" else turn.voice("plan.autonomous")
+    turn.tell("plan", *_standing(turn, place), turn.voice("plan.read"), go_on)
+    turn.update(unsaved=turn.agent.unsaved and turn.payload.source == "compact")
+    if turn.agent.unsaved:
+        _remind(turn, place)
 
 
 def edits(turn: Turn) -> None:
+    """The first edit that the records do not yet tell of brings one reminder."""
     done = [exchange for exchange, call in turn.answered if call.edits and call.outcome == "ok"]
     if done and (place := _place(turn)):
         from pua_lib.workflows.delivery.work import written_paths
 
         cwd = turn.payload.folder or str(place.root)
         paths = [path for exchange in done for path in written_paths(exchange, cwd) if path]
-        _step(turn, place, PlanEdit(record=any(place.is_record(Path(path)) for path in paths)))
+        saved = any(place.is_record(Path(path)) for path in paths)
+        if not (saved or turn.agent.unsaved):
+            _remind(turn, place)
+        turn.update(unsaved=not saved)
 
 
 def stop(turn: Turn) -> None:
-    if place := _place(turn):
-        held = bool(turn.payload.held_before or turn.objections)
-        event = records.read(place).stop(None, turn.time, records.progress(place))
-        _step(turn, place, event._replace(already_held=held))
+    if not (place := _place(turn)):
+        return
+    plan, held = records.read(place), bool(turn.payload.held_before or turn.objections)
+    event = PlanStop(plan.having("in_progress"), records.progress(place), held)
+    state, verdict = records.apply(place, event, turn.policy)
+    if verdict == "held":
+        turn.record("plan_held", True, holds=state.holds)
+        turn.hold(
+            f"plan gate {state.holds}/{turn.policy.plan.gate_cap}",
+            *_standing(turn, place),
+            turn.voice("plan.held"),
+            turn.voice("plan.handoff") if plan.handoff == "pending" else "",
+            trail.write(plan.mark),
+            trail.write(Mark(sign="plan_held", phases_in_progress=event.phases_in_progress)),
+        )
+    elif verdict in RELEASED:
+        said = f"pua: a phase is in progress, but the gate lets go: {RELEASED[verdict]}."
+        turn.notices += [said, trail.write(plan.mark)]
 
 
 def command(turn: Turn, words: str) -> str:
@@ -59,39 +71,18 @@ def command(turn: Turn, words: str) -> str:
     if not (place := _place(turn)):
         raise PuaError("there is no plan here; start one with `pua plan init`")
     if words:
-        records.apply(place, ModeSet(mode=words), turn.policy)
+        records.set_mode(place, words)
     return "\n".join([*_standing(turn, place), f"Mode: {records.load(place).mode}"])
 
 
 def _place(turn: Turn) -> Place | None:
     """A sub-agent works to its task, not to the plan."""
-    folder = Path(turn.agent.folder)
-    return None if turn.agent.parent else records.select_for_hook(folder, os.environ)
+    ignored = turn.agent.parent or os.environ.get("PLANNING_DISABLED") == "1"
+    return None if ignored else records.select_from(Path(turn.agent.folder))
 
 
-def _step(turn: Turn, place: Place, event: PlanEvent) -> None:
-    state, decisions = records.apply(place, event, turn.policy, State(unsaved=turn.agent.unsaved))
-    turn.update(unsaved=state.unsaved)
-    for decision in decisions:
-        match decision:
-            case Recover(autonomous):
-                go_on = turn.voice("plan.autonomous") if autonomous else ""
-                turn.tell("plan", *_standing(turn, place), turn.voice("plan.read"), go_on)
-            case SaveProgress():
-                turn.tell("plan", turn.voice("plan.save", folder=_folder(place)))
-            case Hold(holds, cap, _, handoff_pending):
-                turn.record("plan_held", True, holds=holds)
-                turn.hold(
-                    f"plan gate {holds}/{cap}",
-                    *_standing(turn, place),
-                    turn.voice("plan.held"),
-                    turn.voice("plan.handoff") if handoff_pending else "",
-                    trail.write(mark_of(event)),
-                    trail.write(mark_of(decision)),
-                )
-            case Unfinished(release) if release in RELEASED:
-                said = f"pua: a phase is in progress, but the gate lets go: {RELEASED[release]}."
-                turn.notices += [said, trail.write(mark_of(event))]
+def _remind(turn: Turn, place: Place) -> None:
+    turn.tell("plan", turn.voice("plan.save", folder=place.folder.as_posix()))
 
 
 def _standing(turn: Turn, place: Place) -> list[str]:
@@ -99,13 +90,9 @@ def _standing(turn: Turn, place: Place) -> list[str]:
     parts = {"goal": plan.goal, "phase": plan.phase, "next_step": plan.next_step}
     counts = {"complete": plan.having("complete"), "total": len(plan.phases)}
     return [
-        turn.voice("plan.place", folder=_folder(place), **counts),
+        turn.voice("plan.place", folder=place.folder.as_posix(), **counts),
         *(turn.voice(f"plan.{name}", text=excerpt(text)) for name, text in parts.items() if text),
     ]
-
-
-def _folder(place: Place) -> str:
-    return place.folder.as_posix()
 
 
 HANDLERS: Handlers = dict.fromkeys((*ENDS, "UserPromptSubmit", "PreToolUse"), (edits,)) | {

@@ -1,29 +1,23 @@
 """Sub-agents: register each, give it the rules, and record its end. Only records are changed."""
 
+from collections.abc import Mapping
+
 from pua_lib import home
 from pua_lib.errors import PuaError
 from pua_lib.live import sessions
 from pua_lib.live.turn import Handlers, Turn
 from pua_lib.workflows.team import records
-from pua_lib.workflows.team.events import (
-    AgentStarted,
-    AgentStopped,
-    GiveInstructions,
-    ParentEnded,
-    Reap,
-    TeamDecision,
-    TeamEvent,
-    Teardown,
-    TornDown,
-)
-from pua_lib.workflows.team.instructions import add_instructions, with_sentinel
+from pua_lib.workflows.team.machine import Decision, Event
+
+# It marks the rules, so that they are given only once. It is that of pi-pua-x.
+SENTINEL = "[PUA-SUBAGENT-INJECTED]"
+TASK_KEYS = frozenset({"prompt", "task", "message", "instructions", "instruction", "systemPrompt"})
 
 
 def started(turn: Turn) -> None:
     agent, kind = turn.agent, turn.payload.agent_type or None
-    event = AgentStarted(None, turn.time, agent.id, agent.parent, kind)
     try:
-        due = any(isinstance(each, GiveInstructions) for each in _apply(turn, event))
+        due = _apply(turn, Event("started", turn.time, agent.id, agent.parent, kind)).instruct
     except PuaError as error:
         # A damaged list must not send a sub-agent out without the rules.
         turn.problems.append(str(error))
@@ -36,11 +30,11 @@ def started(turn: Turn) -> None:
 
 def stopped(turn: Turn) -> None:
     agent, kind = turn.agent, turn.payload.agent_type or None
-    _apply(turn, AgentStopped(None, turn.time, agent.id, agent.parent, kind))
+    _apply(turn, Event("stopped", turn.time, agent.id, agent.parent, kind))
 
 
 def session_ended(turn: Turn) -> None:
-    _apply(turn, ParentEnded(None, turn.time, turn.agent.id))
+    _apply(turn, Event("parent ended", turn.time, parent=turn.agent.id))
 
 
 def delegated(turn: Turn) -> None:
@@ -49,13 +43,25 @@ def delegated(turn: Turn) -> None:
         turn.arguments = add_instructions(turn.asked[0].arguments, _instructions(turn))
 
 
+def add_instructions(arguments: object, rules: str, key: str | None = None) -> object:
+    """A copy of a tool's arguments in which each task, at any depth, has the rules once."""
+    match arguments:
+        case str() if key in TASK_KEYS and SENTINEL not in arguments:
+            return f"{arguments}\n\n{rules}"
+        case Mapping():
+            return {name: add_instructions(value, rules, name) for name, value in arguments.items()}
+        case list():
+            return [add_instructions(item, rules) for item in arguments]
+    return arguments
+
+
 def command(turn: Turn, words: str) -> str:
     if words in ("", "status"):
         return _status(turn)
     if words not in ("reap", "teardown"):
         raise PuaError("give status, reap or teardown")
-    decisions = _apply(turn, (Reap if words == "reap" else Teardown)(None, turn.time))
-    gone = [f"Struck off {each.agent}" for each in decisions if isinstance(each, TornDown)]
+    event = Event("reaped" if words == "reap" else "teardown", turn.time)
+    gone = [f"Struck off {agent.id}" for agent in _apply(turn, event).gone]
     if not gone:
         return "No sub-agent is orphaned." if words == "reap" else "No sub-agent is out."
     return "\n".join([*gone, "Only the records changed: no process or worktree was touched."])
@@ -71,13 +77,12 @@ def _status(turn: Turn) -> str:
 
 
 def _instructions(turn: Turn) -> str:
-    flavor = (
-        turn.flavor_line() if turn.agent.state.flavors and not turn.agent.state.withholds else ""
-    )
-    return with_sentinel("\n".join(filter(None, (turn.voice("team.capsule"), flavor))))
+    state = turn.agent.state
+    flavor = turn.flavor_line() if state.flavors and not state.withholds else ""
+    return "\n".join(filter(None, (SENTINEL, turn.voice("team.capsule"), flavor)))
 
 
-def _apply(turn: Turn, event: TeamEvent) -> tuple[TeamDecision, ...]:
+def _apply(turn: Turn, event: Event) -> Decision:
     home.prepare()
     return records.apply(home.path("team"), event, turn.policy)
 

@@ -6,9 +6,11 @@ from itertools import takewhile
 from typing import Literal, NamedTuple, cast
 
 from pua_lib.detect.markdown import unfenced
-from pua_lib.workflows.plan.events import Handoff, PlanStop, Result
+from pua_lib.workflows.marks import Mark
 
 PhaseStatus = Literal["pending", "in_progress", "complete"]
+Handoff = Literal["complete", "not_required", "pending"]
+Result = Literal["passed", "failed", "not_run"]
 
 HEADING = r" {0,3}(#{1,6})[ \t]+(.*)"
 STATUS = r"(?i)\*\*Status(?::\*\*|\*\*:)[^\w\n~]*+(in[ -]progress|complete(?=d\b)|\w*)"
@@ -51,16 +53,14 @@ class Plan(NamedTuple):
     def having(self, status: PhaseStatus) -> int:
         return sum(phase.status == status for phase in self.phases)
 
-    def stop(self, uid: str | None, time: float | None, progress: str | None) -> PlanStop:
-        counts = len(self.phases), self.having("complete"), self.having("in_progress")
-        return PlanStop(uid, time, *counts, self.handoff, progress)
-
-
-class Check(NamedTuple):
-    """A row of the test results in `progress.md`."""
-
-    name: str
-    result: Result
+    @property
+    def mark(self) -> Mark:
+        return Mark(
+            sign="plan",
+            phases_total=len(self.phases),
+            phases_complete=self.having("complete"),
+            phases_in_progress=self.having("in_progress"),
+        )
 
 
 def parse_plan(text: str) -> Plan:
@@ -94,14 +94,10 @@ def check_handoff(text: str) -> Handoff:
     return claim if all(f"- {need}" in filled for need in HANDOFF_NEEDS[claim]) else "pending"
 
 
-def parse_checks(progress: str) -> tuple[Check, ...]:
-    """The rows of every Test Results table. What is not plainly passed or failed was not run."""
+def parse_results(progress: str) -> list[Result]:
+    """Of each row of a Test Results table. What is not plainly passed or failed was not run."""
     sections = [part for part in _sections(progress) if part.title.lower() == "test results"]
-    return tuple(check for section in sections for check in _checks(section.lines))
-
-
-def slug(name: str) -> str:
-    return re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:40].rstrip("-")
+    return [result for section in sections for result in _results(section.lines)]
 
 
 def _uncommented(text: str) -> str:
@@ -142,7 +138,7 @@ def _phases(sections: list[Section]) -> Iterator[Phase]:
             yield Phase(re.sub(STATUS_TAG, "", section.title).strip(), status)
 
 
-def _checks(lines: list[str]) -> Iterator[Check]:
+def _results(lines: list[str]) -> Iterator[Result]:
     header: list[str] = []
     for line in lines:
         cells = [cell.strip(" \t*`") for cell in re.split(r"(?<!\\)\|", line.removeprefix("|"))]
@@ -153,7 +149,7 @@ def _checks(lines: list[str]) -> Iterator[Check]:
             header = lowered
         elif _filled(cells[0]):
             row = dict(zip(header, cells, strict=False))
-            yield Check(cells[0], _result(row.get("status", ""), row.get("actual", "")))
+            yield _result(row.get("status", ""), row.get("actual", ""))
 
 
 def _result(status: str, actual: str) -> Result:

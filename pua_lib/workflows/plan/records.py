@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Mapping
 from contextlib import suppress
 from itertools import count
 from pathlib import Path
@@ -12,9 +11,8 @@ from pua_lib import files
 from pua_lib.core.policy import Policy
 from pua_lib.detect.digest import digest
 from pua_lib.errors import PuaError
-from pua_lib.workflows.plan.events import Mode, ModeSet, PlanDecision, PlanEvent
-from pua_lib.workflows.plan.machine import State, step
-from pua_lib.workflows.plan.markdown import Check, Plan, parse_checks, parse_plan, slug
+from pua_lib.workflows.plan.machine import Mode, PlanStop, State, step, with_mode
+from pua_lib.workflows.plan.markdown import Plan, parse_plan
 
 PLAN, FINDINGS, PROGRESS = RECORDS = ("task_plan.md", "findings.md", "progress.md")
 PLANS, ACTIVE = ".planning", ".active_plan"
@@ -26,7 +24,6 @@ MODE_TEXT: dict[Mode, str] = {
 }
 PLAN_ID = r"[A-Za-z0-9_][A-Za-z0-9._-]{0,200}"
 TEMPLATES = Path(__file__).with_name("templates")
-FRESH = State()
 
 
 class Place(NamedTuple):
@@ -51,14 +48,10 @@ def select(root: Path, plan_id: str | None = None) -> Place | None:
     return _named(root, active) or _newest(root) or _inside(root, root)
 
 
-def select_from(cwd: Path, environment: Mapping[str, str]) -> Place | None:
+def select_from(cwd: Path) -> Place | None:
     """As `select`, steered by PWF_PLAN_ROOT and PLAN_ID."""
-    root = Path(environment.get("PWF_PLAN_ROOT") or cwd.absolute())
-    return select(root, environment.get("PLAN_ID")) if root.is_absolute() else None
-
-
-def select_for_hook(cwd: Path, environment: Mapping[str, str]) -> Place | None:
-    return None if environment.get("PLANNING_DISABLED") == "1" else select_from(cwd, environment)
+    root = Path(os.environ.get("PWF_PLAN_ROOT") or cwd.absolute())
+    return select(root, os.environ.get("PLAN_ID")) if root.is_absolute() else None
 
 
 def locate(path: Path, plan_id: str | None = None) -> Place | None:
@@ -77,7 +70,8 @@ def create(root: Path, name: str, date: str) -> Place:
     plans.mkdir(exist_ok=True)
     if not plans.resolve().is_relative_to(root.resolve()):
         raise PuaError(f"{plans} leads out of the project, so its plans would never be selected")
-    stem = f"{date}-{slug(name) or f'untitled-{os.urandom(4).hex()}'}"
+    slug = re.sub("[^a-z0-9]+", "-", name.lower()).strip("-")[:40].rstrip("-")
+    stem = f"{date}-{slug or f'untitled-{os.urandom(4).hex()}'}"
     for number in count(1):
         folder = plans / (stem if number == 1 else f"{stem}-{number}")
         with suppress(FileExistsError):
@@ -103,10 +97,6 @@ def read(place: Place) -> Plan:
     return parse_plan(files.read(place.file) or "")
 
 
-def checks(place: Place) -> tuple[Check, ...]:
-    return parse_checks(files.read(place.folder / PROGRESS) or "")
-
-
 def progress(place: Place) -> str:
     """A mark that changes with progress: the ledgers' length or, with no ledger, the records."""
     if ledgers := list(place.folder.glob("ledger-*.jsonl")):
@@ -114,31 +104,37 @@ def progress(place: Place) -> str:
     return digest("".join(files.read(place.folder / name) or "" for name in RECORDS))
 
 
-def load(place: Place, session: State = FRESH) -> State:
-    """`session`, with the parts that belong to the plan read from its folder."""
+def load(place: Place) -> State:
     asked = " ".join(files.read(folder / MODE) or "" for folder in (place.folder, place.root))
     holds = (files.read(place.folder / HOLDS) or "").strip()
-    return session._replace(
+    return State(
         mode="gated" if "gate" in asked else "autonomous" if "autonomous" in asked else "advisory",
         holds=int(holds) if re.fullmatch("[0-9]{1,18}", holds) else 0,
         progress_at_hold=(files.read(place.folder / PROGRESS_AT_HOLD) or "").strip() or None,
     )
 
 
-def apply(
-    place: Place, event: PlanEvent, policy: Policy, session: State = FRESH
-) -> tuple[State, tuple[PlanDecision, ...]]:
-    """Step the plan. The caller keeps the state as `session`; the three records are only read."""
+def set_mode(place: Place, mode: Mode) -> None:
     with files.locked(place.folder):
-        before = load(place, session)
-        state, decisions = step(before, event, policy)
-        if isinstance(event, ModeSet):
-            files.write(place.folder / MODE, f"{MODE_TEXT[state.mode]}\n")
-        if state.holds != before.holds:
-            files.write(place.folder / HOLDS, f"{state.holds}\n")
-        if state.progress_at_hold != before.progress_at_hold:
-            files.write(place.folder / PROGRESS_AT_HOLD, f"{state.progress_at_hold or ''}\n")
-    return state, decisions
+        before = load(place)
+        files.write(place.folder / MODE, f"{MODE_TEXT[mode]}\n")
+        _save_counters(place, before, with_mode(before, mode))
+
+
+def apply(place: Place, stop: PlanStop, policy: Policy) -> tuple[State, str]:
+    """Step the plan's gate. The three records are only read."""
+    with files.locked(place.folder):
+        before = load(place)
+        state, verdict = step(before, stop, policy)
+        _save_counters(place, before, state)
+    return state, verdict
+
+
+def _save_counters(place: Place, before: State, state: State) -> None:
+    if state.holds != before.holds:
+        files.write(place.folder / HOLDS, f"{state.holds}\n")
+    if state.progress_at_hold != before.progress_at_hold:
+        files.write(place.folder / PROGRESS_AT_HOLD, f"{state.progress_at_hold or ''}\n")
 
 
 def _named(root: Path, plan_id: str) -> Place | None:

@@ -1,1 +1,1 @@
-"""The team: which sub-agents are out, and what they are told."""
+"""The team: which sub-agents are out, and for how long."""

@@ -6,8 +6,7 @@ from pua_lib.core.events import Call, Prompt, Stop
 from pua_lib.core.policy import Policy
 from pua_lib.workflows.audit import Item, Moment
 from pua_lib.workflows.marks import Mark
-from pua_lib.workflows.team import machine as team
-from pua_lib.workflows.team.events import AgentStarted, Overdue, ParentEnded, RollCall
+from pua_lib.workflows.team.machine import Event, State, step
 
 LOST = "A sub-agent started here, and the session finished without its report."
 STILL_OUT = "A sub-agent started here, and was still out when the log ends."
@@ -30,19 +29,18 @@ def team_items(
     history: list[Moment], back: Container[str | None], policy: Policy
 ) -> Iterator[Item]:
     """A log that stops does not end its session; a last word that the work is done does."""
-    state, out = team.State(), {}
+    state, out = State(), {}
     for moment in history:
         match moment.event:
             case Mark(sign="agent_out", call=str(call)) if call not in back:
                 out[call] = moment
-                started = AgentStarted(None, moment.time, call, moment.session)
-                state, _ = team.step(state, started, policy)
+                state, _ = step(state, Event("started", moment.time, call, moment.session), policy)
     last, stop = history[-1], _last_stop(history)
     ended = stop and stop.claims_done
-    end = ParentEnded(None, last.time, last.session) if ended else RollCall(None, last.time)
-    overdue = [each for each in team.step(state, end, policy)[1] if isinstance(each, Overdue)]
-    lost = {each.agent for each in overdue if each.standing == "orphaned"}
-    lost |= {agent.id for agent in state.agents if agent.standing == "orphaned"}
+    end = Event("parent ended" if ended else "roll call", last.time, parent=last.session)
+    lost = {
+        agent.id for agent in step(state, end, policy)[0].agents if agent.standing == "orphaned"
+    }
     for agent, moment in out.items():
         yield Item(moment, "lost_subagent", agent in lost, LOST if agent in lost else STILL_OUT)
 

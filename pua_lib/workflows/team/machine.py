@@ -3,28 +3,13 @@
 - A sub-agent is active from its start. If it does not come back it is stale, then orphaned.
 - It is orphaned at once when its parent's session ends.
 - Each stop leaves a teardown record. So does a reap, of orphans only, and a teardown, of all.
-- A sub-agent is instructed once: not if its task holds the rules, nor again when it is resumed.
+- A sub-agent is instructed once, and not again when it is resumed.
 """
 
-from collections.abc import Iterator
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple
 
 from pua_lib.core.policy import Policy
 from pua_lib.core.table import ANY, follow
-from pua_lib.workflows.team.events import (
-    AgentStarted,
-    AgentStopped,
-    GiveInstructions,
-    Overdue,
-    ParentEnded,
-    Reap,
-    Reason,
-    Standing,
-    TeamDecision,
-    TeamEvent,
-    Teardown,
-    TornDown,
-)
 
 TRANSITIONS = {
     (ANY, "started"): "active",
@@ -42,7 +27,7 @@ REMEMBERED = 1000
 
 class Agent(NamedTuple):
     id: str
-    standing: Standing = "active"
+    standing: str = "active"
     started: float | None = None
     parent: str | None = None
     type: str | None = None
@@ -56,60 +41,48 @@ class State(NamedTuple):
     briefed: tuple[str, ...] = ()
 
 
-StateAndDecisions = tuple[State, tuple[TeamDecision, ...]]
+class Event(NamedTuple):
+    """At a roll call nothing has happened but that time has passed."""
+
+    trigger: Literal["started", "stopped", "parent ended", "reaped", "teardown", "roll call"]
+    time: float | None = None
+    # The sub-agent that started or stopped.
+    agent: str | None = None
+    parent: str | None = None
+    agent_type: str | None = None
 
 
-def step(state: State, event: TeamEvent, policy: Policy) -> StateAndDecisions:
-    state, instructions = _brief(_enrol(state, event), event)
-    remaining: list[Agent] = []
-    decisions: list[TeamDecision] = []
-    for agent in state.agents:
-        standing: str = agent.standing
-        for trigger in _triggers(agent, event, policy):
+class Decision(NamedTuple):
+    # Whether the sub-agent that started is to be told the rules that its parent works under.
+    instruct: bool
+    gone: tuple[Agent, ...]
+
+
+def step(state: State, event: Event, policy: Policy) -> tuple[State, Decision]:
+    agents, briefed = {agent.id: agent for agent in state.agents}, state.briefed
+    if (name := event.agent) is not None:
+        # One that stops is listed too, in case its start was missed.
+        agents.setdefault(name, Agent(name, parent=event.parent, type=event.agent_type))
+        if event.trigger == "started":
+            agents[name] = agents[name]._replace(started=event.time, parent=event.parent)
+            briefed = briefed if name in briefed else (*briefed, name)[-REMEMBERED:]
+    moved = [_after(agent, event, policy) for agent in agents.values()]
+    gone = tuple(agent for agent in moved if agent.standing == "gone")
+    out = tuple(agent for agent in moved if agent.standing != "gone")
+    return State(out, briefed), Decision(briefed != state.briefed, gone)
+
+
+def _after(agent: Agent, event: Event, policy: Policy) -> Agent:
+    """What the event makes of one sub-agent. Time has passed first."""
+    age, standing = agent.age(event.time) or 0, agent.standing
+    is_orphan = event.trigger == "parent ended" and event.parent == agent.parent
+    is_meant = event.agent == agent.id or is_orphan or event.trigger in ("reaped", "teardown")
+    triggers = {
+        "late": age >= policy.team.stale_seconds,
+        "very late": age >= policy.team.orphan_seconds,
+        event.trigger: is_meant,
+    }
+    for trigger, applies in triggers.items():
+        if applies:
             standing = follow(TRANSITIONS, standing, trigger) or standing
-        if standing == "gone":
-            reason, age = cast(Reason, trigger), agent.age(event.time)
-            decisions.append(TornDown(agent.id, reason, agent.parent, agent.type, age))
-            continue
-        remaining.append(agent._replace(standing=cast(Standing, standing)))
-        if standing not in (agent.standing, "active"):
-            decisions.append(Overdue(agent.id, remaining[-1].standing))
-    return state._replace(agents=tuple(remaining)), (*instructions, *decisions)
-
-
-def _enrol(state: State, event: TeamEvent) -> State:
-    """List the sub-agent that the event names, even if its start was missed."""
-    agents = {agent.id: agent for agent in state.agents}
-    if isinstance(event, AgentStarted | AgentStopped):
-        new = Agent(event.agent, parent=event.parent, type=event.agent_type)
-        agents.setdefault(event.agent, new)
-    if isinstance(event, AgentStarted):
-        agents[event.agent] = agents[event.agent]._replace(started=event.time, parent=event.parent)
-    return state._replace(agents=tuple(agents.values()))
-
-
-def _brief(state: State, event: TeamEvent) -> StateAndDecisions:
-    if not isinstance(event, AgentStarted) or event.agent in state.briefed:
-        return state, ()
-    state = state._replace(briefed=(*state.briefed, event.agent)[-REMEMBERED:])
-    return state, () if event.has_instructions else (GiveInstructions(event.agent),)
-
-
-def _triggers(agent: Agent, event: TeamEvent, policy: Policy) -> Iterator[str]:
-    """What the event means for one sub-agent. Time has passed first."""
-    age = agent.age(event.time) or 0
-    if age >= policy.team.stale_seconds:
-        yield "late"
-    if age >= policy.team.orphan_seconds:
-        yield "very late"
-    match event:
-        case AgentStarted() if event.agent == agent.id:
-            yield "started"
-        case AgentStopped() if event.agent == agent.id:
-            yield "stopped"
-        case ParentEnded() if event.parent == agent.parent:
-            yield "parent ended"
-        case Reap():
-            yield "reaped"
-        case Teardown():
-            yield "teardown"
+    return agent._replace(standing=standing)

@@ -9,34 +9,28 @@ from pua_lib import files
 from pua_lib.core.policy import Policy
 from pua_lib.errors import PuaError
 from pua_lib.workflows import journal
-from pua_lib.workflows.team.events import Reason, RollCall, TeamDecision, TeamEvent, TornDown
-from pua_lib.workflows.team.machine import Agent, State, step
+from pua_lib.workflows.team.machine import Agent, Decision, Event, State, step
 
 ACTIVE, TEARDOWN = "active-agents.json", "teardown.jsonl"
-EVENTS: dict[Reason, str] = {
-    "stopped": "subagent_stop",
-    "reaped": "orphan_reap",
-    "teardown": "teardown_all",
-}
+EVENTS = {"stopped": "subagent_stop", "reaped": "orphan_reap", "teardown": "teardown_all"}
 
 
 def status(folder: Path, now: float, policy: Policy) -> tuple[Agent, ...]:
     """The sub-agents that are out, as they stand now. Nothing is written."""
-    return step(load(folder), RollCall(time=now), policy)[0].agents
+    return step(load(folder), Event("roll call", now), policy)[0].agents
 
 
-def apply(folder: Path, event: TeamEvent, policy: Policy) -> tuple[TeamDecision, ...]:
+def apply(folder: Path, event: Event, policy: Policy) -> Decision:
     with files.locked(folder):
         before = load(folder)
-        state, decisions = step(before, event, policy)
-        for decision in decisions:
-            if isinstance(decision, TornDown):
-                journal.append(folder / TEARDOWN, _row(decision, event.time))
+        state, decision = step(before, event, policy)
+        for agent in decision.gone:
+            journal.append(folder / TEARDOWN, _row(agent, event))
         if state != before:
             agents = [_entry(agent) for agent in state.agents]
             text = json.dumps({"agents": agents, "briefed": state.briefed}, indent=2)
             files.write(folder / ACTIVE, text + "\n")
-    return decisions
+    return decision
 
 
 def load(folder: Path) -> State:
@@ -75,12 +69,13 @@ def _entry(agent: Agent) -> dict[str, object]:
     }
 
 
-def _row(gone: TornDown, time: float | None) -> dict[str, object]:
+def _row(gone: Agent, event: Event) -> dict[str, object]:
+    seconds = gone.age(event.time)
     return {
-        "ts": files.timestamp(time),
-        "event": EVENTS[gone.reason],
-        "agent_id": gone.agent,
-        "agent_type": gone.agent_type or "",
+        "ts": files.timestamp(event.time),
+        "event": EVENTS[event.trigger],
+        "agent_id": gone.id,
+        "agent_type": gone.type or "",
         "parent_session": gone.parent or "",
-        "age_min": None if gone.seconds is None else int(gone.seconds // 60),
+        "age_min": None if seconds is None else int(seconds // 60),
     }

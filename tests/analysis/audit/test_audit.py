@@ -9,8 +9,7 @@ from pua_lib.workflows.audit import RULES
 from pua_lib.workflows.delivery.events import Delivery, Scope, Violation
 from pua_lib.workflows.loop import events as loop
 from pua_lib.workflows.loop.events import mark_of as loop_mark
-from pua_lib.workflows.plan import events as plan
-from pua_lib.workflows.plan.events import mark_of as plan_mark
+from pua_lib.workflows.marks import Mark
 from tests.analysis.audit.scripted import (
     DONE,
     FOLDER,
@@ -48,7 +47,7 @@ def found(tmp_path):
 
 
 def told(*events):
-    traces = (loop_mark(event) or plan_mark(event) or event for event in events)
+    traces = (loop_mark(event) or event for event in events)
     return "\n".join(["A message.", *map(trail.write, traces)])
 
 
@@ -206,7 +205,7 @@ def test_reading_a_plan_binds_only_an_agent_that_works(found):
 
 
 @pytest.mark.parametrize(
-    "reason", ["[planweft] Gated plan incomplete: phase 2", told(plan.Hold(1, 20, 1, False))]
+    "reason", ["[planweft] Gated plan incomplete: phase 2", told(Mark(sign="plan_held"))]
 )
 def test_a_held_stop_had_a_phase_in_progress(found, reason):
     assert found(hold(edit(Claude()).say("Pausing."), reason)) == ["phase_in_progress@0"]

@@ -1,7 +1,6 @@
 import pytest
 
-from pua_lib.workflows.plan.events import PlanStop
-from pua_lib.workflows.plan.markdown import check_handoff, parse_checks, parse_plan, slug
+from pua_lib.workflows.plan.markdown import check_handoff, parse_plan, parse_results
 
 PLAN = """## Goal
 Ship the `<!--` lexer.
@@ -53,7 +52,6 @@ def test_a_plan(text):
         ("Phase 3: Ship", "pending"),
         ("Phase 4: Rest", "pending"),
     )
-    assert plan.stop("u", 1, "p") == PlanStop("u", 1, 4, 1, 1, "pending", "p")
 
 
 def test_with_no_phase_in_progress_the_section_says_which_is_current():
@@ -107,21 +105,13 @@ def test_the_handoff(text, expected):
 )
 def test_nothing_unrun_counts_as_passed(cells, expected):
     table = f"| Test | Expected | Actual | Status |\n|:--|--|--|--|\n| unit | Passed | {cells} |\n"
-    assert parse_checks(windows("### Test Results\n" + table)) == (("unit", expected),)
+    assert parse_results(windows("### Test Results\n" + table)) == [expected]
 
 
 def test_every_sessions_results_are_read_and_no_other_table():
     table = "| Test | Status |\n|-|-|\n| a | Passed |\n| | |\n"
     text = f"### Test Results\n{table}```\n{table}```\n### Errors\n{table}## Test Results\n{table}"
-    assert len(parse_checks(text)) == 2
-
-
-def test_slugs():
-    assert [slug("../Fix  the API!"), slug("修复"), slug("a" * 39 + " b")] == [
-        "fix-the-api",
-        "",
-        "a" * 39,
-    ]
+    assert len(parse_results(text)) == 2
 
 
 @pytest.mark.parametrize(

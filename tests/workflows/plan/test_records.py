@@ -5,7 +5,7 @@ import pytest
 
 from pua_lib.core.policy_files import load_policy
 from pua_lib.workflows.plan import records
-from pua_lib.workflows.plan.events import Hold, ModeSet, PlanEdit
+from pua_lib.workflows.plan.machine import PlanStop
 
 POLICY = load_policy()
 
@@ -17,9 +17,9 @@ def new(root, name):
 
 
 def stop(place):
-    event = records.read(place).stop(None, None, records.progress(place))
-    (decision,) = records.apply(place, event, POLICY)[1]
-    return decision.holds if isinstance(decision, Hold) else decision.release
+    event = PlanStop(records.read(place).having("in_progress"), records.progress(place))
+    state, verdict = records.apply(place, event, POLICY)
+    return state.holds if verdict == "held" else verdict
 
 
 def test_selection_goes_id_active_newest_root(tmp_path):
@@ -42,10 +42,12 @@ def test_selection_goes_id_active_newest_root(tmp_path):
 def test_the_environment_steers_selection(tmp_path, home, monkeypatch):
     a, b = new(tmp_path, "a"), new(tmp_path, "b")
     monkeypatch.chdir(tmp_path)
-    assert records.select_for_hook(home, {"PWF_PLAN_ROOT": str(tmp_path)}) == b
-    assert records.select_for_hook(tmp_path, {"PLAN_ID": a.folder.name}) == a
-    assert records.select_for_hook(tmp_path, {"PWF_PLAN_ROOT": "."}) is None
-    assert records.select_for_hook(tmp_path, {"PLANNING_DISABLED": "1"}) is None
+    monkeypatch.setenv("PWF_PLAN_ROOT", str(tmp_path))
+    assert records.select_from(home) == b
+    monkeypatch.setenv("PLAN_ID", a.folder.name)
+    assert records.select_from(home) == a
+    monkeypatch.setenv("PWF_PLAN_ROOT", ".")
+    assert records.select_from(tmp_path) is None
 
 
 def test_a_plan_outside_the_project_is_not_selected(tmp_path, home):
@@ -55,9 +57,10 @@ def test_a_plan_outside_the_project_is_not_selected(tmp_path, home):
 
 
 def test_names_never_clash(tmp_path):
-    names = [new(tmp_path, name).folder.name for name in ("A b", "a-b", "a b", "修复")]
+    names = [new(tmp_path, name).folder.name for name in ("A b", "../a-b", "a  b!", "修复")]
     assert names[:3] == ["2026-01-02-a-b", "2026-01-02-a-b-2", "2026-01-02-a-b-3"]
     assert names[3].startswith("2026-01-02-untitled-")
+    assert new(tmp_path, "a" * 39 + " b").folder.name == "2026-01-02-" + "a" * 39
 
 
 def test_the_gate_counts_on_disk_and_only_reads_the_records(tmp_path):
@@ -65,7 +68,7 @@ def test_the_gate_counts_on_disk_and_only_reads_the_records(tmp_path):
     before = records.progress(place)
     assert stop(place) == "not_gated"
     assert {path.name for path in place.folder.iterdir()} == set(records.RECORDS)
-    records.apply(place, ModeSet(mode="gated"), POLICY)
+    records.set_mode(place, "gated")
     assert (place.folder / ".mode").read_text() == "autonomous gate\n"
     assert [stop(place), stop(place)] == [1, "no_progress"]
     assert records.progress(place) == before
@@ -73,7 +76,7 @@ def test_the_gate_counts_on_disk_and_only_reads_the_records(tmp_path):
     assert stop(place) == 2
     (place.folder / "ledger-main.jsonl").write_text("{}\n")
     assert [stop(place), (place.folder / ".gate_last_ledger").read_text()] == [3, "1\n"]
-    records.apply(place, ModeSet(mode="gated"), POLICY)
+    records.set_mode(place, "gated")
     assert stop(place) == 1
 
 
@@ -85,9 +88,7 @@ def test_the_roots_mode_gates_every_plan(tmp_path, counter, expected):
     assert stop(place) == expected
 
 
-def test_the_caller_carries_the_sessions_part(tmp_path):
+def test_only_the_plans_own_files_are_its_records(tmp_path):
     place = new(tmp_path, "a")
-    edit = PlanEdit(record=place.is_record(Path("progress.md")))
-    session, reminders = records.apply(place, edit, POLICY)
-    assert reminders and not records.apply(place, edit, POLICY, session)[1]
     assert place.is_record(place.folder / "progress.md")
+    assert not place.is_record(Path("progress.md"))
