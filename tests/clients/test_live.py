@@ -124,6 +124,7 @@ def test_a_subagent_has_its_own_count(live):
 
 
 def test_a_project_install_works_and_uninstalls(client):
+    pua(client, "live", "policy", "pua")
     pua(client, "install", client.host, "--project")
     if client.host == "codex":
         trust = f'[projects."{client.project}"]\ntrust_level = "trusted"\n'

@@ -48,7 +48,10 @@ def test_calls_in_pis_scripts_count_live_and_in_the_log(live):
     ]
     assert {"bash", "codemode"} <= {offer.tool for offer in only(events, Offer)}
     assert [first_heard(run, f"[PUA L{level}") for level in (1, 2, 3)] == [2, 3, None]
-    rows = map(json.loads, pua(live, "replay", *run.logs, "--format", "jsonl").splitlines())
+    rows = map(
+        json.loads,
+        pua(live, "replay", *run.logs, "--policy", "pua", "--format", "jsonl").splitlines(),
+    )
     assert [row["level"] for row in rows] == [0, 0, 1, 2, 2, 2]
 
 
