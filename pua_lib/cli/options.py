@@ -74,7 +74,7 @@ NoText = Annotated[
 FILTERS = {
     "since": _moment("Sessions active since: 2026-03-01, or 7d."),
     "until": _moment("Sessions begun by then."),
-    "project": _names("Sessions whose folder contains this."),
+    "project": _names("A folder, or part of a folder's name."),
     "host": _names("Sessions of this host, such as claude-code."),
     "model": _names("Sessions whose model contains this."),
     "session": _names("An id or its start, a task, or a path's end."),

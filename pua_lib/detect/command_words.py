@@ -37,6 +37,8 @@ OPERANDS = {
     }.items()
     for name in names.split()
 }
+# What they are given is a URL, however much it looks like a file.
+FETCHERS = ("curl", "wget", "http", "Invoke-WebRequest", "Invoke-RestMethod")
 # Whatever word follows one of these names a job.
 WITH_JOBS = programs.RUNNERS | {"git", "gh", "docker", "kubectl", "pip", "uv", "az", "gcloud"}
 WITH_SCRIPTS = r"(?:npm|pnpm|yarn|bun|mise|turbo|nx) run|deno task|aws(?: \S+)?|gh (?!api)\S+"
@@ -69,9 +71,9 @@ WORD_FLAGS = (
 )
 # Variables that set up a well-known tool, which is how an agent gets round many a gap.
 TOOL_SETTING = (
-    r"(?i:(?:\$env:)?(?:(?:PYTHON|NODE_|GO|LD_LIBRARY_)?PATH|\w*CACHE(?:_DIR)?|(?:GO)?TMPDIR|HOME"
+    r"(?i:(?:\$env:)?(?:(?:PYTHON|NODE_|GO|LD_LIBRARY_)?PATH|(?:GO(?:MOD)?|npm_config_)CACHE|(?:GO)?TMPDIR|HOME"
     r"|(?:JAVA|CARGO|GRADLE_USER|DOTNET_CLI|XDG_\w+)_HOME|CARGO_TARGET_DIR|VIRTUAL_ENV))"
-    r"=[\w$:;{}~./\\-]+"
+    r"=[\w$:;{}~./\\-]+|\w*CACHE(?:_DIR)?=(?:[A-Z]:)?[$~./\\][\w$:{}./\\-]*"
     r"|(?:NODE_ENV|GO(?:OS|ARCH|FLAGS|PROXY|TOOLCHAIN)|LANG|LC_ALL|PYTHONIOENCODING)=[\w.=-]+"
 )
 # Too small to hold a secret.
@@ -112,12 +114,16 @@ def _commands(simples: Sequence[Simple], in_doubt: bool, depth: int) -> Iterator
             yield "", GAP
             return
         is_assigned = simple.run != simple.words and simple.words[0] not in ("&", ".")
-        pairs = list(_command(simple.run[:MOST_WORDS], in_doubt or is_assigned, depth))
+        # To PowerShell, a word in quotes is a value, as in `'word' | docker login`.
+        is_quoted = len(simple.written) == 1 and simple.written[0][0] in "'\""
+        pairs = list(_command(simple.run[:MOST_WORDS], in_doubt or is_assigned or is_quoted, depth))
         if simple.invoked == ():
             pairs = _expression(simple, is_piped=bool(after and after.joiner == "|"))
         # An unquoted value may go on after a `;` or `&`, where the shell takes it for a program.
         is_open = bool(pairs and GAP in pairs[-1][1] and simple.written[-1][-1] not in "'\"")
-        in_doubt = is_open and bool(after and after.joiner in (";", "&"))
+        in_doubt = is_open and bool(
+            after and after.joiner in (";", "&", "|" * (pairs[-1][1] != GAP))
+        )
         for sign, target in simple.redirections:
             kept = _operand(target, "files")
             pairs.append((target, sign + kept if sign[-1] == "&" else f"{sign} {kept}"))
@@ -199,7 +205,7 @@ def _is_cmdlet(name: str) -> bool:
 
 
 def _arguments(program: str, words: Sequence[str]) -> Iterator[Pair]:
-    job, operands, values = program, 0, 0
+    job, operands, values = program, 0, int(program in FETCHERS)
     for before, word in pairwise(["", *words]):
         role = OPERANDS.get(job) or ("paths" if program in programs.KIND_OF_PROGRAM else "")
         if role == "text":

@@ -40,22 +40,23 @@ NUMBER = r"-?\d{1,3}%?|\d{1,5}(?:\.\d{1,3})?m?s|v?\d{1,2}(?:\.\d{1,2}){1,2}"
 NUMBER += r"|(?:localhost|127\.0\.0\.1)(?::\d{1,5})?"
 # A compiler or a linter speaks of code, so what looks like a name there is one.
 DIAGNOSTIC = (
-    rf"^(?:vet: )?\S+\.(?:{SOURCE})(?::\d+:\d+|\(\d+,\d+\)|:\d+: error)|^error\[E\d+\]|^= note: `-D"
+    rf"^(?:vet: )?\S+\.(?:{SOURCE})(?::\d+:\d++(?!:? \w*Error:)|\(\d+,\d+\)|:\d+: error)"
+    r"|^error\[E\d+\]|^= note: `-D"
 )
 # A shell that names a line has run whatever stood there, half a password included.
 RAN_A_LINE = r"^\S+?:(?: line | )?\d+: .*(?:not found|[nN]o such file)"
 
 # In a place, ¤ stands for the word, and ' for any quote.
 VALUE_PLACE = (
-    r"(?i)(?:password|passphrase|secret|token|key|pin|value|string|literal|user|input): '?¤"
-    r"(?! [a-z\d])|(?:password|passphrase|secret|token|key) (?:is |was )?'¤"
-    r"|[^\s=]=[(\[ ]?'?¤|test\S*\[[^\]]*¤"
+    r"(?i)(?:password|passphrase|secret|token|key|pin|(?<!moved )value|string|literal|user|input)"
+    r": '?¤(?! [a-z\d])|(?:password|passphrase|secret|token|key) (?:is |was )?'¤"
+    r"|[^\s=]=[(\[ ]?'?¤|test\S*\[[^\]]*¤|¤' \(untyped"
 )
 RUN_PLACE = r"¤: (?:command )?not found(?!:)|command not found: ¤"
 NUMBER_PLACE = r"(?i)(?:line|port|errno|error|column|position) ¤|\(¤,\d|¤ (?:passed|failed)"
 NAME_PLACE = (
     r"(?i:module named|module|package|crate|attribute|property|member|method|function|class|struct"
-    r"|type|symbol|identifier|variable|import name|import|fixture|table|relation|script:?|task"
+    r"|type|symbol|variable|import name|import|fixture|table|relation|script:?|task"
     r"|reading|resolve|compile|keyword argument|parameter name|to make target) '¤"
     r"|(?:module named|undefined:|not used:|tool available:) ¤|import name '' from '¤"
     r"|¤'? (?:is not (?:defined|a function)|object (?:has|is)|imported|undefined \()"
@@ -63,7 +64,7 @@ NAME_PLACE = (
 )
 # For a word with a sign of code in it, such as `_`, `/` or a capital inside.
 CODE_PLACE = (
-    r"^\W*(?:FAIL(?:ED)?|ERROR|test|Failed):? ¤|¤ (?:\.\.\. )?FAILED|(?:package|imports) ¤"
+    r"^\W*(?:FAIL(?:ED)?:?|test|Failed) ¤|¤ (?:\.\.\. )?FAILED|(?:package|imports) ¤"
     r"|¤'?:? (?:is not set|must be set|unbound|environment variable)"
 )
 NO_FILE = (
@@ -170,7 +171,8 @@ def _is_code(word: str, quote: str, place: str) -> bool:
 
 def _name(word: str, quote: str, place: str, is_given: bool) -> str:
     """What is kept of a word that is no fixed word."""
-    if _looks_like_code(word) and _at(CODE_PLACE, place):
+    is_test = "test" in word.lower() and _at(r"^\W*ERROR:? ¤", place)
+    if _looks_like_code(word) and (is_test or _at(CODE_PLACE, place)):
         # The name of a Go subtest is often its data.
         return tidy(compiled(r"^(Test\w+/).*").sub(rf"\1{GAP}", word))
     if is_given and "module named" not in place:

@@ -4,7 +4,7 @@ The roles: a program, subcommand, flag name, file, test, module, rule or excepti
 fixed words of an error message.
 """
 
-from pua_lib.core.events import Call
+from pua_lib.core.events import Call, Kind
 from pua_lib.detect import programs
 from pua_lib.detect.command_words import OPERANDS, Shown, is_plain_program, shown
 from pua_lib.detect.names import GAP, KNOWN, VERBS, is_file, is_path, tidy
@@ -12,7 +12,21 @@ from pua_lib.detect.scrub import WINDOW, one_line
 from pua_lib.regexes import compiled
 
 # The fields of a call that `screened` reads. It may change any but the first two.
-SCREENED = ("kind", "failure_class", "command", "error", "subject", "program", "job", "file")
+SCREENED = (
+    "kind",
+    "failure_class",
+    "tool",
+    "command",
+    "error",
+    "subject",
+    "program",
+    "job",
+    "file",
+)
+# What any other tool calls a path may be a key in a vault, or part of a URL.
+FILE_TOOLS = ("read", "edit", "search")
+# A URL, a login or a query.
+NO_PATH = r"://|:[^/\\]*@|\w\?|[?#].*="
 
 # A shell names the file that it was reading, unless that was the command itself.
 READING = r"^(?!(?:\S*/)?(?:ba|z|da)?sh:|\(eval\))(\S+?):(?: line | )?\d+: "
@@ -22,7 +36,7 @@ NOT_FOUND = r"(?<!file )not found|not recognized|[uU]nknown command"
 def screened(call: Call) -> Call:
     """A call that an earlier release wrote, with only the words that would be kept today."""
     text = call.command or ""
-    if call.kind not in ("read", "edit", "search") and (call.kind == "shell" or not is_path(text)):
+    if call.kind not in FILE_TOOLS and (call.kind == "shell" or not is_path(text)):
         file = call.file if call.file and kept_file(call.file, text) else None
         return with_text(call._replace(job=call.job and kept_job(call.job, text), file=file), text)
     pattern, path = "", text
@@ -31,13 +45,13 @@ def screened(call: Call) -> Call:
         pattern, _, path = text.rpartition(" in ")
         if not (pattern and is_path(path) and ("/" in path or "\\" in path or is_file(path))):
             pattern, path = text, ""
-    file = call.file and path_excerpt(call.file)
+    file = call.file and path_excerpt(call.file, call.kind)
     return with_text(call._replace(file=file), "", pattern, path)
 
 
 def with_text(call: Call, command: str, pattern: str = "", path: str = "") -> Call:
     """The call with an excerpt of what it ran or looked at, and its error and names screened."""
-    words = shown(command) if command else _target(pattern, path)
+    words = shown(command) if command else _target(call.kind, pattern, path)
     program, subject, error = call.program, call.subject, call.error
     if program not in words.names and program not in KNOWN:
         program = None
@@ -48,7 +62,9 @@ def with_text(call: Call, command: str, pattern: str = "", path: str = "") -> Ca
 
         error = error_words(error, words.names | {subject or ""}, words.values)
     text = one_line(words.text) or None
-    return call._replace(command=text, error=error, subject=subject, program=program)
+    # A model may put a whole command where the tool's name belongs.
+    tool = call.tool and tidy(compiled(r"(?s)[^\w.:/@-].*").sub(GAP, call.tool[:200]))
+    return call._replace(tool=tool, command=text, error=error, subject=subject, program=program)
 
 
 def command_excerpt(command: str) -> str:
@@ -56,9 +72,11 @@ def command_excerpt(command: str) -> str:
     return shown(command).text
 
 
-def path_excerpt(path: str) -> str:
-    """A path that a tool was given as one. A URL in its place is a value."""
-    return GAP if "://" in path or "=" in path.partition("?")[2] else one_line(tidy(path[:WINDOW]))
+def path_excerpt(path: str, kind: Kind) -> str:
+    """A path that a tool was given as one, if it is one."""
+    is_taken = kind in (*FILE_TOOLS, "shell") or is_file(path)
+    path = path[:WINDOW]
+    return one_line(tidy(path)) if is_taken and not compiled(NO_PATH).search(path) else GAP
 
 
 def kept_job(job: str, command: str) -> str | None:
@@ -75,12 +93,12 @@ def kept_file(file: str, command: str) -> bool:
     return any(name.endswith(file.replace("\\", "/").rstrip("/")) for name in names)
 
 
-def _target(pattern: str, path: str) -> Shown:
+def _target(kind: Kind, pattern: str, path: str) -> Shown:
     """What a search looks for is a value, unless it is a pattern for file names."""
-    is_glob = "*" in pattern and is_file(pattern)
-    place = path and path_excerpt(path)
+    is_glob = "*" in pattern and ".*" not in pattern and is_file(pattern)
+    place = path and path_excerpt(path, kind)
     parts = [pattern and (tidy(pattern) if is_glob else GAP), place * (path != pattern)]
-    values = [] if is_glob else [pattern]
+    values = [pattern * (not is_glob), path * (place == GAP)]
     return Shown(" in ".join(filter(None, parts)), frozenset([place]), frozenset(values))
 
 
@@ -91,12 +109,14 @@ def _is_subject(name: str, call: Call, words: Shown) -> bool:
     is_module = call.failure_class == "missing_module"
     if call.failure_class != "missing_program" or name in KNOWN or programs.is_python(name):
         return tidy(name) == name and (name in KNOWN or is_module or name not in words.values)
-    is_read_in = not words.names.isdisjoint(("source", ".", "eval", "export"))
+    is_read_in = not words.names.isdisjoint(("source", ".", "eval", "export", "env"))
     if is_read_in or any(name in value for value in words.values) or not is_plain_program(name):
         return False
     error = call.error or ""
     if file := compiled(READING).match(error):
-        return file[1].endswith(".sh") and "env" not in file[1] and (len(name) < 5 or "-" in name)
+        # Any file but the script that was run may be one of settings, which it read in.
+        is_run = file[1].endswith(".sh") and programs.name_of(file[1]) in words.names
+        return is_run and (len(name) < 5 or "-" in name)
     # A task runner's scripts name programs, and so does a program that starts another.
     by_a_shell = call.kind == "shell" and compiled(NOT_FOUND).search(error)
     return not (by_a_shell and programs.RUNNERS.isdisjoint(words.names))

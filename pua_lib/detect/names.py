@@ -71,7 +71,7 @@ def tidy(name: str) -> str:
     """A name or a path without its home folder, and without parts that a machine made up."""
     name = tilde(name)
     if "@" in name or "=" in name or compiled(r"\d|[A-Z]{2}|[A-Z].[A-Z]").search(name):
-        name = without_credentials(name).replace("[redacted]", GAP).replace("[email]", GAP)
+        name = without_credentials(name).replace("[email]", GAP)
         name = compiled("[A-Za-z0-9]{8,}").sub(
             lambda run: GAP if _is_random(run[0]) else run[0], name
         )

@@ -80,7 +80,7 @@ def waste_facts(call: Call, exchange: Exchange, project: str | None) -> dict[str
         "error": call.error,
         "output_size": len(exchange.output.strip()),
         "job": kept_job(_job(command), exchange.command) if command.steps else None,
-        "file": path_excerpt(_relative(file, project)) if file else None,
+        "file": path_excerpt(_relative(file, project), call.kind) if file else None,
         "lint_rule": _lint_rule(exchange.output) if is_objection else None,
         "habit": habit,
     }

@@ -241,7 +241,7 @@ def load(
         no_text: Drop all excerpts, paths and private names.
         since: Keep sessions active from this date, time or age (`"7d"`) on.
         until: Keep sessions begun by this date or time.
-        project: Keep sessions whose folder contains this text.
+        project: Keep sessions in this folder, or with this text in their folder's name.
         host: Keep sessions of this host.
         model: Keep sessions whose model contains this text.
         session: Keep this session: an id or its start, a task, or the end of a path.

@@ -3,6 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pua_lib.core.events import Call
+from pua_lib.core.policy import TextSettings
+from pua_lib.detect.call import observe_call
 from pua_lib.detect.excerpts import command_excerpt, screened
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.waste import waste_facts
@@ -118,6 +120,8 @@ kubectl --token {} get pods
 Select-String -Path a.txt -Pattern {}
 Set-Content a.txt -Value {}
 source .env {}
+curl example.org/hooks/{}/send.json
+export TOKEN_CACHE={}
 $table = @{{ pw = {} }}; Get-Date
 $list = @('{}'); Get-Date
 """.splitlines()
@@ -145,6 +149,10 @@ app.py:3:5: S105 Possible hardcoded password: '{}'
 main.go:3:5: cannot use "{}" (untyped string constant) as int value
 a.ts(3,5): error TS2322: Type '"{}"' is not assignable to type 'number'.
 thread 'main' panicked at src/a.rs:3:5: bad key `{}`
+ERROR: my_{} is refused
+app.js:3:5: Error: login failed for '{}'
+main.go:3:5: cannot use `{}` (untyped string constant) as int value
+SyntaxError: Unexpected identifier '{}'
 Error: locator.fill('{}'): Timeout 8000ms exceeded
 """.splitlines()
 
@@ -197,6 +205,10 @@ def test_an_unquoted_value_goes_too(line, kept):
         ("eval $(cat keys)", "bash: line 1: {}: command not found"),
         ("DB_PW=purple {} ./run", "bash: {}: command not found"),
         ("mysql -ppurple;{}", "bash: {}: command not found"),
+        ("export PW=purple|{}", "bash: {}: command not found"),
+        ("'{}' | docker login --password-stdin", "Error: unauthorized"),
+        ("env $(cat .env) node a.js", "env: ‘{}’: No such file or directory"),
+        ("./deploy.sh", "./keys.sh: line 2: purple-{}: command not found"),
         ("login purple&{}", "zsh:1: command not found: {}"),
         ('login "a`{}`"', "bash: {}: command not found"),
     ],
@@ -241,6 +253,8 @@ def test_what_is_missing_keeps_its_name(command, line, subject):
         "api/push.go:74:62: undefined: refs",
         "api/push.go:55:13: Error return value of `fmt.Fprintf` is not checked (errcheck)",
         "error[E0599]: no method named `keys` found for struct `Cart<T>` in the current scope",
+        "error[E0382]: use of moved value: `items`",
+        "ERROR: test_total",
         "src/a.ts(5,3): error TS2339: Property 'total' does not exist on type 'Cart'.",
         "fatal: Unable to create '~/shop/.git/index.lock': File exists.",
         "open ~/Library/Caches/go-build/69: operation not permitted",
@@ -312,6 +326,26 @@ def test_a_search_keeps_its_place_and_not_its_pattern():
     call = tool("search", "error: bad handshake", arguments={"pattern": "handshake"})
     assert (call.command, call.error) == ("… in src/shop.py", "error: bad …")
     assert tool("search", arguments={"pattern": "**/*.py"}, paths=()).command == "**/*.py"
+
+
+@pytest.mark.parametrize(
+    ("kind", "name", "arguments", "path"),
+    [
+        ("mcp", "mcp__vault__read", {}, "secret/swordfish"),
+        ("read", "Read", {}, "a.json?swordfish"),
+        ("read", "Read", {}, "a.json#key2=swordfish"),
+        ("read", "Read", {}, "ann:swordfish@box:/a"),
+        ("search", "Grep", {"pattern": r"swordfish.*\.json"}, "src"),
+        ("other", "login --pw swordfish", {}, "a.py"),
+        ("mcp", "mcp__Zq8Xv2Lk9Tb4Wm7Yc1swordfish__read", {}, "a.py"),
+    ],
+)
+def test_another_tool_keeps_no_value_in_its_name_or_its_path(kind, name, arguments, path):
+    output = f"Error: {path}: No such file or directory"
+    exchange = Exchange(name, kind, arguments, paths=(path,), output=output, outcome="failed")
+    call = observe_call(exchange, TextSettings())
+    assert "swordfish" not in str(call._replace(**waste_facts(call, exchange, None)))
+    assert "swordfish" not in str(screened(Call(tool=name, kind=kind, command=path, file=path)))
 
 
 def test_a_call_from_an_earlier_release_passes_the_same_rule():
