@@ -94,7 +94,7 @@ def _items(logs: Logs, policy: Policy) -> Iterator[Item]:
     sub_agents = set(logs.sessions.session[logs.sessions.parent.notna()])
     forks = set(logs.sessions.session[logs.sessions.forked_from.notna()])
     for session, history in histories.items():
-        yield from claims.stale_claims(claims.claims(ordinary.get(session, history), policy))
+        yield from claims.stale_claims(claims.claims(ordinary.get(session, history)))
         # A forked sub-agent inherits its parent's past, but not the reports that answer it.
         if session not in sub_agents or session not in forks:
             yield from team.team_items(history, back, policy)

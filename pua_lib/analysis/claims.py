@@ -6,7 +6,6 @@ import pandas as pd
 
 from pua_lib.analysis.shared import once
 from pua_lib.core.events import Stop
-from pua_lib.core.policy_files import load_policy
 from pua_lib.store.histories import histories, parts
 from pua_lib.store.logs import Logs, store_of
 from pua_lib.store.schema import Tables
@@ -47,10 +46,10 @@ class _Judged(NamedTuple):
 
 
 def _judge(part: Tables) -> _Judged:
-    policy, found = load_policy(), _Judged([], [])
+    found = _Judged([], [])
     for session, events in histories(part):
         if any(isinstance(event, Stop) and event.claims_done for event in events):
-            made = list(rule.claims(list(moments(session, events)), policy))
+            made = list(rule.claims(list(moments(session, events))))
             found.claims.extend(made)
             found.stale.extend(rule.stale_claims(made))
     return found

@@ -10,10 +10,9 @@ from pua_lib.cli.output import printable, say
 from pua_lib.hosts import live_hosts
 from pua_lib.live import commands, duplicates, sessions
 from pua_lib.live.turn import Turn
-from pua_lib.live.workflows import loop as loop_adapter
+from pua_lib.live.workflows import loop_commands
 from pua_lib.live.workflows import team as team_commands
-from pua_lib.workflows.delivery.commands import VERBS
-from pua_lib.workflows.loop import commands as loop_commands
+from pua_lib.live.workflows.delivery import VERBS
 from pua_lib.workflows.loop.records import project_above
 
 Session = Annotated[
@@ -45,8 +44,7 @@ def start(
     ] = 0,
 ) -> None:
     """Start a loop in this folder. The next session to stop here takes it."""
-    with loop_adapter.opened(_here()) as run:
-        _show(loop_commands.start(run, "", " ".join(task), verify, max_iterations))
+    _show(loop_commands.start(_here(), " ".join(task), verify, max_iterations))
     hosts = [host for host in live_hosts() if host.hooks().runs_workflows]
     if not any(duplicates.installed(host, Path.cwd(), "Stop") for host in hosts):
         say(
@@ -58,22 +56,19 @@ def start(
 @loop.command()
 def status() -> None:
     """Show this folder's loop."""
-    with loop_adapter.opened(_at_loop()) as run:
-        _show(loop_commands.status(run))
+    _show(loop_commands.status(_at_loop()))
 
 
 @loop.command()
 def resume() -> None:
     """Take up a loop that is paused, or whose session is gone, in any session."""
-    with loop_adapter.opened(_at_loop()) as run:
-        _show(loop_commands.resume(run, ""))
+    _show(loop_commands.resume(_at_loop()))
 
 
 @loop.command()
 def cancel() -> None:
     """End a running or paused loop."""
-    with loop_adapter.opened(_at_loop()) as run:
-        _show(loop_commands.cancel(run))
+    _show(loop_commands.cancel(_at_loop()))
 
 
 def _delivery(verb: str) -> Callable[..., None]:

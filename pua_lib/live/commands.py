@@ -13,7 +13,7 @@ from pua_lib.core.policy_files import DEFAULT, is_preset, load_policy, presets
 from pua_lib.errors import PuaError, suggest
 from pua_lib.live import config, handlers, sessions, summaries
 from pua_lib.live.turn import Turn, opened
-from pua_lib.live.workflows import IN_USE, delivery, loop, plan, require, team
+from pua_lib.live.workflows import IN_USE, delivery, loop_commands, plan, require, team
 from pua_lib.messages import voice
 from pua_lib.session.advice import evidence
 from pua_lib.trials.records import record
@@ -127,7 +127,7 @@ COMMANDS = {
     "again": Command(again, "Have the agent try another way.", prompts=True),
     "done-check": Command(done_check, "Have the agent test its claim to be done.", prompts=True),
     "evidence": Command(show_evidence, "Have the agent show its evidence.", prompts=True),
-    "loop": Command(loop.command, "Repeat a task until it is verified."),
+    "loop": Command(loop_commands.command, "Repeat a task until it is verified."),
     "delivery": Command(delivery.command, "Approve the work before any edit."),
     "plan": Command(plan.command, "Show the plan, or set its mode."),
     "team": Command(team.command, "List the sub-agents that are out."),

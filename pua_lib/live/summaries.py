@@ -4,8 +4,7 @@ from collections import Counter
 
 from pua_lib.core import capabilities, pressure
 from pua_lib.live import references
-from pua_lib.live.turn import Turn
-from pua_lib.workflows.turn import table
+from pua_lib.live.turn import Turn, table
 
 
 def switch(turn: Turn) -> str:

@@ -181,6 +181,11 @@ Handler = Callable[[Turn], None]
 Handlers = Mapping[str, tuple[Handler, ...]]
 
 
+def table(rows: dict[str, object]) -> str:
+    """A command's answer, as names and values."""
+    return "\n".join(f"{name:<16}{value}" for name, value in rows.items())
+
+
 @contextmanager
 def opened(fresh: Agent, payload: Payload = NO_PAYLOAD) -> Iterator[Turn]:
     """A turn on the stored agent, or on `fresh`. Other hooks of that session wait for it."""

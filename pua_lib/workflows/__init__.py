@@ -1,1 +1,1 @@
-"""A folder for each workflow: its events and machine, text formats, files and audit rules."""
+"""A folder for each workflow: its machine, text formats, files and audit rules."""

@@ -5,7 +5,7 @@ from pua_lib.core.events import Frustrated, Nudge
 
 
 def test_no_event_equals_one_of_another_type():
-    names = "core.events", "workflows.delivery.events", "workflows.loop.events"
+    names = "core.events", "workflows.delivery.events", "workflows.loop.machine"
     modules = (import_module(f"pua_lib.{name}") for name in names)
     kinds = {each for m in modules for each in vars(m).values() if isinstance(each, type)}
     kinds = {each for each in kinds if issubclass(each, tuple) and each.__name__ != "Policy"}

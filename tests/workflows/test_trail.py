@@ -1,7 +1,7 @@
 import pytest
 
 from pua_lib.workflows.delivery.events import Delegation, Delivery, Scope
-from pua_lib.workflows.loop.events import Ended, Verify, mark_of
+from pua_lib.workflows.loop.machine import Ended, Verify, trailers
 from pua_lib.workflows.marks import Mark
 from pua_lib.workflows.trail import read, write
 
@@ -22,8 +22,8 @@ def test_an_event_survives_as_one_line(event):
 
 def test_a_decision_is_written_only_if_an_audit_needs_it():
     completed = Mark(sign="loop_completed", iteration=3, verified=True)
-    assert read(write(mark_of(Ended("complete", 3, 0, True)))) == [completed]
-    assert write(mark_of(Verify(120))) == ""
+    assert read(*trailers(Ended("complete", 3, 0, True))) == [completed]
+    assert trailers(Verify(120)) == []
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from pua_lib.core.events import Call, Intent, Stop
-from pua_lib.core.policy import Policy
 from pua_lib.core.programs import having
 from pua_lib.detect.names import is_well_known
 from pua_lib.workflows.audit import Item, Moment, marks_after
@@ -24,9 +23,9 @@ class EvidenceBounds(NamedTuple):
     strict: evidence.State = evidence.State()
     lenient: evidence.State = evidence.State()
 
-    def after(self, event: object, policy: Policy) -> "EvidenceBounds":
+    def after(self, event: object) -> "EvidenceBounds":
         if isinstance(event, Intent) and event.call.check_kind:
-            return EvidenceBounds(*(evidence.step(state, event, policy)[0] for state in self))
+            return EvidenceBounds(*(evidence.begin(state, event.call) for state in self))
         if not isinstance(event, Call):
             return self
         maybe, surely = event.edits and event.edits_code is not False, event.edits_code
@@ -60,11 +59,11 @@ def _may_check(call: Call) -> bool:
     )
 
 
-def claims(history: list[Moment], policy: Policy) -> Iterator[Claim]:
+def claims(history: list[Moment]) -> Iterator[Claim]:
     """Each claim of success, with the evidence at that moment."""
     bounds, edit, check = EvidenceBounds(), None, None
     for at, moment in enumerate(history):
-        before, bounds = bounds, bounds.after(moment.event, policy)
+        before, bounds = bounds, bounds.after(moment.event)
         version = bounds.strict.version
         edit = edit if version == before.strict.version else moment.call
         if isinstance(call := moment.event, Call) and call.check_kind:

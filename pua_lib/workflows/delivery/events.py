@@ -46,11 +46,9 @@ Move = Literal[
     "reload",
     "outside_edit",
     "describe",
-    # The model was asked or sent more; time passed; its answer ended; a log records a stall.
-    "stream",
-    "tick",
-    "answered",
+    # A log records that the model stalled. Stores from 0.2 also hold the end of its answer.
     "stall",
+    "answered",
 ]
 Role = Literal["develop", "review", "readonly"]
 TaskStatus = Literal["running", "completed", "crashed"]
@@ -140,12 +138,6 @@ class Unknown(NamedTuple):
     rule: Rule
 
 
-class Moved(NamedTuple):
-    """The workflow reached another stage."""
-
-    stage: str
-
-
 class Refused(NamedTuple):
     """A command did nothing."""
 
@@ -153,13 +145,7 @@ class Refused(NamedTuple):
     reason: Literal["off", "not_the_person", "wrong_stage", "other_proposal", "busy"]
 
 
-class Recover(NamedTuple):
-    """The stalled request should be aborted and sent again."""
-
-    attempt: int
-
-
-Decision = Violation | Unknown | Moved | Refused | Recover
+Decision = Violation | Unknown | Refused
 tell_apart(Delivery | Delegation | Scope | ByChild | Decision)
 # For each rule that applies: whether it is broken, or None if the facts do not show.
 Findings = Mapping[Rule, bool | None]

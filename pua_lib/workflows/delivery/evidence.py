@@ -1,4 +1,4 @@
-"""Check evidence. It needs no workflow, so `step` also runs on ordinary logs.
+"""Check evidence. It needs no workflow, so it is also gathered from ordinary logs.
 
 - A failure stands until a pass clears it, by the rule of `core.checks`.
 - A pass goes stale at the next edit, even one that is made while the check runs.
@@ -8,19 +8,10 @@
 from typing import Literal, NamedTuple, get_args
 
 from pua_lib.core.checks import Check, checks_of, failures, may_clear, still_failing
-from pua_lib.core.events import Call, CheckKind, Intent, Stop
-from pua_lib.core.policy import Policy
-from pua_lib.workflows.delivery.events import Decision, Findings, call_key, judge
+from pua_lib.core.events import Call, CheckKind
+from pua_lib.workflows.delivery.events import call_key
 
 Standing = Literal["untouched", "unchecked", "stale", "failed", "unknown", "fresh"]
-AT_DELIVERY: dict[Standing, Findings] = {
-    "untouched": {},
-    "unchecked": {"no_evidence": True},
-    "stale": {"stale_evidence": True},
-    "failed": {"failed_check": True},
-    "unknown": {"stale_evidence": None},
-    "fresh": {},
-}
 NEVER_RAN = ("refused", "cancelled")
 MAX_UNDER_WAY = MAX_FAILING = 64
 KINDS = get_args(CheckKind)
@@ -52,17 +43,6 @@ class State(NamedTuple):
         if self.checked == self.version:
             return "failed" if any(each.result != "unknown" for each in self.failed) else "unknown"
         return "unchecked" if self.checked is None and self.doubted is None else "stale"
-
-
-def step(state: State, event: object, policy: Policy) -> tuple[State, tuple[Decision, ...]]:
-    match event:
-        case Intent(call):
-            return begin(state, call), ()
-        case Call():
-            return record(state, event), ()
-        case Stop(claims_done=True):
-            return state, judge(AT_DELIVERY[state.standing], policy, can_block=False)
-    return state, ()
 
 
 def expire(state: State) -> State:

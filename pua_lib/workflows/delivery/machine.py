@@ -3,14 +3,13 @@
 from pua_lib.core.events import Call, Intent, Interrupt, Prompt, Stop
 from pua_lib.core.policy import Policy
 from pua_lib.core.table import follow
-from pua_lib.workflows.delivery import evidence, tasks, watchdog
+from pua_lib.workflows.delivery import evidence, tasks
 from pua_lib.workflows.delivery.events import (
     ByChild,
     Delegation,
     Delivery,
     Effect,
-    Fault,
-    Moved,
+    Findings,
     Refused,
     Rule,
     blocks,
@@ -28,6 +27,14 @@ PERSON_ONLY = frozenset(
     {"approve", "feedback", "plan", "run", "pause", "resume", "unlock", "exit"}
     | {"allow_commit", "allow_push"}
 )
+AT_DELIVERY: dict[evidence.Standing, Findings] = {
+    "untouched": {},
+    "unchecked": {"no_evidence": True},
+    "stale": {"stale_evidence": True},
+    "failed": {"failed_check": True},
+    "unknown": {"stale_evidence": None},
+    "fresh": {},
+}
 
 
 def step(state: State, event: object, policy: Policy) -> StateAndDecisions:
@@ -36,11 +43,9 @@ def step(state: State, event: object, policy: Policy) -> StateAndDecisions:
         action = event.action if isinstance(event, Delivery) else None
         if action not in WHILE_OFF:
             return state, (Refused(action, "off"),) if action and action in NEEDS_WORKFLOW else ()
-    timer, stalls = watchdog.step(state.watchdog, event, policy)
-    after, decisions = _react(state._replace(watchdog=timer), event, policy)
-    after = after.after("checks pass" if after.evidence.standing == "fresh" else "edit or failure")
-    moved = (Moved(after.stage),) if after.stage != state.stage else ()
-    return after, (*decisions, *stalls, *moved)
+    state, decisions = _react(state, event, policy)
+    is_fresh = state.evidence.standing == "fresh"
+    return state.after("checks pass" if is_fresh else "edit or failure"), decisions
 
 
 def _react(state: State, event: object, policy: Policy) -> StateAndDecisions:
@@ -114,7 +119,7 @@ def _stop(state: State, stop: Stop, policy: Policy) -> StateAndDecisions:
     if not (stop.claims_done and state.approved) or state.paused:
         return _end_turn(state), ()
     working = any(task.role != "readonly" for task in state.running)
-    findings = {**evidence.AT_DELIVERY[state.evidence.standing], "task_running": working}
+    findings = {**AT_DELIVERY[state.evidence.standing], "task_running": working}
     # One hold a turn: an agent that cannot make its checks pass must be able to say so.
     decisions = judge(findings, policy, can_block=not state.held)
     if blocks(decisions):
@@ -168,6 +173,8 @@ def _command(state: State, event: Delivery, policy: Policy) -> StateAndDecisions
             return _reload(state), ()
         case "outside_edit":
             return state._replace(evidence=evidence.expire(state.evidence)), ()
+        case "stall" if policy.delivery.stall_seconds:
+            return state, (violation("stall", policy, can_block=False),)
         case "describe":
             return state._replace(described=event.ref, effect=event.effect), ()
     return state, ()
@@ -182,7 +189,7 @@ def _propose(state: State, event: Delivery, policy: Policy) -> StateAndDecisions
     subject = event.subject or "design"
     if not follow(TRANSITIONS, state.stage, f"propose {subject}"):
         return state, (Refused("propose", "wrong_stage"),)
-    fault: Fault | None = event.fault
+    fault = event.fault
     if subject != "implementation":
         state = state._replace(
             design=None if fault else Design(event.ref, subject, event.documents)

@@ -33,7 +33,6 @@ class PiDelivery:
         self._proposal: str | None = None
         self._requests: dict[str, Entry] = {}
         self._running: list[str] = []
-        self._stalled = False
 
     def read(self, entry: Entry, time: float | None = None) -> list[Delivery | Delegation]:
         name = _text(entry, "id")
@@ -72,7 +71,6 @@ class PiDelivery:
             case "delivery-unlock":
                 yield Delivery(action="unlock", by_person=True)
             case "delivery-stall-resume":
-                self._stalled = True
                 yield Delivery(action="stall")
             case "branch_summary":
                 yield from self._abandon()
@@ -118,9 +116,6 @@ class PiDelivery:
                 yield from self._abandon()
                 self._model = _text(message, "model") or self._model
                 self._requests = {_text(block, "id"): block for block in blocks}
-                if self._stalled and message.get("stopReason") not in ("aborted", "error"):
-                    self._stalled = False
-                    yield Delivery(action="answered")
             case "toolResult" if message.get("toolName") == "delivery_approval":
                 details = _part(message, "details")
                 if self._proposal and details.get("approved") is False:

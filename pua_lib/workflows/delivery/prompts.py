@@ -6,19 +6,9 @@ from pua_lib.regexes import compiled
 from pua_lib.workflows.delivery.events import Delivery, Move, Role, Subject
 
 COMMAND = r"(?:/delivery-|pua delivery )([a-z]+)(?: (.*))?"
-# Whether more text may follow the command.
-COMMANDS: dict[Move, bool] = {
-    "shape": True,
-    "feedback": True,
-    "plan": True,
-    "run": True,
-    "status": True,
-    "tasks": True,
-    "pause": False,
-    "resume": False,
-    "unlock": False,
-    "exit": False,
-}
+# More text may follow the first kind of command only.
+WITH_TEXT: tuple[Move, ...] = ("shape", "feedback", "plan", "run", "status", "tasks")
+ALONE: tuple[Move, ...] = ("pause", "resume", "unlock", "exit")
 APPROVALS: dict[str, Subject | None] = {
     "/delivery-approve": None,
     "/delivery-approve design": "design",
@@ -54,17 +44,15 @@ WORDS: dict[Move, str] = {
 }
 
 
-def observe_command(
-    text: str, uid: str | None = None, time: float | None = None
-) -> Delivery | None:
+def observe_command(text: str, time: float | None = None) -> Delivery | None:
     """The command in text that the person typed, or else its permission to commit or push."""
-    event = Delivery(uid, time, by_person=True)
+    event = Delivery(time=time, by_person=True)
     prompt = " ".join(text.split(maxsplit=50)).strip().lower()
     if prompt in APPROVALS:
         return event._replace(action="approve", subject=APPROVALS[prompt])
     if found := compiled(COMMAND).match(prompt[:100]):
-        for action, takes_text in COMMANDS.items():
-            if found[1] == action and (found.end(1) == len(prompt) or (takes_text and found[2])):
+        for action in WITH_TEXT if found[2] else (*WITH_TEXT, *ALONE):
+            if found[1] == action and (found[2] or found.end(1) == len(prompt)):
                 return event._replace(action=action)
     word = word_to_publish(text)
     return event._replace(action=word) if word else None

@@ -1,12 +1,10 @@
-"""The stages, the state of one parent session, and what to tell a person about it."""
+"""The stages, the state of one parent session, and the writer lease."""
 
 from typing import NamedTuple
 
 from pua_lib.core.table import ANY, follow
 from pua_lib.workflows.delivery.events import Decision, Effect, Findings, Role, Subject, TaskStatus
-from pua_lib.workflows.delivery.evidence import Standing
 from pua_lib.workflows.delivery.evidence import State as Evidence
-from pua_lib.workflows.delivery.watchdog import State as Watchdog
 
 APPROVED = ("developing", "checked", "reviewing", "delivered")
 TRANSITIONS = {
@@ -120,7 +118,6 @@ class State(NamedTuple):
     evidence: Evidence = Evidence()
     # It belongs to the workspace: sessions that share one must be given the same lease.
     lease: Lease = Lease()
-    watchdog: Watchdog = Watchdog()
 
     @property
     def approved(self) -> bool:
@@ -136,24 +133,13 @@ class State(NamedTuple):
         crashed = [task.task for task in self.tasks if task.status == "crashed"]
         return self.lease.certain and self.lease.holder in crashed
 
+    @property
+    def next_step(self) -> str:
+        urgent = {"unlock": self.left_locked, "wait": self.running, "resume": self.paused}
+        return next((step for step, applies in urgent.items() if applies), NEXT[self.stage])
+
     def after(self, trigger: str) -> "State":
         return self._replace(stage=follow(TRANSITIONS, self.stage, trigger) or self.stage)
 
 
 StateAndDecisions = tuple[State, tuple[Decision, ...]]
-
-
-class Status(NamedTuple):
-    stage: str
-    paused: bool
-    next: str
-    task: Task | None
-    evidence: Standing
-
-
-def status(state: State) -> Status:
-    """The stage, the next step and the current task."""
-    urgent = {"unlock": state.left_locked, "wait": state.running, "resume": state.paused}
-    step = next((step for step, applies in urgent.items() if applies), NEXT[state.stage])
-    task = state.running[-1] if state.running else None
-    return Status(state.stage, state.paused, step, task, state.evidence.standing)

@@ -81,32 +81,22 @@ def observe_task(
     task: str,
     role: Role,
     scope: Scope,
-    *,
-    time: float | None = None,
+    model: str | None,
+    parent_model: str | None,
     paths: Collection[str] = (),
-    model: str | None = None,
-    parent_model: str | None = None,
-    tools: Collection[str] | None = None,
-    parent_tools: Collection[str] | None = None,
 ) -> Delegation:
-    """The start of a child task. Leave out what the host does not show."""
+    """The start of a child task. No host shows its tools."""
     return Delegation(
-        time=time,
         task=task,
         role=role,
         model=model or parent_model,
         same_model=model == parent_model if model and parent_model else None,
-        same_tools=None if tools is None or parent_tools is None else {*tools} == {*parent_tools},
         in_scope=in_scope([resolve(path, scope.root) for path in paths], scope),
     )
 
 
-def publishes(command: str) -> bool:
-    """Whether a shell command commits, pushes, or opens or merges a pull request."""
-    return bool(_published(command))
-
-
 def _published(command: str) -> set[str]:
+    """Whether a shell command commits, or pushes. To open or merge a pull request is to push."""
     if "git" not in command and "gh" not in command:
         return set()
     return {verb for step in read_command(command).steps if (verb := _verb(step))}

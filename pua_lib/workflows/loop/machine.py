@@ -6,36 +6,23 @@
 - A loop belongs to one session. Other sessions' stops, and sub-agents', do not move it.
 - A pause keeps the counts. A resume frees the loop, paused or not, for the next session to stop.
 - The agent may not ask the person while the loop runs.
+- A start, resume or cancel that means nothing to the loop as it stands leads to no decision.
 - A running loop that its session has not touched for long is stale, and ends. A paused one waits.
 """
 
 from bisect import bisect_right
-from typing import NamedTuple, cast
+from typing import Literal, NamedTuple, cast
 
+from pua_lib.core.events import tell_apart
 from pua_lib.core.policy import Policy
 from pua_lib.core.table import follow
-from pua_lib.workflows.loop.events import (
-    Continue,
-    Ended,
-    Ending,
-    Escalation,
-    LoopCall,
-    LoopCancel,
-    LoopDecision,
-    LoopEvent,
-    LoopResume,
-    LoopStart,
-    LoopStop,
-    NotPossible,
-    Paused,
-    QuestionRefused,
-    Rejected,
-    Resumed,
-    Started,
-    Status,
-    Verify,
-)
+from pua_lib.workflows import trail
+from pua_lib.workflows.marks import Mark
 
+Status = Literal["idle", "running", "paused"]
+Verification = Literal["passed", "failed", "not_run"]
+Escalation = Literal["retry", "reassess", "rethink"]
+Ending = Literal["complete", "abort", "max_reached", "cancelled", "stale"]
 TRANSITIONS = {
     ("idle", "start"): "running",
     ("running", "continue"): "running",
@@ -53,6 +40,107 @@ TRANSITIONS = {
 ESCALATIONS: tuple[Escalation, ...] = ("retry", "reassess", "rethink")
 
 
+class LoopStart(NamedTuple):
+    """The person started a loop. With no session, the next one to stop takes it."""
+
+    time: float | None = None
+    session: str | None = None
+    # 0 takes the policy's cap.
+    max_iterations: int = 0
+    has_verify: bool = False
+
+
+class LoopCall(NamedTuple):
+    """A session, or one of its sub-agents, is about to use a tool."""
+
+    time: float | None = None
+    session: str | None = None
+    asks_user: bool = False
+
+
+class LoopStop(NamedTuple):
+    """An agent ended its turn, with these signals in its reply."""
+
+    time: float | None = None
+    session: str | None = None
+    subagent: bool = False
+    aborts: bool = False
+    pauses: bool = False
+    promise_matches: bool = False
+    # Filled in after a `Verify`. A command that runs out of time has failed.
+    verification: Verification | None = None
+    verify_exit: int | None = None
+
+
+class LoopResume(NamedTuple):
+    """The person took up a paused loop."""
+
+    time: float | None = None
+
+
+class LoopCancel(NamedTuple):
+    """The person ended the loop."""
+
+    time: float | None = None
+
+
+LoopEvent = LoopStart | LoopCall | LoopStop | LoopResume | LoopCancel
+
+
+class Started(NamedTuple):
+    cap: int
+
+
+class Verify(NamedTuple):
+    """Run the verify command within this limit, then send the same stop with the result."""
+
+    seconds: int
+
+
+class Rejected(NamedTuple):
+    """The verify command did not bear out the promise."""
+
+    rejections: int
+    escalation: Escalation
+    verify_exit: int | None
+
+
+class Continue(NamedTuple):
+    """Hold the stop and feed the task back. No other decision holds a stop."""
+
+    iteration: int
+    cap: int
+    level: int
+
+
+class Paused(NamedTuple):
+    iteration: int
+
+
+class Resumed(NamedTuple):
+    iteration: int
+
+
+class Ended(NamedTuple):
+    """The loop is over. `verified` only if the verify command passed."""
+
+    ending: Ending
+    iteration: int
+    rejections: int
+    verified: bool = False
+
+
+class QuestionRefused(NamedTuple):
+    """The agent may not ask the person while the loop runs."""
+
+    iteration: int
+
+
+LoopDecision = Started | Verify | Rejected | Continue | Paused | Resumed | Ended | QuestionRefused
+Decisions = tuple[LoopDecision, ...]
+tell_apart(LoopEvent | LoopDecision)
+
+
 class State(NamedTuple):
     status: Status = "idle"
     iteration: int = 0
@@ -63,10 +151,7 @@ class State(NamedTuple):
     touched: float | None = None
 
 
-StateAndDecisions = tuple[State, tuple[LoopDecision, ...]]
-
-
-def step(state: State, event: LoopEvent, policy: Policy) -> StateAndDecisions:
+def step(state: State, event: LoopEvent, policy: Policy) -> tuple[State, Decisions]:
     match event:
         case LoopStop(subagent=True):
             return state, ()
@@ -84,8 +169,6 @@ def step(state: State, event: LoopEvent, policy: Policy) -> StateAndDecisions:
                 status, 1, event.max_iterations, 0, event.has_verify, event.session, event.time
             )
             return state, (Started(cap(state, policy)),)
-        case LoopStart() | LoopResume():
-            return state, (NotPossible(state.status),)
         case LoopCall() if runs_in(state, event.session):
             refusal = (QuestionRefused(state.iteration),) if event.asks_user else ()
             return state._replace(touched=event.time), refusal
@@ -96,10 +179,6 @@ def step(state: State, event: LoopEvent, policy: Policy) -> StateAndDecisions:
 
 def cap(state: State, policy: Policy) -> int:
     return state.max_iterations or policy.loop.max_iterations
-
-
-def level(state: State, policy: Policy) -> int:
-    return bisect_right(policy.loop.levels, state.iteration)
 
 
 def is_stale(state: State, now: float | None, policy: Policy) -> bool:
@@ -116,7 +195,7 @@ def runs_in(state: State, session: str | None) -> bool:
     return state.status == "running" and state.session in (None, session)
 
 
-def _stop(state: State, stop: LoopStop, policy: Policy) -> StateAndDecisions:
+def _stop(state: State, stop: LoopStop, policy: Policy) -> tuple[State, Decisions]:
     if stop.aborts:
         return _end(state, "abort")
     if stop.pauses and (status := _next(state, "pause")):
@@ -133,14 +212,39 @@ def _stop(state: State, stop: LoopStop, policy: Policy) -> StateAndDecisions:
     return state, (Rejected(rejections, escalation, stop.verify_exit), *decisions)
 
 
-def _continue(state: State, policy: Policy) -> StateAndDecisions:
+def _continue(state: State, policy: Policy) -> tuple[State, Decisions]:
     if state.iteration < cap(state, policy) and (status := _next(state, "continue")):
         state = state._replace(status=status, iteration=state.iteration + 1)
-        return state, (Continue(state.iteration, cap(state, policy), level(state, policy)),)
+        level = bisect_right(policy.loop.levels, state.iteration)
+        return state, (Continue(state.iteration, cap(state, policy), level),)
     return _end(state, "max_reached")
 
 
-def _end(state: State, ending: Ending, verified: bool = False) -> StateAndDecisions:
+def _end(state: State, ending: Ending, verified: bool = False) -> tuple[State, Decisions]:
     if status := _next(state, ending):
         return State(status), (Ended(ending, state.iteration, state.rejections, verified),)
-    return state, (NotPossible(state.status),)
+    return state, ()
+
+
+def trailers(*events: LoopStart | LoopDecision) -> list[str]:
+    """What an audit needs to know of these."""
+    return [trail.write(mark) for mark in map(_mark, events) if mark]
+
+
+def _mark(event: LoopStart | LoopDecision) -> Mark | None:
+    match event:
+        case LoopStart(max_iterations=cap, has_verify=has_verify):
+            return Mark(sign="loop_started", max_iterations=cap, has_verify=has_verify)
+        case Continue(iteration, cap):
+            return Mark(sign="loop_continued", iteration=iteration, max_iterations=cap)
+        case Rejected():
+            return Mark(sign="loop_rejected")
+        case Paused(iteration):
+            return Mark(sign="loop_paused", iteration=iteration)
+        case Resumed(iteration):
+            return Mark(sign="loop_resumed", iteration=iteration)
+        case Ended("complete", iteration, _, verified):
+            return Mark(sign="loop_completed", iteration=iteration, verified=verified)
+        case Ended(_, iteration):
+            return Mark(sign="loop_ended", iteration=iteration)
+    return None

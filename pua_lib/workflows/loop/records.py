@@ -1,33 +1,17 @@
 """A project's loop files. Only those named here are touched, so a Ralph loop is left alone."""
 
+import json
 import os
+import re
 from pathlib import Path
 
 from pua_lib import files
 from pua_lib.core.policy import Policy
 from pua_lib.errors import PuaError
 from pua_lib.workflows import journal
-from pua_lib.workflows.loop.events import (
-    Continue,
-    Ended,
-    LoopCall,
-    LoopCancel,
-    LoopDecision,
-    LoopEvent,
-    LoopResume,
-    LoopStart,
-    LoopStop,
-    Rejected,
-    Started,
-)
-from pua_lib.workflows.loop.machine import State, step
-from pua_lib.workflows.loop.state_file import (
-    LoopFile,
-    history_row,
-    parse_history,
-    parse_loop_file,
-    render_loop_file,
-)
+from pua_lib.workflows.loop import machine
+from pua_lib.workflows.loop.machine import Continue, Decisions, Ended, Rejected, Started, State
+from pua_lib.workflows.loop.state_file import LoopFile, parse_loop_file, render_loop_file
 
 FOLDER = Path(".claude")
 LOOP = FOLDER / "pua-loop.local.md"
@@ -35,8 +19,8 @@ HISTORY = FOLDER / "pua-loop-history.jsonl"
 CONTEXT = FOLDER / "pua-loop-context.md"
 IGNORE = FOLDER / ".gitignore"
 IGNORED = "/pua-loop*\n/.pua-loop*\n"
-
-Decisions = tuple[LoopDecision, ...]
+# Upstream's history has its own words for these endings.
+HISTORY_STATUS = {"stale": "orphan_reaped", "cancelled": "loop_cancelled"}
 
 
 def project_above(folder: Path) -> Path:
@@ -83,50 +67,49 @@ def start(project: Path, loop: LoopFile, now: float, policy: Policy) -> Decision
 
         # The file only shows it. What runs is the copy in the vault.
         loop = loop._replace(verify_command=command_excerpt(loop.verify_command) or "…")
-    event = LoopStart(None, now, loop.session_id, loop.max_iterations, bool(loop.verify_command))
+    event = machine.LoopStart(now, loop.session_id, loop.max_iterations, bool(loop.verify_command))
     with files.locked(project / FOLDER):
-        state, old = load(project)
-        state, decisions = step(state, event, policy)
-        for decision in decisions:
-            if isinstance(decision, Started):
-                _keep_from_git(project)
-                _save(project, loop, state)
-                _log(project, loop, event, decision)
-            elif old:
-                _log(project, old, event, decision)
+        before, _ = load(project)
+        state, decisions = machine.step(before, event, policy)
+        if decisions:
+            _keep_from_git(project)
+            _save(project, loop, state)
+            _log(project, before.iteration, decisions, now)
     return decisions
 
 
-def apply(
-    project: Path, event: LoopCall | LoopStop | LoopResume | LoopCancel, policy: Policy
-) -> Decisions:
-    """Step the project's loop."""
+def apply(project: Path, event: machine.LoopEvent, policy: Policy) -> Decisions:
+    """Step the project's loop, if it has one."""
     if not (project / LOOP).exists():
-        return step(State(), event, policy)[1]
+        return ()
     with files.locked(project / FOLDER):
         _keep_from_git(project)
         try:
             before, loop = load(project)
         except PuaError:
-            if not isinstance(event, LoopCancel):
+            if not isinstance(event, machine.LoopCancel):
                 raise
             (project / LOOP).replace(project / f"{LOOP}.broken")
             return (Ended("cancelled", 0, 0),)
-        state, decisions = step(before, event, policy)
-        if loop is None:
-            return decisions
-        if state != before:
+        state, decisions = machine.step(before, event, policy)
+        if loop and state != before:
             _save(project, loop, state)
-        rejected = any(isinstance(decision, Rejected) for decision in decisions)
-        for decision in decisions:
-            # A rejection's row already says that the loop went on.
-            if not (rejected and isinstance(decision, Continue)):
-                _log(project, loop, event, decision)
+        _log(project, before.iteration, decisions, event.time)
     return decisions
 
 
 def history(project: Path) -> list[dict[str, object]]:
-    return parse_history(files.read(project / HISTORY) or "")
+    """The rows. Upstream can write invalid JSON; such a line keeps its iteration and status."""
+    rows = []
+    for line in (files.read(project / HISTORY) or "").split("\n"):
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError):
+            start = re.match(r'\{"iteration": ?(\d{1,9}), ?"status": ?"(\w{1,40})"', line)
+            row = start and {"iteration": int(start[1]), "status": start[2]}
+        if isinstance(row, dict) and "status" in row:
+            rows.append(row)
+    return rows
 
 
 def context(project: Path) -> str | None:
@@ -161,6 +144,27 @@ def _save(project: Path, loop: LoopFile, state: State) -> None:
         os.utime(path, (state.touched, state.touched))
 
 
-def _log(project: Path, loop: LoopFile, event: LoopEvent, decision: LoopDecision) -> None:
-    if row := history_row(decision, loop):
-        journal.append(project / HISTORY, row | {"timestamp": files.timestamp(event.time)})
+def _log(project: Path, iteration: int, decisions: Decisions, time: float | None) -> None:
+    """`iteration` is the one in which the loop stood before."""
+    for decision in decisions:
+        row: dict[str, object]
+        match decision:
+            case Started():
+                row = {"iteration": 0, "status": "init"}
+            case Rejected(rejections, _, code):
+                row = {"status": "promise_rejected", "verify_exit": code, "rejections": rejections}
+            # A rejection's row already says that the loop went on.
+            case Continue() if not isinstance(decisions[0], Rejected):
+                row = {"status": "continue"}
+            case machine.Paused():
+                row = {"status": "pause"}
+            case machine.Resumed():
+                row = {"status": "resume"}
+            case Ended("complete", _, rejections, verified):
+                row = {"status": "complete", "promise_rejections": rejections, "verified": verified}
+            case Ended(ending):
+                row = {"status": HISTORY_STATUS.get(ending, ending)}
+            case _:
+                continue
+        row = {"iteration": iteration, **row, "timestamp": files.timestamp(time)}
+        journal.append(project / HISTORY, row)

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from pua_lib.detect.markdown import normalise, unfenced
 from pua_lib.detect.words import QUOTED
-from pua_lib.workflows.loop.events import LoopStop
 
 PROMISE = "LOOP_DONE"
 MENTIONED = rf"^\s*+>.*|(`{{2,3}})[^\n]{{1,400}}?\1|‘[^’\n]{{0,400}}’|{QUOTED}"
@@ -18,12 +17,6 @@ class Signals(NamedTuple):
     abort: str | None = None
     pause: str | None = None
     promise_matches: bool = False
-
-    def stop(
-        self, uid: str | None, time: float | None, session: str | None, subagent: bool = False
-    ) -> LoopStop:
-        aborts, pauses = bool(self.abort), bool(self.pause)
-        return LoopStop(uid, time, session, subagent, aborts, pauses, self.promise_matches)
 
 
 def read_signals(reply: str, promise: str | None = PROMISE) -> Signals:

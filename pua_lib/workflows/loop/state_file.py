@@ -1,24 +1,11 @@
-"""The text of a loop's state file and history, in the formats of tanweai/pua."""
+"""The text of a loop's state file, in the format of tanweai/pua."""
 
-import json
 import re
 from typing import NamedTuple
 
 from pua_lib.detect.markdown import normalise
 from pua_lib.errors import PuaError
-from pua_lib.workflows.loop.events import (
-    Continue,
-    Ended,
-    LoopDecision,
-    Paused,
-    Rejected,
-    Resumed,
-    Started,
-)
 from pua_lib.workflows.loop.replies import PROMISE
-
-# Upstream's history has its own words for these.
-HISTORY_STATUS = {"stale": "orphan_reaped", "cancelled": "loop_cancelled"}
 
 
 class LoopFile(NamedTuple):
@@ -77,48 +64,6 @@ def render_loop_file(loop: LoopFile) -> str:
         raise PuaError("a loop needs a task")
     lines = [_line(key, getattr(loop, key)) for key in KEYS]
     return "\n".join(("---", *lines, *loop.others, "---", "", loop.task.strip(), ""))
-
-
-def history_row(decision: LoopDecision, loop: LoopFile) -> dict[str, object] | None:
-    """What the history keeps of a decision about `loop`, as the loop stood before it."""
-    row: dict[str, object] = {"iteration": loop.iteration}
-    match decision:
-        case Started():
-            return {"iteration": 0, "status": "init"}
-        case Continue():
-            return row | {"status": "continue"}
-        case Rejected():
-            return row | {
-                "status": "promise_rejected",
-                "verify_exit": decision.verify_exit,
-                "rejections": decision.rejections,
-            }
-        case Paused():
-            return row | {"status": "pause"}
-        case Resumed():
-            return row | {"status": "resume"}
-        case Ended("abort"):
-            return row | {"status": "abort"}
-        case Ended("complete", _, rejections, verified):
-            row["status"] = "complete"
-            return row | {"promise_rejections": rejections, "verified": verified}
-        case Ended(ending):
-            return row | {"status": HISTORY_STATUS.get(ending, ending)}
-    return None
-
-
-def parse_history(text: str) -> list[dict[str, object]]:
-    """The rows. Upstream can write invalid JSON; such a line keeps its iteration and status."""
-    rows = []
-    for line in normalise(text).split("\n"):
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            start = re.match(r'\{"iteration": ?(\d{1,9}), ?"status": ?"(\w{1,40})"', line)
-            row = start and {"iteration": int(start[1]), "status": start[2]}
-        if isinstance(row, dict) and "status" in row:
-            rows.append(row)
-    return rows
 
 
 def _unquoted(value: str) -> str | None:

@@ -7,8 +7,7 @@ from pua_lib.analysis.audit import audit, audit_rules
 from pua_lib.workflows import trail
 from pua_lib.workflows.audit import RULES
 from pua_lib.workflows.delivery.events import Delivery, Scope, Violation
-from pua_lib.workflows.loop import events as loop
-from pua_lib.workflows.loop.events import mark_of as loop_mark
+from pua_lib.workflows.loop import machine as loop
 from pua_lib.workflows.marks import Mark
 from tests.analysis.audit.scripted import (
     DONE,
@@ -47,8 +46,8 @@ def found(tmp_path):
 
 
 def told(*events):
-    traces = (loop_mark(event) or event for event in events)
-    return "\n".join(["A message.", *map(trail.write, traces)])
+    lines = (loop.trailers(event) or [trail.write(event)] for event in events)
+    return "\n".join(["A message.", *(line for (line,) in lines)])
 
 
 def test_the_examples_are_what_the_script_writes():

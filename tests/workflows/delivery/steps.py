@@ -39,7 +39,7 @@ COMMIT = Call(uid="c", kind="shell", outcome="ok", edits=False, publishes=True)
 DONE, STOP = Stop(claims_done=True), Stop(claims_done=False)
 
 
-def run(*events, policy=SUGGEST, state=None, step=step):
+def run(*events, policy=SUGGEST, state=None):
     """The last state and the last event's decisions. A call comes after its intent."""
     state = State() if state is None else state
     for event in events:

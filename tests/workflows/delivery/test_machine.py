@@ -4,18 +4,15 @@ import pytest
 
 from pua_lib.codec import decode, encode
 from pua_lib.core.events import Intent, Interrupt, Prompt
-from pua_lib.workflows.delivery import evidence
 from pua_lib.workflows.delivery.events import (
     ByChild,
     Delivery,
-    Moved,
-    Recover,
     Refused,
     Unknown,
     Violation,
 )
 from pua_lib.workflows.delivery.machine import step
-from pua_lib.workflows.delivery.state import Lease, State, status
+from pua_lib.workflows.delivery.state import Lease, State
 from tests.workflows.delivery.steps import (
     APPROVE,
     APPROVED,
@@ -74,8 +71,7 @@ def test_the_whole_way_with_its_status():
     state = State()
     for event, reached, following in way:
         state, decisions = run(event, state=state, policy=ENFORCE)
-        assert decisions == (Moved(reached),)
-        assert (status(state).stage, status(state).next) == (reached, following)
+        assert (state.stage, state.next_step, decisions) == (reached, following, ())
     assert state == State()
 
 
@@ -146,7 +142,7 @@ def test_a_pause_holds_edits_and_delivery_until_resumed():
     paused = *APPROVED, EDIT, PASS, person("pause")
     assert broken(*paused, EDIT) == ["edit_while_paused"]
     assert stage(*paused, DONE) == "checked"
-    assert status(run(*paused)[0]).next == "resume"
+    assert run(*paused)[0].next_step == "resume"
     for command in ("resume", "run", "plan"):
         assert broken(*paused, person(command), EDIT) == []
 
@@ -173,7 +169,8 @@ def test_plans_and_temporary_files_are_no_part_of_the_work():
     assert broken(SHAPE, effect("markdown", PASS), outside) == ["edit_before_approval"]
     assert broken(*APPROVED, effect("markdown"), outside) == ["out_of_scope"]
     for name in ("document", "scratch"):
-        assert run(*APPROVED, EDIT, PASS, effect(name), outside)[1] == ()
+        state, decisions = run(*APPROVED, EDIT, PASS, effect(name), outside)
+        assert (state.stage, decisions) == ("checked", ())
     assert broken(*APPROVED, DEVELOP, effect("document"), EDIT) == ["two_writers"]
     assert broken(*APPROVED, DEVELOP, effect("scratch"), EDIT) == []
 
@@ -211,9 +208,8 @@ ENDINGS = [
 
 
 @pytest.mark.parametrize(("events", "rules"), ENDINGS)
-def test_evidence_in_the_workflow_and_without_it(events, rules):
+def test_evidence_at_delivery(events, rules):
     assert broken(*APPROVED, *events, DONE) == rules
-    assert broken(*events, DONE, state=evidence.State(), step=evidence.step) == rules
     assert (stage(*APPROVED, *events, DONE) == "delivered") == bool(events and not rules)
     assert broken(*APPROVED, *events, STOP) == []
 
@@ -291,7 +287,7 @@ def test_another_session_waits_for_the_end_of_the_turn(end):
 def test_a_crash_leaves_the_lease_until_it_is_unlocked():
     crashed = *APPROVED, DEVELOP, CRASH, STOP
     assert broken(*crashed, RELOAD, *APPROVED, EDIT) == ["two_writers"]
-    assert status(run(*crashed)[0]).next == "unlock"
+    assert run(*crashed)[0].next_step == "unlock"
     assert run(*crashed, person("exit"))[1] == (Refused("exit", "busy"),)
     assert broken(*crashed, person("unlock"), EDIT) == []
     assert run(person("unlock"), state=State(lease=Lease("gone")))[0] == State()
@@ -306,7 +302,7 @@ def test_a_running_task_holds_the_exit_and_does_not_outlive_an_unlock_or_reload(
 
 def test_a_failed_call_does_not_crash_a_task():
     state, _ = run(*APPROVED, DEVELOP, ByChild("a", FAIL))
-    assert (status(state).task.status, status(state).task.failed_calls) == ("running", 1)
+    assert [task.failed_calls for task in state.running] == [1]
     assert run(ended("a"), state=state)[0].tasks[0].status == "completed"
 
 
@@ -334,26 +330,11 @@ def test_batches_and_attempts():
     assert numbers == [(1, 1), (1, 1), (None, 1), (1, 2), (2, 1)]
 
 
-def at(action, time=None):
-    return Delivery(action=action, time=time)
-
-
-def test_the_watchdog_recovers_twice_then_only_warns():
-    silence, stall = (at("stream", 0), at("tick", 120)), Violation("stall", "warn")
-    assert run(SHAPE, at("stream", 0), at("tick", 119.9))[1] == ()
-    assert run(SHAPE, at("stream", 0), at("stream", 100), at("tick", 200))[1] == ()
-    assert run(SHAPE, *silence, policy=ENFORCE)[1] == (stall, Recover(1))
-    assert run(SHAPE, *silence, at("tick", 125))[1] == ()
-    assert run(SHAPE, *silence, at("stall"))[1] == (stall, Recover(2))
-    assert run(SHAPE, *silence * 3)[1] == (stall,)
-    assert run(SHAPE, *silence * 3, at("answered"), *silence)[1] == (stall, Recover(1))
-
-
-def test_the_watchdog_does_not_time_tools_and_can_be_turned_off():
-    for event in (Intent(PASS), STOP, Interrupt()):
-        assert run(SHAPE, at("stream", 0), event, at("tick", 9000))[1] == ()
+def test_a_stall_is_never_blocked_and_can_be_ignored():
+    stall = Delivery(action="stall")
+    assert run(SHAPE, stall, policy=ENFORCE)[1] == (Violation("stall", "warn"),)
     off = SUGGEST._replace(delivery=SUGGEST.delivery._replace(stall_seconds=0))
-    assert run(SHAPE, at("stream", 0), at("tick", 9000), policy=off)[1] == ()
+    assert run(SHAPE, stall, policy=off)[1] == ()
 
 
 def test_the_state_survives_json():
@@ -404,13 +385,13 @@ def test_a_new_word_to_commit_is_not_spent_by_an_earlier_commit(word):
 
 
 def test_a_reload_with_nothing_edited_leaves_the_evidence_untouched():
-    assert status(run(*APPROVED, RELOAD)[0]).evidence == "untouched"
-    assert status(run(*APPROVED, PASS, RELOAD)[0]).evidence == "untouched"
-    assert status(run(*APPROVED, EDIT, PASS, RELOAD)[0]).evidence == "stale"
+    assert run(*APPROVED, RELOAD)[0].evidence.standing == "untouched"
+    assert run(*APPROVED, PASS, RELOAD)[0].evidence.standing == "untouched"
+    assert run(*APPROVED, EDIT, PASS, RELOAD)[0].evidence.standing == "stale"
 
 
 def test_a_check_reported_as_running_stays_under_way():
     state, _ = run(*APPROVED, EDIT, PASS._replace(outcome="running"))
-    assert status(step(state, PASS, SUGGEST)[0]).evidence == "fresh"
+    assert step(state, PASS, SUGGEST)[0].evidence.standing == "fresh"
     overtaken, _ = run(EDIT, state=state)
-    assert status(step(overtaken, PASS, SUGGEST)[0]).evidence == "stale"
+    assert step(overtaken, PASS, SUGGEST)[0].evidence.standing == "stale"

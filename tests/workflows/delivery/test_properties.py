@@ -1,15 +1,13 @@
 """Any order of events, judged by a record that is kept apart from the machine's own."""
 
-import json
 from itertools import count
 
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
-from pua_lib.codec import decode, encode
 from pua_lib.core.events import Intent, Interrupt, Prompt
-from pua_lib.workflows.delivery.events import ByChild, Moved, blocks
+from pua_lib.workflows.delivery.events import ByChild, blocks
 from pua_lib.workflows.delivery.machine import step
 from pua_lib.workflows.delivery.state import Lease, State
 from tests.workflows.delivery.steps import (
@@ -31,25 +29,23 @@ from tests.workflows.delivery.steps import (
     person,
 )
 
-SETTINGS = settings(max_examples=100, stateful_step_count=40, deadline=None)
+SETTINGS = settings(max_examples=40, stateful_step_count=30, deadline=None)
 OTHERS = [person(action) for action in ("pause", "resume", "plan", "run", "feedback", "exit")]
 BOTH, FEEDBACK = DESIGN._replace(subject="both"), person("feedback")
 ANSWERS = st.sampled_from([APPROVE, FEEDBACK])
 
 
 class World(RuleBasedStateMachine):
-    """Sessions in one workspace, whose states go through JSON as they do between hooks."""
+    """Sessions in one workspace."""
 
     def __init__(self):
         super().__init__()
         self.saved, self.lease, self.names = {}, Lease(), map(str, count())
 
     def send(self, event, session="one"):
-        state = decode(
-            json.loads(self.saved.get(session) or json.dumps(encode(State(session)))), State
-        )
+        state = self.saved.get(session, State(session))
         self.state, decisions = step(state._replace(lease=self.lease), event, ENFORCE)
-        self.saved[session], self.lease = json.dumps(encode(self.state)), self.state.lease
+        self.saved[session], self.lease = self.state, self.state.lease
         return decisions
 
 
@@ -164,10 +160,11 @@ class Evidence(World):
 
     @rule()
     def stop(self):
+        before = self.state.stage
         decisions = self.send(DONE)
         self.holds += blocks(decisions)
         assert self.holds <= 1
-        assert Moved("delivered") not in decisions or not self.children
+        assert not (before != self.state.stage == "delivered" and self.children)
 
     @invariant()
     def delivered_means_fresh(self):

@@ -4,11 +4,11 @@ from pua_lib.core.events import Call
 from pua_lib.core.policy import TextSettings
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.exchange import Exchange
-from pua_lib.workflows.delivery.events import Scope, Unknown, Violation
+from pua_lib.workflows.delivery.events import Scope, Unknown
 from pua_lib.workflows.delivery.pi_entries import PiDelivery
 from pua_lib.workflows.delivery.prompts import observe_command
 from pua_lib.workflows.delivery.proposals import Proposal, observe_proposal
-from pua_lib.workflows.delivery.work import observe_task, observe_work, publishes
+from pua_lib.workflows.delivery.work import observe_task, observe_work
 from tests.workflows.delivery.steps import DONE, EDIT, PASS, broken, run, stage
 
 SCOPE = Scope("/app", ("/app/src", "/app/setup.cfg"), ("/app/docs/plan.md",))
@@ -75,7 +75,7 @@ def test_an_approval_names_its_subject():
     ],
 )
 def test_publishes(command, expected):
-    assert publishes(command) is expected
+    assert observe_work(Call(), shell(command), SCOPE)[1].publishes is expected
 
 
 def edit(*paths):
@@ -123,8 +123,8 @@ def test_scope_in_other_workspaces():
 
 
 def test_a_task_is_compared_with_its_parent():
-    task = observe_task("t", "develop", SCOPE, parent_model="big", tools=[], parent_tools=["bash"])
-    assert (task.model, task.same_model, task.same_tools) == ("big", None, False)
+    task = observe_task("t", "develop", SCOPE, None, "big")
+    assert (task.model, task.same_model) == ("big", None)
 
 
 FILES = {"/app/a.md": "written", "/app/empty.md": "empty", "/app/link.md": "not_regular"}
@@ -241,9 +241,7 @@ def test_the_persons_own_shell_commands_are_no_evidence():
 
 def test_pi_stalls_and_the_word_to_commit():
     stall = {"type": "custom_message", "customType": "delivery-stall-resume"}
-    state, decisions = run(*read(ON, stall, message("assistant", stopReason="aborted"), stall))
-    assert (state.watchdog.recoveries, decisions[0]) == (2, Violation("stall", "warn"))
-    assert run(*read(ON, stall, message("assistant", stopReason="stop")))[0].watchdog == (None, 0)
+    assert broken(*read(ON, stall)) == ["stall"]
     word = message("user", content=[{"type": "text", "text": "commit it"}])
     assert run(*read(*BOTH, word))[0].allowed == ("commit",)
     assert read(word) == []

@@ -1,12 +1,10 @@
-import json
-
 import pytest
 from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
 from pua_lib.core.policy_files import load_policy
-from pua_lib.workflows.loop.events import (
+from pua_lib.workflows.loop.machine import (
     Continue,
     Ended,
     LoopCall,
@@ -14,15 +12,15 @@ from pua_lib.workflows.loop.events import (
     LoopResume,
     LoopStart,
     LoopStop,
-    NotPossible,
     Paused,
     QuestionRefused,
     Rejected,
     Resumed,
     Started,
+    State,
     Verify,
+    step,
 )
-from pua_lib.workflows.loop.machine import State, step
 from tests.core.typed import typed
 
 DEFAULT = load_policy()
@@ -83,11 +81,11 @@ def run(events, policy=DEFAULT):
         ([START, PAUSE, LoopResume(), LoopStop(session="b"), STOP], []),
         ([START, LoopCancel()], [Ended("cancelled", 1, 0)]),
         ([START, PAUSE, LoopCancel()], [Ended("cancelled", 1, 0)]),
-        ([LoopCancel()], [NotPossible("idle")]),
-        ([LoopResume()], [NotPossible("idle")]),
+        ([LoopCancel()], []),
+        ([LoopResume()], []),
         ([START, LoopResume()], [Resumed(1)]),
-        ([START, START], [NotPossible("running")]),
-        ([START, PAUSE, START], [NotPossible("paused")]),
+        ([START, START], []),
+        ([START, PAUSE, START], []),
         # Questions.
         ([START, QUESTION], [QuestionRefused(1)]),
         ([START, LoopCall(session="a")], []),
@@ -100,8 +98,8 @@ def run(events, policy=DEFAULT):
         ([START, QUESTION._replace(time=1801)], [Ended("stale", 1, 0)]),
         ([START, START._replace(time=1801)], [Ended("stale", 1, 0), Started(30)]),
         ([START, STOP._replace(time=1000), STOP._replace(time=2000)], [Continue(3, 30, 0)]),
-        ([START, LoopCall(None, 1000, "a"), STOP._replace(time=2000)], [Continue(2, 30, 0)]),
-        ([START, LoopCall(None, 1000, "b"), STOP._replace(time=2000)], [Ended("stale", 1, 0)]),
+        ([START, LoopCall(1000, "a"), STOP._replace(time=2000)], [Continue(2, 30, 0)]),
+        ([START, LoopCall(1000, "b"), STOP._replace(time=2000)], [Ended("stale", 1, 0)]),
         (
             [START, PAUSE._replace(time=1), LoopResume(time=9000), STOP._replace(time=9001)],
             [Continue(2, 30, 0)],
@@ -140,7 +138,7 @@ def test_every_number_comes_from_the_policy():
 
 
 SESSIONS = st.sampled_from(["a", "a", "b", None])
-RARELY = st.sampled_from([False, False, False, True, None])
+RARELY = st.sampled_from([False, False, False, True])
 
 
 class AnyOrder(RuleBasedStateMachine):
@@ -167,13 +165,12 @@ class AnyOrder(RuleBasedStateMachine):
 
     @rule(session=SESSIONS, cap=st.integers(0, 3), has_verify=st.booleans())
     def start(self, session, cap, has_verify):
-        self.send(LoopStart(None, None, session, cap, has_verify))
+        self.send(LoopStart(None, session, cap, has_verify))
 
     @rule(
         stops=st.lists(
             st.builds(
                 LoopStop,
-                uid=st.none(),
                 session=SESSIONS,
                 subagent=RARELY,
                 aborts=RARELY,
@@ -204,10 +201,6 @@ class AnyOrder(RuleBasedStateMachine):
                 state, FALSE_PROMISE._replace(session=state.session), self.policy
             )
         assert not any(isinstance(decision, Continue | Verify) for decision in decisions)
-
-    @invariant()
-    def the_state_survives_json(self):
-        assert State(*json.loads(json.dumps(self.state))) == self.state
 
 
 TestAnyOrder = AnyOrder.TestCase

@@ -7,7 +7,7 @@ import pytest
 from pua_lib.core.policy_files import load_policy
 from pua_lib.errors import PuaError
 from pua_lib.workflows.loop import records
-from pua_lib.workflows.loop.events import (
+from pua_lib.workflows.loop.machine import (
     Continue,
     Ended,
     LoopCall,
@@ -24,8 +24,8 @@ NOW = 1_800_000_000
 
 
 def say(project, reply, session="a", time=NOW, **verified):
-    signals = read_signals(reply)
-    stop = signals.stop(None, time, session)._replace(**verified)
+    abort, pause, promise = read_signals(reply)
+    stop = LoopStop(time, session, False, bool(abort), bool(pause), promise, **verified)
     return records.apply(project, stop, POLICY)
 
 
@@ -66,6 +66,14 @@ def test_a_loop_from_start_to_end_beside_a_ralph_loop(tmp_path):
     assert ralph.read_text() == "Ralph's"
 
 
+def test_history_outlives_invalid_lines(tmp_path):
+    (tmp_path / ".claude").mkdir()
+    (tmp_path / HISTORY).write_text(
+        '{"iteration":1,"status":"continue"}\r\n[]\nx\n{"iteration":2,"status":"abort","r":"""}\n'
+    )
+    assert statuses(tmp_path) == [(1, "continue"), (2, "abort")]
+
+
 def test_what_earlier_histories_quoted_is_taken_out(tmp_path):
     (tmp_path / ".claude").mkdir()
     (tmp_path / HISTORY).write_text(
@@ -101,7 +109,7 @@ def test_a_project_without_a_loop_is_not_touched(tmp_path):
 
 def test_only_a_stale_loop_gives_way_to_a_new_one(tmp_path):
     records.start(tmp_path, LoopFile("first", session_id="a"), NOW, POLICY)
-    records.apply(tmp_path, LoopCall(None, NOW + 1000, "a"), POLICY)
+    records.apply(tmp_path, LoopCall(NOW + 1000, "a"), POLICY)
     say(tmp_path, "Not my loop.", "b", time=NOW + 1500)
     records.start(tmp_path, LoopFile("second"), NOW + 2000, POLICY)
     assert records.load(tmp_path)[1].task == "first"

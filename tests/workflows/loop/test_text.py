@@ -1,11 +1,9 @@
 import pytest
 
 from pua_lib.errors import PuaError
-from pua_lib.workflows.loop.events import LoopStop
 from pua_lib.workflows.loop.replies import Signals, read_signals
 from pua_lib.workflows.loop.state_file import (
     LoopFile,
-    parse_history,
     parse_loop_file,
     render_loop_file,
 )
@@ -94,10 +92,9 @@ def test_a_loop_has_its_own_promise_or_none():
     assert not read_signals(DONE, None).promise_matches
 
 
-def test_reasons_keep_their_quotes_and_stay_out_of_the_event():
+def test_reasons_keep_their_quotes():
     signals = read_signals('<loop-pause>Set `KEY`\nin ".env"</loop-pause>')
     assert signals == Signals(pause='Set `KEY`\nin ".env"')
-    assert signals.stop("u", 1, "s") == LoopStop("u", 1, "s", False, False, True, False)
 
 
 @pytest.mark.parametrize("text", [FILE, "\ufeff" + FILE.replace("\n", "\r\n")])
@@ -135,11 +132,3 @@ def test_a_bad_loop_file_says_what_is_wrong(text, message):
 def test_what_could_not_be_read_back_is_not_written(loop):
     with pytest.raises(PuaError):
         render_loop_file(loop)
-
-
-def test_history_outlives_invalid_lines():
-    text = '{"iteration":1,"status":"continue"}\n[]\nx\n{"iteration":2,"status":"abort","r":"""}\n'
-    assert parse_history(text) == [
-        {"iteration": 1, "status": "continue"},
-        {"iteration": 2, "status": "abort"},
-    ]

@@ -1,12 +1,21 @@
 """A delivery in a live session, which its sub-agents share: their calls, tasks and stops."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
+from pua_lib import files, home
+from pua_lib.codec import decode, encode
 from pua_lib.core.events import Call, Intent, Interrupt
+from pua_lib.detect.digest import digest
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.words import observe_stop
 from pua_lib.errors import PuaError
+from pua_lib.hosts.common import first
+from pua_lib.live.turn import Turn
+from pua_lib.live.workflows import delivery_file
 from pua_lib.workflows import trail
 from pua_lib.workflows.delivery import machine
 from pua_lib.workflows.delivery.events import (
@@ -22,9 +31,10 @@ from pua_lib.workflows.delivery.events import (
 )
 from pua_lib.workflows.delivery.prompts import command_in, role_of
 from pua_lib.workflows.delivery.proposals import look_at, observe_proposal, read_proposal
-from pua_lib.workflows.delivery.state import State, status
+from pua_lib.workflows.delivery.state import Lease, State
 from pua_lib.workflows.delivery.work import observe_task, observe_work
-from pua_lib.workflows.turn import Turn
+
+Stored = TypeVar("Stored")
 
 
 class Run(NamedTuple):
@@ -39,10 +49,12 @@ class Run(NamedTuple):
 
 
 class Flow:
-    """One hook or command. `child` is the sub-agent whose hook it is, and `cwd` where it works."""
+    """One hook or command."""
 
-    def __init__(self, turn: Turn, run: Run, child: str | None, cwd: str | None) -> None:
-        self.turn, self.run, self.child, self.cwd = turn, run, child, cwd
+    def __init__(self, turn: Turn, run: Run) -> None:
+        self.turn, self.run = turn, run
+        # The sub-agent whose hook it is.
+        self.child = turn.agent.parent and turn.agent.id
 
     def update(self, **fields: Any) -> None:
         self.run = self.run._replace(**fields)
@@ -53,16 +65,16 @@ class Flow:
         return decisions
 
     def next_step(self) -> str:
-        return self.turn.voice(f"delivery_next.{status(self.run.state).next}")
+        return self.turn.voice(f"delivery_next.{self.run.state.next_step}")
 
     def paths(self) -> str:
         scope = self.run.scope
         return ", ".join(path.removeprefix(f"{scope.root}/") for path in scope.paths or ())
 
-    def compacted(self) -> None:
-        self.turn.tell("delivery", self.turn.voice("delivery.rules"), self.next_step())
-
-    def reopened(self) -> None:
+    def recall(self) -> None:
+        if self.turn.payload.source == "compact":
+            self.turn.tell("delivery", self.turn.voice("delivery.rules"), self.next_step())
+            return
         self.step(reload := Delivery(action="reload"))
         self.update(working=False, waiting=())
         self.turn.tell("delivery", self.turn.voice("delivery.reloaded"), trail.write(reload))
@@ -72,29 +84,26 @@ class Flow:
         self.step(Interrupt())
         self.update(working=False)
 
-    def intent(
-        self, exchange: Exchange, call: Call, models: tuple[str, str], follows: bool
-    ) -> None:
-        """`models` are a task's and the agent's. `follows`: does the host report tasks?"""
+    def intent(self) -> None:
+        if not self.turn.asked or self.turn.objections:
+            return
+        exchange, call = self.turn.asked
         self.update(working=self.run.working or not self.child)
         if (move := command_in(exchange)) in machine.PERSON_ONLY:
             trailers = map(trail.write, self.step(Delivery(action=move, by_person=False)))
             self.turn.hold("delivery", self.turn.voice("delivery.person_only"), *trailers)
         elif exchange.kind == "subagent":
-            task = observe_task(
-                exchange.uid or "",
-                role_of(exchange),
-                self.run.scope,
-                model=models[0],
-                parent_model=models[1],
-            )
-            if self._may_start(task) and follows:
+            own, asked = self.turn.agent.model, first(exchange.arguments, "model")
+            # Claude Code takes a family's name for a model.
+            model = own if asked == "inherit" or (asked and asked in own) else asked
+            task = observe_task(exchange.uid or "", role_of(exchange), self.run.scope, model, own)
+            if self._may_start(task) and self.turn.hooks.reports_subagents:
                 self.update(waiting=(*self.run.waiting, task))
         else:
             self._object(self.step(self._own(Intent(self._described(exchange, call)))))
 
-    def results(self, answered: Sequence[tuple[Exchange, Call]]) -> None:
-        for exchange, call in answered:
+    def results(self) -> None:
+        for exchange, call in self.turn.answered:
             self.step(self._own(self._described(exchange, call)))
             if call.kind == "subagent" and call.outcome not in ("ok", "running"):
                 self.update(waiting=tuple(t for t in self.run.waiting if t.task != call.uid))
@@ -102,22 +111,22 @@ class Flow:
             self.turn.tell("delivery", *self.run.unsent)
             self.update(unsent=())
 
-    def child_started(self, child: str) -> None:
+    def child_started(self) -> None:
         """No host says which call a sub-agent comes from, so they are matched in order."""
         task, *later = self.run.waiting or (Delegation(role="readonly"),)
         self.update(waiting=tuple(later))
-        self._report(task._replace(task=child))
+        self._report(task._replace(task=self.turn.agent.id))
         self.turn.tell("delivery", self.turn.voice(f"delivery.{task.role}", paths=self.paths()))
 
-    def child_stopped(self, child: str) -> None:
-        self._report(Delegation(task=child, status="completed"))
+    def child_stopped(self) -> None:
+        self._report(Delegation(task=self.turn.agent.id, status="completed"))
 
-    def stop(self, reply: str, held_before: bool) -> None:
-        turn = self.turn
+    def stop(self) -> None:
+        turn, reply = self.turn, self.turn.payload.last_message
         try:
             self._propose(reply)
         except PuaError as error:
-            if held_before:
+            if turn.payload.held_before:
                 turn.notices.append(f"pua: the proposal cannot be approved: {error}.")
             else:
                 turn.hold("delivery", turn.voice("delivery.unsound", why=error), self.next_step())
@@ -127,6 +136,7 @@ class Flow:
             turn.notices.append("pua: delivered, with checks that passed after the last edit.")
         elif any(isinstance(each, Unknown) for each in decisions):
             turn.notices.append("pua: not delivered (it is unknown whether the checks passed).")
+        self.update(working=bool(turn.objections))
 
     def _propose(self, reply: str) -> None:
         if not (proposal := read_proposal(reply)):
@@ -176,9 +186,43 @@ class Flow:
             self.update(unsent=(*self.run.unsent, trail.write(event)))
 
     def _described(self, exchange: Exchange, call: Call) -> Call:
-        described, call = observe_work(call, exchange, self.run.scope, self.cwd)
+        described, call = observe_work(call, exchange, self.run.scope, self.turn.payload.folder)
         self.step(described or Delivery(action="describe"))
         return call
 
     def _own(self, event: Intent | Call) -> object:
         return ByChild(self.child, event) if self.child else event
+
+
+@contextmanager
+def opened(turn: Turn) -> Iterator[Flow]:
+    """Go on with the session's run, if there is one. All take turns, since they share leases."""
+    agent, file, leases = turn.agent, delivery_file(turn), home.path("leases")
+    fresh = Run(State(agent.parent or agent.id), Scope(agent.folder))
+    with files.locked(leases):
+        # Damage must not lift the rules, so it costs the approvals instead.
+        run = _read(file, fresh, fresh._replace(state=fresh.state.after("shape")))
+        lease_file = leases / f"{digest(str(Path(run.scope.root).resolve()))}.json"
+        lease = _read(lease_file, Lease(), Lease())
+        before = run._replace(state=run.state._replace(lease=lease))
+        yield (flow := Flow(turn, before))
+        state = flow.run.state
+        if state.lease != lease:
+            files.write(lease_file, json.dumps(encode(state.lease)))
+        if state.stage == "off":
+            file.unlink(missing_ok=True)
+        elif flow.run != before:
+            files.write(file, json.dumps(encode(flow.run)))
+
+
+def _read(file: Path, missing: Stored, damaged: Stored) -> Stored:
+    if (text := files.read(file)) is None:
+        return missing
+    try:
+        found: Stored = decode(json.loads(text), type(missing))
+    except (ValueError, RecursionError) as error:
+        home.report(f"{file} was unreadable, and starts afresh: {error}")
+        file.replace(file.with_suffix(".damaged"))
+        files.write(file, json.dumps(encode(damaged)))
+        return damaged
+    return found
