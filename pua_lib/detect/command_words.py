@@ -160,6 +160,8 @@ def _command(words: tuple[str, ...], in_doubt: bool, depth: int) -> Iterator[Pai
         yield from _commands(
             split(far[0]) if len(far) == 1 else [Simple(far, far)], True, depth + 1
         )
+    elif program == "command" and arguments and arguments[0][:1] != "-":
+        yield from _command(arguments, False, depth)
     else:
         yield from _arguments(program, arguments)
 

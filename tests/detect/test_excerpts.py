@@ -122,6 +122,7 @@ Set-Content a.txt -Value {}
 source .env {}
 curl example.org/hooks/{}/send.json
 export TOKEN_CACHE={}
+command grep {} a.txt
 $table = @{{ pw = {} }}; Get-Date
 $list = @('{}'); Get-Date
 """.splitlines()
