@@ -22,7 +22,7 @@ def rows(done):
 
 def test_ingest_then_replay(pua, log):
     assert "1 session, 4 calls, text-free" in pua("ingest", log, "-o", "s", "--no-text").stdout
-    steps = rows(pua("replay", "s", "--format", "jsonl"))
+    steps = rows(pua("replay", "s", "--policy", "pua", "--format", "jsonl"))
     assert [(row["index"], row["level"], row["pattern"], row["breakthrough"]) for row in steps] == [
         (0, 0, None, False),
         (1, 1, None, False),
@@ -34,9 +34,9 @@ def test_ingest_then_replay(pua, log):
 def test_a_table_has_a_row_per_session(pua, log):
     done = pua("replay", log)
     header, row = done.stdout.splitlines()
-    assert done.stderr.endswith("1 of 1 sessions nudged\n")
+    assert done.stderr.endswith("1 of 1 sessions nudged. Policy: stuck.\n")
     assert header.split()[-5:] == ["calls", "failures", "peak_level", "nudges", "breakthroughs"]
-    assert row.split()[-5:] == ["4", "3", "2", "2", "1"]
+    assert row.split()[-5:] == ["4", "3", "1", "1", "1"]
 
 
 def test_what_cannot_be_read_is_reported_and_costs_nothing_else(pua, log):
@@ -49,7 +49,7 @@ def test_what_cannot_be_read_is_reported_and_costs_nothing_else(pua, log):
 
 
 def test_log_text_stays_text(pua, tmp_path):
-    log = Claude().shell("=SUM(1) [bold]\x1b[2J").write(tmp_path / "a.jsonl")
+    log = Claude().call("Read", {"file_path": "=SUM(1) [bold]\x1b[2J.py"}).write(tmp_path / "a.jsonl")
     (row,) = csv.DictReader(io.StringIO(pua("replay", log, "--format", "csv").stdout))
     assert row["command"].startswith("'=SUM")
     table = pua("replay", log, "--by", "call").stdout
