@@ -49,7 +49,9 @@ def test_what_cannot_be_read_is_reported_and_costs_nothing_else(pua, log):
 
 
 def test_log_text_stays_text(pua, tmp_path):
-    log = Claude().call("Read", {"file_path": "=SUM(1) [bold]\x1b[2J.py"}).write(tmp_path / "a.jsonl")
+    log = (
+        Claude().call("Read", {"file_path": "=SUM(1) [bold]\x1b[2J.py"}).write(tmp_path / "a.jsonl")
+    )
     (row,) = csv.DictReader(io.StringIO(pua("replay", log, "--format", "csv").stdout))
     assert row["command"].startswith("'=SUM")
     table = pua("replay", log, "--by", "call").stdout
