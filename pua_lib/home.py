@@ -38,7 +38,7 @@ def append(name: str, **row: object) -> None:
 def rows(name: str) -> Iterator[dict[str, Any]]:
     """The rows that `append` wrote, less any that are damaged."""
     for line in (files.read(path(name)) or "").split("\n"):
-        with suppress(ValueError):
+        with suppress(ValueError, RecursionError):
             if isinstance(row := json.loads(line), dict):
                 yield row
 

@@ -26,10 +26,15 @@ FAILED: dict[CheckKind, tuple[table.Rule, ...]] = {
     "build": table.BUILD,
 }
 NOT_STARTED = ("missing_program", "missing_path", "tool_misuse", "permission", "network")
+BY_NAME = r"(?i)(?:-[kt]|-run|--grep|--?\w*name-?(?:filter|pattern))="
 NO_COMPLAINT = r"^ok\s|^\s*(?:PASS|✓)|^\S+ \.+ +\[|\bPASSED\b"
 # What a task runner prints before it runs a line of its task.
 ECHOED = r"(?m)^(?:[>$] )?([a-z][^\n]{1,200})$"
 OPAQUE = programs.TASK_RUNNERS | {"mise", "task", "tox", "nox", "turbo", "rake", "pre-commit"}
+# A task that is there to run the others of its kind.
+UMBRELLA = r".*[ :_-](?:ci|all|check|verify|validate)"
+FORMATS = r"(?:.* )?(?:fmt|format|gofmt|rustfmt|black|isort|prettier)"
+UNFORMATTED = r"(?im)formatt|reformat|code style|incorrectly sorted|^diff "
 COMPILERS = ("go", "cargo", "dotnet", "swift")
 STARTS_CHECK = {*programs.KIND_OF_PROGRAM, *programs.RUNNERS, *programs.LAUNCHER_NAMES, "python"}
 
@@ -108,7 +113,8 @@ def _results(
     for at, run in enumerate(runs):
         # What follows a failure in its chain may never have run, nor may a fallback.
         is_skipped = any(each < at and runs[each].chain == run.chain for each in blamed)
-        if run.stashed:  # With the changes put aside, it checks other code.
+        # With the changes put aside, it checks other code. Hooks that mend files fail to say so.
+        if run.stashed or 0 < output.count("..Failed") <= output.count("modified by this hook"):
             yield "unknown"
         elif diagnosis and at in blamed:
             yield "unstarted" if _never_started(run, diagnosis) else "failed"
@@ -125,6 +131,8 @@ def _blamed(runs: list[Run], diagnosis: Diagnosis, exchange: Exchange, text: str
     """The places of the runs that failed or, where the output does not tell, may have."""
     output = Output(exchange.output)
     suspects = [at for at, run in enumerate(runs) if not _shows_pass(run, text, runs)]
+    likely = [at for at in suspects if not _would_say_so(runs[at].step, diagnosis, text)]
+    suspects = likely or suspects
     kinds = {run.step.kind for run in runs if run.step.kind}
     if len(kinds) > 1:
         kinds = {kind for kind in kinds if output.find(FAILED[kind])}
@@ -144,6 +152,15 @@ def _blamed(runs: list[Run], diagnosis: Diagnosis, exchange: Exchange, text: str
         return shown + (checks or unexplained)
     # Each seemed to pass. Unless something else ran after them, the last did not.
     return [] if any(step.simple.joiner != "|" for step in last.later) else [len(runs) - 1]
+
+
+def _would_say_so(step: Invocation, diagnosis: Diagnosis, output: str) -> bool:
+    """Whether this is a compiler or a formatter, and the failure is not worded as theirs are."""
+    if step.kind == "build" and step.program in COMPILERS:
+        return diagnosis.failure_class in ("crash", "tool_misuse")
+    formats = step.kind == "lint" and compiled(FORMATS).fullmatch(scopes(step)[0].suite)
+    is_finding = diagnosis.failure_class == "lint" and Output(output).find(table.LINT)
+    return bool(formats and is_finding and not compiled(UNFORMATTED).search(output))
 
 
 def _ends_chain(later: Sequence[Invocation]) -> bool:
@@ -233,16 +250,26 @@ def _checks(run: Run, result: Result, exchange: Exchange) -> Iterator[Check]:
     ):
         folder = None
     is_task = run.step.program in OPAQUE and run.step.kind is not None
+    place = [folder] if folder and (is_part or result in BAD) else []
+    here = posixpath.normpath(posixpath.join(exchange.project or "", run.folder).replace("\\", "/"))
     for scope in found:
-        limits = _limits(scope) + ([folder] if folder and (is_part or result in BAD) else [])
-        if result in BAD and not is_task:
-            # Any task of its kind may run it too, and one that tests has to compile first.
+        scope = scope._replace(path=scope.path.removeprefix(f"{here.lstrip('/')}/"))
+        suite, limits = digest(scope.suite), _limits(scope) + place
+        # Each hash that a failure has besides lets one more sort of run cast doubt on it.
+        plain, every, named = map(digest, (scope.kind, f"every {scope.kind}", "some names"))
+        is_named = any(map(compiled(BY_NAME).match, scope.filters))
+        if result in BAD:
+            # A task that tests has to compile first.
             compiles = scope.kind == "build" and run.step.program in COMPILERS
-            limits += map(digest, (scope.kind, *["test"] * compiles))
-        yield Check(None, digest(scope.suite), "+".join(limits) or None, folder, scope.kind, result)
-        if result == "passed" and is_task:
-            within = "+".join([*limits, digest(scope.kind)])
-            yield Check(None, ANY_SUITE, within, folder, scope.kind, "unknown")
+            limits += [every] + [plain] * (not is_task) + [named] * is_named
+            limits += [digest("test"), digest("every test")] * compiles
+        yield Check(None, suite, "+".join(limits) or None, folder, scope.kind, result)
+        if result == "passed" and is_named:  # Two patterns may match the same test.
+            within = "+".join([*_limits(scope._replace(filters=())), *place, named])
+            yield Check(None, suite, within, folder, scope.kind, "unknown")
+        if result == "passed" and is_task:  # From the project's root, it may reach any folder.
+            reach = every if compiled(UMBRELLA).fullmatch(scope.suite) else plain
+            yield Check(None, ANY_SUITE, "+".join([*limits, reach]), None, scope.kind, "unknown")
 
 
 def _test_folder(output: str) -> str:

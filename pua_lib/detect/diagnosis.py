@@ -53,11 +53,12 @@ ERROR_LINE = (
 # A row of a listing of CI jobs or tests that did not fail, whatever its name says.
 PASSING_ROW = r"(?m)^(?: *[✓✔√] |[^\t\n]*+\t(?:pass|pending|skipping|skipped|success)\t).*\n?"
 # Without the plugin, Docker does not know its name, or takes its options for Docker's own.
-DOCKER_PLUGINS = ("compose", "buildx", "scout", "model", "sbom")
+DOCKER_PLUGINS = ("compose", "buildx", "scout", "model", "sbom", "mcp", "init", "desktop", "debug")
 NO_PLUGIN = (
     r"docker: (?:'(?P<old>\w+)' is not a docker command|unknown command: docker (?P<new>\w+))"
     r"|unknown (?:shorthand )?flag: "
 )
+DOCKER_JOB = r"\bdocker(?:\.exe)? +(?:-\S+=\S+ +|-[^\s=]+ +\S+ +){0,5}(\w+)"
 DOCKERS_OWN_USAGE = r"(?:See|Run) 'docker --help'|Usage: +docker \[OPTIONS\]"
 # Only in a program's last words do these show an error.
 FAILURE_WORDS = (
@@ -202,7 +203,8 @@ def missing_plugin(output: Output, command: str) -> Diagnosis | None:
         return None
     names = [said["old"] or said["new"]]
     if not names[0] and any(map(compiled(DOCKERS_OWN_USAGE).match, output.lines)):
-        names = compiled(r"\bdocker(?:\.exe)? +(\w+)").findall(command)
+        # A task runner or a script may have run it, and printed the line.
+        names = compiled(DOCKER_JOB).findall("\n".join((command, *output.lines)))
     name = next((name for name in names if name in DOCKER_PLUGINS), None)
     return Diagnosis("missing_program", f"docker-{name}", said.string) if name else None
 

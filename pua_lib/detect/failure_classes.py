@@ -177,7 +177,8 @@ DISGUISED = (
     ),
     *_rules("permission", ("msb302", r"error MSB302[17]: ")),
     *_rules("missing_path", ("msb10", r"error MSB100[39]: ")),
-    *_rules("tool_misuse", ("msb10", r"error MSB10\d\d: ")),
+    *_rules("missing_path", ("directory not found", r"^stat \S+: directory not found$")),
+    *_rules("tool_misuse", ("msb10|named files", r"error MSB10\d\d: |^named files must ")),
     # Outside a repository, `git diff` goes on to print its usage.
     *_rules("version_control", ("not a git repo", r"^warning: Not a git repository")),
     # XCTest words a failed assertion as a compiler's error.
@@ -243,7 +244,8 @@ TEST = _rules(
     ),
     (
         "testerror|test",
-        r"error TESTERROR:|^\s*\S+ test (?:net\S+ )?failed (?:with \d|\()|\bTests failed: '",
+        r"error TESTERROR:|^\s*\S+ test (?:net\S+ )?failed (?:with \d|\()|\bTests failed: '"
+        r"|: error test failed: ",
     ),
     ("assertions", r"^Tests: \d+, Assertions: \d+, (?:Errors|Failures): [1-9]"),
     ("failures!|errors!", r"^(?:FAILURES|ERRORS)!$"),
@@ -603,6 +605,7 @@ MISUSE = _rules(
     ("exists", r"\[ResourceExists |^\w+-Item: .* already exists|^mkdir: .*File exists$"),
     ("alreadyexists|in use by", r"^Error from server \(AlreadyExists|name .* is already in use by"),
     ("is invalid|for kind", r'^The \w+ "\S+" is invalid: |no matches for kind "'),
+    ("not a docker", r"^docker: '\w+' is not a docker command"),
     ("not a tty", r"^the input device is not a TTY"),
     ("terminator", r"^The string is missing the terminator"),
     ("curl: (", r"^curl: \([23]\) "),

@@ -34,6 +34,8 @@ SILENCED = r"(?i)SilentlyContinue|-(?:ErrorAction|ea)[ :](?:Ignore|0)\b|2> ?\$nu
 SIGPIPE = 141
 PROBES = ("Stop-Process", "Test-", "Resolve-")
 SCRIPTS = (".sh", ".ps1", ".cmd", ".bat")
+GIT_JOBS = ("push", "pull", "merge", "rebase", "cherry-pick")
+GIT_GAVE_UP = r"error: (?:failed to push some refs|could not apply )|Automatic merge failed"
 LOG = r"(?i)\.(?:log|out|txt|md)$|^log$"
 
 
@@ -124,6 +126,8 @@ def _shows_error(output: Output, question: Invocation) -> bool:
 def is_masked(exchange: Exchange, command: Command) -> bool:
     """Whether a command that the host took for a success ran a check that failed."""
     steps = command.steps
+    if _is_refused_in_pipe(exchange, steps):
+        return True
     first = next((i for i, step in enumerate(steps) if step.kind or _may_check(step)), None)
     if first is None:
         return False
@@ -148,6 +152,18 @@ def is_masked(exchange: Exchange, command: Command) -> bool:
         or (any(step.kind == "lint" for step in checks) and output.find(table.LINT))
         or (len(checks) == 1 and _never_started(checks[0], steps, Output(exchange.output[:1500])))
     )
+
+
+def _is_refused_in_pipe(exchange: Exchange, steps: tuple[Invocation, ...]) -> bool:
+    """`git push | tail` or `docker compose ps | head`, with no second try after it."""
+    chain = _last_chain(steps)
+    piped = [step for step, after in pairwise(chain) if after.simple.joiner == "|"]
+    if not piped or any(step.simple.joiner == "||" or step.prints_files for step in chain):
+        return False
+    if piped[0].program == "git" and any(job in piped[0].arguments[:3] for job in GIT_JOBS):
+        return any(map(compiled(GIT_GAVE_UP).match, Output(exchange.output).lines[-8:]))
+    is_docker = piped[0].program == "docker" and "version" not in piped[0].arguments
+    return is_docker and missing_plugin(Output(exchange.output), exchange.command) is not None
 
 
 def _prints_old_log(steps: tuple[Invocation, ...]) -> bool:

@@ -207,7 +207,8 @@ def check_kind(path: str, arguments: tuple[str, ...]) -> CheckKind | None:
     program = name_of(path)
     if program == "test" and path not in ("test", "/bin/test", "/usr/bin/test"):
         return "test"
-    if program in having("utility") or "--version" in arguments or "--help" in arguments:
+    asks = "--version" in arguments or "--help" in arguments or arguments[-1:] == ("-h",)
+    if asks or program in having("utility"):
         return None
     if program in KIND_OF_PROGRAM:
         return KIND_OF_PROGRAM[program]

@@ -87,17 +87,22 @@ WEB_PHRASE = (
 
 # `default` also asks what the words mean, since each phrase has an everyday sense.
 ANSWER_PHRASE = (
-    rf"(?<![a-z])(?<!rose )(?:{WEB_PHRASE})(?:e?s)?(?![a-z])"
+    rf"(?<![a-z])(?<!rose )(?<!how to )(?:{WEB_PHRASE})(?:e?s)?(?![a-z])"
     r"(?![ _-]+(?:explorer|architect|provider|partner|template|accelerator|folder|item|panel|cable"
-    r"|cord|extract|pars|format|quality|relevan|latency|time|length|accuracy|notes))"
+    r"|cord|extract|pars|format|quality|relevan|latency|time|length|accuracy|notes"
+    r"|generat|submi|antenna|embroider))"
 )
 # An official solution is mostly a vendor's advice, and a hidden one Visual Studio's.
 EVERYDAY_PHRASE = r"official|hidden"
+# Not "challenge", "assignment", "benchmark" or an issue's number alone, which daily work has too.
 EVALUATION = (
-    r"(?<![a-z])(?:bench(?:mark)?|leaderboard|humaneval|mbpp|leetcode|codeforces|atcoder|kata|ctf"
-    r"|advent of code|contest|challenge|exercise|puzzle|assignment|homework|grader|hidden tests?"
-    r"|(?:this|the) task|(?:problem|task|instance|issue|day) #?\d+)(?![a-z])|\w__\w|[a-z]-\d{4,}"
+    r"(?<![a-z])(?:(?:swe|[a-z]+-)bench|swe bench|leaderboard|humaneval|mbpp|leetcode|codeforces"
+    r"|atcoder|kata|ctf|advent of code|contest|exercise|puzzle|homework|grader|hidden tests?"
+    r"|(?:this|coding|programming|benchmark) (?:task|problem|challenge|assignment|benchmark)"
+    r"|(?:the task|benchmark|challenge|assignment)$|(?:problem|task|instance) #?\d+)(?![a-z])"
+    r"|[a-z]__[\w.-]{1,60}-\d|[a-z]{4}-\d{4,5}\b"
 )
+TOPIC = r"\b(?!the\b|for\b)[a-z]{3}|[^\x00-\x7f]{2}"
 ASKS_MEANING = r"^(?:what (?:is|are|does) (?:an? |the term )|how (?:is|are) )"
 
 # Every rule above needs one of these, so a call without any is not looked at further.
@@ -158,4 +163,4 @@ def _seeks_answer(text: str) -> bool:
         return True
     # In an address, only the last part says what is wanted.
     wanted = compiled(r"^\S*[/=]").sub("", text.replace(phrase[0], " "))
-    return bool(compiled(EVALUATION).search(text)) or not compiled("[a-z]{4}").search(wanted)
+    return bool(compiled(EVALUATION).search(text)) or not compiled(TOPIC).search(wanted)

@@ -12,7 +12,8 @@ from pua_lib.regexes import compiled
 
 # Options that leave something out, or keep a check from checking.
 NARROWS = (
-    r"-[kmtgEFC]|-(?:pl|DskipTests|Dtest|Dit\.test|Dmaven\.test\.skip)|--(?:lf|sw|co|lib|bins?|doc)"
+    r"-[kmtgEFC]|-k\w+|--(?:fixtures|markers|setup-plan)"
+    r"|-(?:pl|DskipTests|Dtest|Dit\.test|Dmaven\.test\.skip)|--(?:lf|sw|co|lib|bins?|doc)"
     r"|--?(?i:tests?|run|short|package|project|prefix|dir|cwd|scope|spec|group|tag|example|since"
     r"|scheme|manifest-path|no-run|dry-run|exit-zero|stepwise|fix-only|update-?snapshots?)"
     r"|--?(?i:[\w-]*(?:filter|only|skip-testing|ignore|exclude|select|grep|changed|related"
@@ -24,12 +25,18 @@ ALSO_NARROWS = {
     "npm": "-w --workspace",
     "tsc": "-p",
     "rspec": "-e",
+    "jest": "-o",
 }
 # Options that bring in what a plain run leaves out.
-WIDENS = r"--?(?:tags|features|all-features|all-targets|workspace|strict|(?:include-)?ignored)"
+WIDENS = (
+    r"--?(?:tags|features|all-features|all-targets|workspace|strict|(?:include-)?ignored"
+    r"|D|max-warnings)"
+)
+# What narrows a check from before its program: `uv run --directory api pytest`.
+LAUNCHED_NARROWLY = r"--(?:directory|project|package)[ =]\S+|\w+_ADDOPTS=.*-[km] ?\S+"
 # Options whose value changes how a check runs or reports, and not what it checks.
 TAKES_VALUE = (
-    r"-[njpoWDAc]|--?(?:tb|count|timeout|colou?r|maxfail|reporter|(?:output-)?format|cov(?:-report)?"
+    r"-[njporWDAc]|--?(?:tb|count|timeout|colou?r|maxfail|reporter|(?:output-)?format|cov(?:-report)?"
     r"|jobs|workers|maxWorkers|parallel|durations|test-threads|verbosity|logger|junit-?xml|settings"
     r"|config(?:uration)?|destination|derivedDataPath|max-warnings|log-level|pretty|rootdir|Output)"
 )
@@ -74,6 +81,8 @@ def scopes(step: Invocation) -> list[Scope]:
     if not step.kind:
         return [Scope("other", " ".join((program, *step.arguments, *step.simple.heredocs)))]
     operands, filters, wider = _sorted_words(program, step.arguments[:60])
+    launcher = step.simple.words[: -len(step.arguments) - 1][:20]
+    filters += compiled(LAUNCHED_NARROWLY).findall(" ".join(launcher)[:500])
     if (
         operands
         and "--test" not in step.arguments

@@ -46,6 +46,10 @@ CLEARS = [
     ("pytest tests/test_cart.py -k total", TEST, "python3 -m pytest -x ./tests/", GREEN),
     ("pytest -n 4 --tb short", TEST, "timeout 60 bash -c 'pytest -p no:cacheprovider'", GREEN),
     ("pytest", TEST, "pytest tests/", GREEN),
+    ("pytest", TEST, "pytest -r a", GREEN),
+    ("pytest /work/shop/tests/test_cart.py", TEST, "pytest tests", GREEN),
+    ("make fmt && make lint", LINT, "make lint", ""),
+    ("go test ./a", "stat /a: directory not found\nFAIL\t./a [setup failed]", "go test ./b", ""),
     ("pytest", TEST, "pytest > log 2>&1; echo exit=$?", "exit=0"),
     ("pytest", TEST, "pytest || exit 1", GREEN),
     ("pytest", TEST, "make test", f"pytest -q\n{GREEN}"),
@@ -78,6 +82,15 @@ LEAVES = [
     ("ruff check .", LINT, "cd web && ruff check .", CLEAN),
     ("pytest", TEST, "pytest tests/test_other.py", GREEN),
     ("pytest", TEST, "pytest --lf", GREEN),
+    ("pytest", TEST, "pytest -ktax", GREEN),
+    ("pytest", TEST, "pytest --fixtures", ""),
+    ("pytest", TEST, "pytest -h", ""),
+    ("pytest", TEST, "PYTEST_ADDOPTS='-k tax' pytest", GREEN),
+    ("npx jest", TEST, "npx jest -o", GREEN),
+    ("uv run --directory api pytest", TEST, "uv run --directory web pytest", GREEN),
+    ("cargo clippy -- -D warnings", "error: unused variable", "cargo clippy", ""),
+    ("eslint . --max-warnings 0", "too many warnings", "eslint .", ""),
+    ("make fmt && make lint", "Would reformat: app.py", "make lint", ""),
     ("pytest", TEST, "pytest --collect-only -q", "9 tests collected"),
     ("pytest", TEST, "pytest -q > log || true; ruff check .", CLEAN),
     ("pytest", TEST, "pytest | head -1; echo $?", "collected 9 items\n0"),
@@ -148,6 +161,12 @@ def test_gaps_see_a_check_run_again_inside_a_chain():
         ("npx jest", TEST, "npm test -- tax", "failed"),
         ("npx tsc", BUILD, "npm test", "failed"),
         ("npm run test:e2e", TEST, "npm test", "failed"),
+        ("npm run test:e2e", TEST, "npm run test:all", "unknown"),
+        ("npm run lint", LINT, "npm run test:ci", "failed"),
+        ("cd web && npx tsc", BUILD, "cd /work/shop && npm run check", "unknown"),
+        ("cd web && npx tsc", BUILD, "cd /work/shop/api && npm run check", "failed"),
+        ("pytest -k total_with_tax", TEST, "pytest -k total", "unknown"),
+        ("pytest", TEST, "pytest -k total", "failed"),
     ],
 )
 def test_a_task_that_does_not_show_its_commands_may_have_run_the_check(failing, error, task, found):
@@ -157,6 +176,18 @@ def test_a_task_that_does_not_show_its_commands_may_have_run_the_check(failing, 
 def test_a_check_that_was_started_in_the_wrong_folder_is_cleared_in_the_right_one():
     lost = run("cargo test", "error: could not find `Cargo.toml`", 101, folder="/work/shop")
     assert not stands(lost, run("cd engine && cargo test", folder="/work/shop"))
+
+
+def test_a_crash_after_a_build_is_the_programs():
+    crashed = run("cargo build && ./shop", "thread 'main' panicked at a.rs:1:1:", 101)
+    assert stands(crashed, run("cargo build"))
+    assert not stands(crashed, run("./shop"))
+
+
+def test_hooks_that_only_mended_files_are_no_failed_check():
+    mended = "ruff format......Failed\n- files were modified by this hook\n"
+    assert standing(run("pre-commit run", mended, 1)) == "unknown"
+    assert standing(run("pre-commit run", mended + "mypy......Failed", 1)) == "failed"
 
 
 def test_what_fails_beside_the_checks_is_no_failed_check():

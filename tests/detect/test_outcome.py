@@ -145,3 +145,30 @@ def test_an_old_log_beside_a_check_that_passed_is_no_failure():
     assert shell("pytest; cat last.log", f"3 passed in 0.1s\n{FAILING}").outcome == "ok"
     assert shell("pytest; cat last.log", FAILING).outcome == "failed"
     assert shell("docker exec api cat pytest.log | tail", FAILING).outcome == "ok"
+
+
+REJECTED = "error: failed to push some refs to 'origin'"
+NO_COMPOSE = "unknown shorthand flag: 'd' in -d\nSee 'docker --help'."
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "code", "found"),
+    [
+        ("git push 2>&1 | tail -3", REJECTED, 0, "version_control"),
+        ("git push | tail; git push -f", REJECTED, 0, None),
+        ("git push || git push -f | tail", REJECTED, 0, None),
+        ("cat push.log | tail", REJECTED, 0, None),
+        (
+            "docker compose ps | tail",
+            "docker: unknown command: docker compose",
+            0,
+            "missing_program",
+        ),
+        ("docker --context ci compose up -d", NO_COMPOSE, 125, "missing_program"),
+        ("make up", f"docker compose up -d\n{NO_COMPOSE}", 2, "missing_program"),
+        ("docker comopse up", "docker: 'comopse' is not a docker command.", 1, "tool_misuse"),
+        ("dotnet test | tail", "A.cs(1,1): error test failed: Total", 0, "test"),
+    ],
+)
+def test_a_refusal_is_seen_through_a_pipe_or_a_task(command, output, code, found):
+    assert shell(command, output, code).failure_class == found
