@@ -26,6 +26,8 @@ FAILED: dict[CheckKind, tuple[table.Rule, ...]] = {
     "build": table.BUILD,
 }
 NOT_STARTED = ("missing_program", "missing_path", "tool_misuse", "permission", "network")
+# Why a pre-commit hook fails with nothing wrong in the code.
+HOOK_EXCUSES = ("files were modified by this hook", "hook id: no-commit-to-branch")
 BY_NAME = r"(?i)(?:-[kt]|-run|--grep|--?\w*name-?(?:filter|pattern))="
 NO_COMPLAINT = r"^ok\s|^\s*(?:PASS|✓)|^\S+ \.+ +\[|\bPASSED\b"
 # What a task runner prints before it runs a line of its task.
@@ -110,11 +112,11 @@ def _results(
     runs: list[Run], diagnosis: Diagnosis | None, exchange: Exchange, output: str
 ) -> Iterator[Result]:
     blamed = _blamed(runs, diagnosis, exchange, output) if diagnosis else []
+    is_excused = 0 < output.count("..Failed") <= sum(map(output.count, HOOK_EXCUSES))
     for at, run in enumerate(runs):
         # What follows a failure in its chain may never have run, nor may a fallback.
         is_skipped = any(each < at and runs[each].chain == run.chain for each in blamed)
-        # With the changes put aside, it checks other code. Hooks that mend files fail to say so.
-        if run.stashed or 0 < output.count("..Failed") <= output.count("modified by this hook"):
+        if run.stashed or is_excused:  # With the changes put aside, it checks other code.
             yield "unknown"
         elif diagnosis and at in blamed:
             yield "unstarted" if _never_started(run, diagnosis) else "failed"

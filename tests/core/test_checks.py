@@ -187,6 +187,7 @@ def test_a_crash_after_a_build_is_the_programs():
 def test_hooks_that_only_mended_files_are_no_failed_check():
     mended = "ruff format......Failed\n- files were modified by this hook\n"
     assert standing(run("pre-commit run", mended, 1)) == "unknown"
+    assert standing(run("prek", "a...Failed\n- hook id: no-commit-to-branch", 1)) == "unknown"
     assert standing(run("pre-commit run", mended + "mypy......Failed", 1)) == "failed"
 
 
