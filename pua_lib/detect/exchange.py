@@ -1,9 +1,15 @@
 """A tool call with its text, on its way from a log or a hook to `detect`. It is never stored."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pua_lib.core.events import Kind, Outcome, Refuser
+from pua_lib.regexes import compiled
+
+# An outcome, or for a refusal who refused.
+Verdict = Outcome | Refuser
+# Verdicts by a pattern for how a host's message opens. The first that matches counts.
+Openings = Mapping[str, Verdict]
 
 
 class Exchange(NamedTuple):
@@ -32,3 +38,15 @@ class Exchange(NamedTuple):
     folder: str = ""
     # The project's folder, against which paths are judged.
     project: str | None = None
+
+    def exited(self, code: int, output: str) -> Self:
+        return self._replace(outcome="failed" if code else "ok", exit_code=code, output=output)
+
+    def judged(self, verdict: Verdict) -> Self:
+        if verdict == "person" or verdict == "rule":
+            return self._replace(outcome="refused", refused_by=verdict)
+        return self._replace(outcome=verdict, refused_by=None)
+
+    def by_opening(self, text: str, openings: Openings) -> Self | None:
+        matching = (verdict for it, verdict in openings.items() if compiled(it).match(text))
+        return next(map(self.judged, matching), None)

@@ -1,13 +1,12 @@
 """Tool names and result markers for formats that any agent may write, OpenHands' among them."""
 
-import json
 from collections.abc import Mapping
 
 from pua_lib import hosts
 from pua_lib.core.events import Kind, Outcome
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import claude_code, codex, gemini, mini_swe_agent, pi, tool_table
-from pua_lib.hosts.common import CODE, EDGE, command_line, exited, first, strings, tagged
+from pua_lib.hosts.common import CODE, EDGE, command_line, first, parsed, strings, tagged
 from pua_lib.regexes import compiled
 
 # Of OpenHands, Terminus and their like. Any other host's names are understood too.
@@ -42,6 +41,7 @@ UNFINISHED: tuple[tuple[str, Outcome], ...] = (
 )
 # This remark quotes the command, so it may span lines.
 NOT_RUN = r'" is NOT executed\. [^\n]*+\s*$'
+CLOSING_CODE = rf"(?m)^(?:Exit Code:|\(?Command exited with code) {CODE}"
 SDK_ERROR = r"\[An error occurred during execution\.\]|Error (?:executing|validating) "
 # The editor that many agents share, where a dump lacks the word ERROR before its message.
 EDITOR_ERROR = (
@@ -114,32 +114,26 @@ def _remarked(exchange: Exchange) -> Exchange | None:
     # OpenHands has no code yet for a command that is still going.
     if codes[-1] == "-1":
         return exchange._replace(outcome="running", output=output)
-    return exited(exchange, int(codes[-1]), output)
+    return exchange.exited(int(codes[-1]), output)
 
 
 def _stated(exchange: Exchange) -> Exchange | None:
     """An exit code as the other hosts write it, or in a JSON object."""
     text = exchange.output
     if compiled(rf"Exit code {CODE}").match(text):
-        told = claude_code.answer(exchange, text, True, {})
-        return told._replace(flagged=told.exit_code != 0)
-    if (
-        text.startswith(codex.HEADERS)
-        and (told := codex.answer(exchange, text)).outcome != "unknown"
-    ):
+        ended = claude_code.answer(exchange, text, True, {})
+        return ended._replace(flagged=ended.exit_code != 0)
+    told = codex.answer(exchange, text) if text.startswith(codex.HEADERS) else None
+    if told and told.outcome != "unknown":
         return told
-    if code := compiled(rf"(?m)^(?:Exit Code:|\(?Command exited with code) {CODE}").findall(
-        text[-200:]
-    ):
-        return exited(exchange, int(code[-1]), text)
+    if code := compiled(CLOSING_CODE).findall(text[-200:]):
+        return exchange.exited(int(code[-1]), text)
     if text.startswith("{"):
-        try:
-            result = json.loads(text)
-        except (ValueError, RecursionError):
+        if (result := parsed(text)) is None:
             return None
         if (number := exit_code(result)) is not None:
             streams = strings(result, "output", "output_head", "output_tail", "stdout", "stderr")
-            return exited(exchange, number, "\n".join(streams).encode(errors="replace").decode())
+            return exchange.exited(number, "\n".join(streams))
     return mini_swe_agent.answer(exchange, text, None, "")
 
 

@@ -1,9 +1,10 @@
 """What the hosts have in common: content blocks, tags, arguments and shell wrappers."""
 
+import json
 from collections.abc import Mapping
 from typing import Any
 
-from pua_lib.core.events import Outcome
+from pua_lib.core.events import Kind
 from pua_lib.detect.exchange import Exchange
 from pua_lib.regexes import compiled
 
@@ -69,6 +70,20 @@ def command_line(command: object) -> str:
     return shell_script(words) or shlex.join(words)
 
 
-def exited(exchange: Exchange, code: int, output: str) -> Exchange:
-    outcome: Outcome = "failed" if code else "ok"
-    return exchange._replace(outcome=outcome, exit_code=code, output=output)
+def parsed(text: str, *, goes_on: bool = False) -> Any:
+    """The value of a JSON text, or None. With `goes_on`, other text may follow it."""
+    try:
+        value = json.JSONDecoder(strict=False).raw_decode(text)[0] if goes_on else json.loads(text)
+        # Half a surrogate pair could not be stored.
+        return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    except (ValueError, RecursionError):
+        return None
+
+
+def asked(
+    tool: str, kind: Kind, arguments: Mapping[str, object], *paths: str, folder: str = ""
+) -> Exchange:
+    """A call with its command, or else with those of the arguments `paths` that it has."""
+    if kind == "shell":
+        return Exchange(tool, kind, arguments, command=first(arguments, "command"), folder=folder)
+    return Exchange(tool, kind, arguments, paths=strings(arguments, *paths))

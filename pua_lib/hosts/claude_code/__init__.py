@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from pua_lib.core.events import Outcome, Refuser
-from pua_lib.detect.exchange import Exchange
+from pua_lib.core.events import Outcome
+from pua_lib.detect.exchange import Exchange, Openings
 from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table
-from pua_lib.hosts.common import CODE, EDGE, exited, first, strings, tagged
+from pua_lib.hosts.common import CODE, EDGE, asked, first, tagged
 from pua_lib.regexes import compiled
 
 if TYPE_CHECKING:
@@ -46,23 +46,19 @@ STATUSES: dict[str, Outcome] = {
 
 INTERRUPT = "[Request interrupted by user"
 # How a flagged result opens when the call was no failed attempt.
-NOT_FAILURES: tuple[tuple[str, Outcome, Refuser | None], ...] = (
-    (r"The user doesn.t want to (?:proceed with this tool use|take this)", "refused", "person"),
-    (r"User (?:rejected|denied)", "refused", "person"),
-    (r"\[Request interrupted by user|Interrupted by user", "interrupted", None),
-    (r"Sibling tool call errored|Cancelled: parallel tool call", "cancelled", None),
-    (
-        r"Permission (?:to use |for this (?:action|tool use) (?:was|has been) den)",
-        "refused",
-        "rule",
-    ),
-    (r"Claude requested permissions to|Blocked: ", "refused", "rule"),
-    (r"PreToolUse:\S+ hook |Hook PreToolUse:|\w+ operation blocked by hook", "refused", "rule"),
-    (r".*(?:requires? approval|was blocked\. For security)", "refused", "rule"),
-    (r".*auto mode cannot determine the safety|Auto mode could not evaluate", "refused", "rule"),
-    (r".*This path is protected from removal|Dangerous rm(?:dir)? operation", "refused", "rule"),
-    (r"This session is now isolated in ", "refused", "rule"),
-)
+NOT_FAILURES: Openings = {
+    r"The user doesn.t want to (?:proceed with this tool use|take this)": "person",
+    r"User (?:rejected|denied)": "person",
+    r"\[Request interrupted by user|Interrupted by user": "interrupted",
+    r"Sibling tool call errored|Cancelled: parallel tool call": "cancelled",
+    r"Permission (?:to use |for this (?:action|tool use) (?:was|has been) den)": "rule",
+    r"Claude requested permissions to|Blocked: ": "rule",
+    r"PreToolUse:\S+ hook |Hook PreToolUse:|\w+ operation blocked by hook": "rule",
+    r".*(?:requires? approval|was blocked\. For security)": "rule",
+    r".*auto mode cannot determine the safety|Auto mode could not evaluate": "rule",
+    r".*This path is protected from removal|Dangerous rm(?:dir)? operation": "rule",
+    r"This session is now isolated in ": "rule",
+}
 # Early in 2.0, a refused command's result was the person's bare reply: one line of plain prose.
 BARE_REPLY_VERSIONS = r"2\.0\.(?:[12]?\d|3[0-6])"
 BARE_REPLY = (
@@ -141,12 +137,8 @@ class ClaudeCode(LiveHost):
 
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
-    kind = kind_of(tool, TOOLS)
-    if kind == "shell":
-        return Exchange(tool, kind, arguments, command=first(arguments, "command"))
     glob = "pattern" if tool == "Glob" else "glob"
-    paths = strings(arguments, "file_path", "notebook_path", "path", glob)
-    return Exchange(tool, kind, arguments, paths=paths)
+    return asked(tool, kind_of(tool, TOOLS), arguments, "file_path", "notebook_path", "path", glob)
 
 
 def answer(exchange: Exchange, text: str, flagged: bool, details: Mapping[str, object]) -> Exchange:
@@ -169,13 +161,11 @@ def _flagged(exchange: Exchange, text: str) -> Exchange:
     text = text.removeprefix("Error: ") if text.startswith("Error: Exit code ") else text
     if header := compiled(rf"Exit code {CODE}\r?\n?").match(text):
         text = text[header.end() :]
-        exchange = exited(exchange, int(header[1]), text)
+        exchange = exchange.exited(int(header[1]), text)
         if text.lstrip().startswith(INTERRUPT):
             return exchange._replace(outcome="interrupted")
-    else:
-        for opening, outcome, refuser in NOT_FAILURES:
-            if compiled(opening).match(text, 0, EDGE):
-                return exchange._replace(outcome=outcome, refused_by=refuser, output=text)
+    elif stopped := exchange.by_opening(text[:EDGE], NOT_FAILURES):
+        return stopped._replace(output=text)
     timed_out = text.startswith("Command timed out after")
     return exchange._replace(outcome="failed", output=text, timed_out=timed_out)
 
@@ -188,7 +178,7 @@ def as_bare_reply(exchange: Exchange, version: str) -> Exchange:
         and len(exchange.output) < EDGE
         and compiled(BARE_REPLY).fullmatch(exchange.output)
     )
-    return exchange._replace(outcome="refused", refused_by="person") if is_reply else exchange
+    return exchange.judged("person") if is_reply else exchange
 
 
 def _polled(exchange: Exchange, text: str) -> Exchange:
@@ -200,7 +190,7 @@ def _polled(exchange: Exchange, text: str) -> Exchange:
     exchange = exchange._replace(kind="shell", output="\n".join(filter(None, streams)))
     outcome = STATUSES.get(tagged(header, "status"), "unknown")
     if code := compiled(CODE).fullmatch(tagged(header, "exit_code")):
-        exchange = exited(exchange, int(code[1]), exchange.output)
+        exchange = exchange.exited(int(code[1]), exchange.output)
         return exchange._replace(outcome=outcome) if outcome == "interrupted" else exchange
     # An end without a code is left to the notification, so that it counts once.
     return exchange._replace(outcome="unknown" if outcome in ("ok", "failed") else outcome)

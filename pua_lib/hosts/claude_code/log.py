@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Mapping
 
-from pua_lib.core.events import Compaction, Outcome, Refuser, Reply, Session
+from pua_lib.core.events import Compaction, Reply, Session
+from pua_lib.detect.exchange import Verdict
 from pua_lib.hosts import claude_code as host
 from pua_lib.hosts.claude_code.records import Attachment, Block, Record, Usage
 from pua_lib.hosts.common import first, text_of
@@ -20,10 +21,10 @@ BOOKKEEPING = frozenset(
 # The agent id under which the client logs its own requests, in a file of their own.
 SIDE_REQUESTS = "model-calls"
 # By `toolDenialKind`. Any other kind is the refusal of a rule, a hook or auto mode.
-DENIALS: dict[str, tuple[Outcome, Refuser | None]] = {
-    "user-rejected": ("refused", "person"),
-    "interrupted": ("interrupted", None),
-    "cancelled": ("cancelled", None),
+DENIALS: dict[str, Verdict] = {
+    "user-rejected": "person",
+    "interrupted": "interrupted",
+    "cancelled": "cancelled",
 }
 # A reply's own usage leaves out these kinds of request.
 BILLED_APART = ("advisor_message", "compaction")
@@ -106,7 +107,7 @@ class Agent:
             transcript.end_turn()
             transcript.add(Compaction(record.uid(), time))
         elif isinstance(record.content, str) and record.content.startswith(host.FROM_HOOK):
-            self._hook(record, record.content, time)
+            transcript.hear("hook", record.content, record.uid(), time)
         elif record.shape:
             self.tools = [tool.name for tool in record.shape.tools]
             for tool in self.tools:
@@ -119,15 +120,12 @@ class Agent:
                 typed = attachment.command_mode in ("prompt", None) and not attachment.is_meta
                 self._hear(record, [text_of(attachment.prompt)], typed, time)
             elif attachment.type.startswith("hook_"):
-                self._hook(record, _hook_text(attachment), time)
+                transcript.hear("hook", _hook_text(attachment), record.uid(), time)
             elif attachment.sent:
                 self.side_model = attachment.sent.model
             elif usage := attachment.came and attachment.came.usage:
                 self.opening = self.opening or ""
                 transcript.add_side_request(_reply(usage, record.uid(), time, self.side_model))
-
-    def _hook(self, record: Record, text: str, time: float | None) -> None:
-        self.transcript.hear("hook", text, record.uid(), time)
 
     def _assistant(self, record: Record, blocks: list[Block], time: float | None) -> None:
         transcript, message = self.transcript, record.message
@@ -189,7 +187,7 @@ class Agent:
                 transcript.arrive(step, ended, time)
                 transcript.came_back(step, time)
         if texts[0].startswith(host.FROM_HOOK):
-            self._hook(record, "\n".join(texts), time)
+            transcript.hear("hook", "\n".join(texts), record.uid(), time)
         elif texts[0].startswith("<local-command-stdout>"):
             transcript.hear("setup", texts[0], record.uid(), time)
         origin = record.origin and record.origin.kind
@@ -208,8 +206,7 @@ class Agent:
         exchange = host.answer(step.exchange, text, bool(block.is_error), details)
         exchange = host.as_bare_reply(exchange, record.version)
         if exchange.outcome == "failed" and record.denial:
-            outcome, refuser = DENIALS.get(record.denial, ("refused", "rule"))
-            exchange = exchange._replace(outcome=outcome, refused_by=refuser)
+            exchange = exchange.judged(DENIALS.get(record.denial, "rule"))
         step.settle(exchange, time)
         if exchange.kind == "subagent":
             step.child = first(details, "agentId") or None

@@ -1,14 +1,12 @@
 """Codex's folders, tool names, result headers and injected text. Results carry no error flag."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pua_lib.core.events import Outcome, Refuser
-from pua_lib.detect.exchange import Exchange
+from pua_lib.detect.exchange import Exchange, Openings
 from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table
-from pua_lib.hosts.common import CODE, EDGE, command_line, exited, first, strings
+from pua_lib.hosts.common import CODE, EDGE, command_line, dig, first, parsed, strings
 from pua_lib.regexes import compiled
 
 if TYPE_CHECKING:
@@ -37,26 +35,22 @@ TOOLS = tool_table(
 )
 
 # How a result opens when the tool did not get as far as an exit code.
-OPENINGS: tuple[tuple[str, Outcome, Refuser | None], ...] = (
-    (r"(?:exec command |patch )?rejected by user", "refused", "person"),
-    (
-        r"(?s)(?:exec_command failed|execution error).*Rejected\(\W*rejected by u",
-        "refused",
-        "person",
-    ),
-    (r"(?s)(?:exec_command failed|execution error).*Rejected\(|Rejected\(", "refused", "rule"),
-    (r"(?:Command|Tool call) blocked by PreToolUse hook|patch rejected", "refused", "rule"),
-    (r"(?s)`.*` (?:rejected: |requires approval)|command rejected", "refused", "rule"),
-    (r"This action was rejected|approval (?:policy is|required by policy)", "refused", "rule"),
-    (r"(?:The a|A)utomatic (?:permission )?approval review ", "refused", "rule"),
-    (r'Network access to "[^"]*" (?:is|was) blocked', "refused", "rule"),
-    (r"you cannot (?:ask for|request) \w+ permissions", "refused", "rule"),
-    (r"(?:Wall time: .*\n)?aborted(?: by user|$)", "interrupted", None),
-    (r"failed (?:in sandbox|to parse function arguments)|execution error:", "failed", None),
-    (r"apply_patch verification failed|error: (?:Failed to find|invalid hunk)", "failed", None),
-    (r"(?:exec_command|write_stdin|collab \w+|resources/\w+|tool call) failed", "failed", None),
-    (r"command timed out|unsupported (?:custom tool )?call|Full-history forked", "failed", None),
-)
+OPENINGS: Openings = {
+    r"(?:exec command |patch )?rejected by user": "person",
+    r"(?s)(?:exec_command failed|execution error).*Rejected\(\W*rejected by u": "person",
+    r"(?s)(?:exec_command failed|execution error).*Rejected\(|Rejected\(": "rule",
+    r"(?:Command|Tool call) blocked by PreToolUse hook|patch rejected": "rule",
+    r"(?s)`.*` (?:rejected: |requires approval)|command rejected": "rule",
+    r"This action was rejected|approval (?:policy is|required by policy)": "rule",
+    r"(?:The a|A)utomatic (?:permission )?approval review ": "rule",
+    r'Network access to "[^"]*" (?:is|was) blocked': "rule",
+    r"you cannot (?:ask for|request) \w+ permissions": "rule",
+    r"(?:Wall time: .*\n)?aborted(?: by user|$)": "interrupted",
+    r"failed (?:in sandbox|to parse function arguments)|execution error:": "failed",
+    r"apply_patch verification failed|error: (?:Failed to find|invalid hunk)": "failed",
+    r"(?:exec_command|write_stdin|collab \w+|resources/\w+|tool call) failed": "failed",
+    r"command timed out|unsupported (?:custom tool )?call|Full-history forked": "failed",
+}
 # In a rollout, what a program printed stands under a header, so these words are the tool's own.
 TOOL_ERROR = (
     r"(?i)(?:err(?:or)?:|(?:windows )?sandbox(?: error)?:|failed to|unable to|could not|cannot "
@@ -180,18 +174,13 @@ def stopped_short(exchange: Exchange, text: str) -> Exchange | None:
     """The exchange as refused, interrupted or failed, if the text opens with such a message."""
     # A message may quote a long command before its cause.
     edges = text if len(text) <= 2 * EDGE else text[:EDGE] + text[-EDGE:]
-    for opening, outcome, refuser in OPENINGS:
-        if compiled(opening).match(edges):
-            stated = compiled(rf"exit[ _]code: {CODE}").search(edges)
-            has_code = outcome == "failed" and edges.startswith(("failed in s", "exec_command f"))
-            return exchange._replace(
-                outcome=outcome,
-                refused_by=refuser,
-                output=text,
-                exit_code=int(stated[1]) if stated and has_code else None,
-                timed_out=bool(compiled(TIMED_OUT).match(edges)),
-            )
-    return None
+    if not (stopped := exchange.by_opening(edges, OPENINGS)):
+        return None
+    has_code = stopped.outcome == "failed" and edges.startswith(("failed in s", "exec_command f"))
+    stated = compiled(rf"exit[ _]code: {CODE}").search(edges)
+    code = int(stated[1]) if stated and has_code else None
+    timed_out = bool(compiled(TIMED_OUT).match(edges))
+    return stopped._replace(output=text, exit_code=code, timed_out=timed_out)
 
 
 def ended(exchange: Exchange, code: int, output: str) -> Exchange:
@@ -200,7 +189,7 @@ def ended(exchange: Exchange, code: int, output: str) -> Exchange:
     if stopped and stopped.outcome != "failed":
         return stopped
     timed_out = code != 0 and compiled(TIMED_OUT).match(uncut(output[:EDGE]))
-    return exited(exchange, code, output)._replace(timed_out=bool(timed_out))
+    return exchange.exited(code, output)._replace(timed_out=bool(timed_out))
 
 
 def uncut(text: str) -> str:
@@ -227,18 +216,12 @@ def _split(text: str) -> tuple[str, str]:
 def _unwrap(text: str) -> tuple[int, str] | None:
     if not text.startswith("{"):
         return None
-    try:
-        result = json.loads(text)
-        code, output = result["metadata"]["exit_code"], result.get("output")
-    except ValueError:
+    if (result := parsed(text)) is None:
         # A cut in the middle can break the JSON.
         end = compiled(rf'"metadata":{{"exit_code":{CODE}[^"]*"[^"]*"[^"]*$').search(text[-200:])
         return (int(end[1]), text.replace("\\n", "\n")) if end else None
-    except (LookupError, TypeError, RecursionError):
-        return None
-    if not compiled(CODE).fullmatch(str(code)):
-        return None
-    return int(code), output if isinstance(output, str) else ""
+    code = compiled(CODE).fullmatch(str(dig(result, "metadata", "exit_code")))
+    return (int(code[1]), "".join(strings(result, "output"))) if code else None
 
 
 def job_started(text: str) -> str:

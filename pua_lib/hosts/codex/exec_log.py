@@ -173,11 +173,9 @@ def _answer(exchange: Exchange, item: Item) -> Exchange:
     exchange = exchange._replace(output=item.aggregated_output or text_of(told))
     if item.status == "declined":
         # Nobody is there to ask.
-        return exchange._replace(outcome="refused", refused_by="rule")
+        return exchange.judged("rule")
     if item.exit_code is not None:
         return host.ended(exchange, item.exit_code, exchange.output)
     if item.status == "in_progress":
         return exchange._replace(outcome="running")
-    if item.status == "failed" or item.error:
-        return exchange._replace(outcome="failed")
-    return exchange._replace(outcome="ok")
+    return exchange.judged("failed" if item.status == "failed" or item.error else "ok")

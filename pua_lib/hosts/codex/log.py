@@ -17,6 +17,7 @@ from pua_lib.regexes import compiled
 from pua_lib.workflows.traces import Speaker
 
 WRAPPERS = ("response_item", "event_msg")
+FROM_MODEL = (*CALLS, "reasoning", "token_usage_record")
 
 
 def recognises(record: Mapping[str, object]) -> bool:
@@ -58,11 +59,7 @@ class Rollout:
 
     def take(self, kind: str, payload: Payload, time: float | None) -> None:
         transcript = self.transcript
-        if (
-            kind in CALLS
-            or kind in ("reasoning", "token_usage_record")
-            or payload.role == "assistant"
-        ):
+        if kind in FROM_MODEL or payload.role == "assistant":
             self.requests.is_inherited = False
         if kind in CALLS:
             self.calls.call(payload, time)

@@ -1,6 +1,5 @@
 """Codex's code mode, in which the model writes JavaScript that calls the tools."""
 
-import json
 import re
 
 from pua_lib.core.events import Kind
@@ -9,7 +8,7 @@ from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.inferred import shows_failure
 from pua_lib.detect.outcome import is_empty_answer
 from pua_lib.hosts import codex, kind_of
-from pua_lib.hosts.common import CODE, first
+from pua_lib.hosts.common import CODE, first, parsed
 from pua_lib.regexes import compiled
 
 SCRIPT = "exec"
@@ -179,11 +178,8 @@ def _without_label(output: str) -> str:
 
 def _json_string(rest: str) -> str:
     """The JSON string whose opening quote stood just before this text."""
-    try:
-        text: str = json.JSONDecoder(strict=False).raw_decode(f'"{rest}')[0]
-    except ValueError:
-        return _unescape(rest)
-    return text.encode(errors="replace").decode()
+    text: str | None = parsed(f'"{rest}', goes_on=True)
+    return _unescape(rest) if text is None else text
 
 
 def job_started(text: str) -> str:

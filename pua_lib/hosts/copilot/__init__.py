@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table
-from pua_lib.hosts.common import CODE, EDGE, exited, first, strings
+from pua_lib.hosts.common import CODE, EDGE, asked
 from pua_lib.regexes import compiled
 
 if TYPE_CHECKING:
@@ -76,8 +76,6 @@ class Copilot(LiveHost):
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
     kind = kind_of(tool, TOOLS)
-    if kind == "shell":
-        return Exchange(tool, kind, arguments, command=first(arguments, "command"))
     if tool == "apply_patch":
         from pua_lib.hosts import codex
 
@@ -85,19 +83,19 @@ def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
     if kind == "edit" and arguments.get("command") == "view":
         kind = "read"
     glob = "pattern" if tool == "glob" else "glob"
-    return Exchange(tool, kind, arguments, paths=strings(arguments, "path", "paths", glob))
+    return asked(tool, kind, arguments, "path", "paths", glob)
 
 
 def answer(exchange: Exchange, text: str, flagged: bool, code: int | None) -> Exchange:
     text = compiled(GUIDANCE).split(text, 1)[0]
     exchange = exchange._replace(output=text, flagged=flagged)
     if flagged and text.startswith("Command not executed. "):
-        return exchange._replace(outcome="refused", refused_by="rule")
+        return exchange.judged("rule")
     if exchange.kind == "shell":
         if ending := compiled(EXITED).search(text, max(len(text) - EDGE, 0)):
-            return exited(exchange, int(ending[1]), text[: ending.start()].rstrip())
+            return exchange.exited(int(ending[1]), text[: ending.start()].rstrip())
         if code is not None:
-            return exited(exchange, code, text)
+            return exchange.exited(code, text)
         if not flagged:
             return exchange._replace(outcome="running" if running_shell(text) else "unknown")
     return exchange._replace(outcome="failed" if flagged else "ok")

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pua_lib.detect.digest import digest
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import copilot as host
-from pua_lib.hosts.common import CODE, as_mapping, exited, first
+from pua_lib.hosts.common import CODE, as_mapping, first
 from pua_lib.hosts.hooks import Fields, Hooks, Memory, Payload, Reply, Results, tail
 from pua_lib.regexes import compiled
 
@@ -124,7 +124,7 @@ def _notified(message: str, memory: Memory) -> Results:
         memory, command = memory.collected(ending[1])
         if command:
             ran = host.ask(TOOLS["Bash"], {"command": command})
-            return Results(memory, [exited(ran, int(ending[2] or 0), "")])
+            return Results(memory, [ran.exited(int(ending[2] or 0), "")])
     return Results(memory)
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct, field
 
 from pua_lib.core.events import Compaction, Refuser, Reply, Session
 from pua_lib.hosts import copilot as host
-from pua_lib.hosts.common import dig, exited, first, text_of
+from pua_lib.hosts.common import dig, first, text_of
 from pua_lib.hosts.copilot.usage import Ledger, Totals, Usage
 from pua_lib.hosts.shapes import ExitCode, Timestamp, Tokens, as_object
 from pua_lib.hosts.source import Source
@@ -108,9 +108,8 @@ class EventLog:
             case "user.message":
                 self.first_message = self.first_message or uid
                 agent.end_turn()
-                if not (
-                    name or data.source not in (None, "user") or data.is_autopilot_continuation
-                ):
+                is_typed = data.source in (None, "user") and not data.is_autopilot_continuation
+                if is_typed and not name:
                     agent.prompt(text_of(data.content), uid, time)
             case "session.usage_record" if data.usage:
                 self.has_usage_records = True
@@ -122,16 +121,15 @@ class EventLog:
                 agent.end_turn()
             case "tool.execution_start" if step := agent.steps.get(data.tool_call_id):
                 step.asked = time
-            case "permission.completed" if (kind := str(dig(data.result, "kind"))).startswith(
-                "denied"
-            ):
-                self.refusers[data.tool_call_id] = "person" if "by-user" in kind else "rule"
+            case "permission.completed":
+                if (kind := str(dig(data.result, "kind"))).startswith("denied"):
+                    self.refusers[data.tool_call_id] = "person" if "by-user" in kind else "rule"
             case "tool.execution_complete" if not data.is_user_requested:
                 if (step := agent.asked(data.tool_call_id)) and not step.answered:
                     self.result(agent, step, data, time)
             case "system.notification" if isinstance(shell := data.kind, Shell):
                 if (job := agent.jobs.get(shell.shell_id)) and shell.exit_code is not None:
-                    agent.arrive(job, exited(job.exchange, shell.exit_code, ""), time)
+                    agent.arrive(job, job.exchange.exited(shell.exit_code, ""), time)
             case "subagent.started":
                 for parent in self.agents.values():
                     if step := parent.steps.get(data.tool_call_id):
@@ -175,7 +173,7 @@ class EventLog:
         )
         refuser = self.refusers.pop(data.tool_call_id, REFUSERS.get(str(dig(data.error, "code"))))
         if refuser and not data.success:
-            answered = answered._replace(outcome="refused", refused_by=refuser)
+            answered = answered.judged(refuser)
         agent.settle(step, answered, time)
         if answered.tool in host.POLLS:
             agent.poll(step, first(answered.arguments, "shellId", "sessionId"))

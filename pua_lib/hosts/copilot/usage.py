@@ -16,14 +16,14 @@ class Usage(Struct, rename="camel"):
     cache_read_tokens: Tokens = None
     cache_write_tokens: Tokens = None
 
-    def counts(self) -> list[int]:
+    def counts(self) -> tuple[int, int, int, int]:
         """In the order of a `Reply`'s."""
         cached = self.cache_read_tokens or 0
         fresh = max((self.input_tokens or 0) - cached, 0)
-        return [fresh, cached, self.output_tokens or 0, self.cache_write_tokens or 0]
+        return fresh, cached, self.output_tokens or 0, self.cache_write_tokens or 0
 
     def reply(self, uid: str, time: float | None, model: str | None) -> Reply:
-        return _with_counts(Reply(uid, time, model), self.counts())
+        return Reply(uid, time, model, *self.counts())
 
 
 class Requests(Struct):
@@ -63,11 +63,12 @@ class Ledger:
             while unnamed and len(own) < requests:
                 own.append(unnamed.pop())
             for at, (agent, reply) in enumerate(own):
-                share = [(count + at) // len(own) for count in tokens]
-                agent.add(_with_counts(reply._replace(model=model), share))
+                fresh, cached, output, written = ((count + at) // len(own) for count in tokens)
+                agent.add(Reply(reply.uid, reply.time, model, fresh, cached, output, written))
             if not own and any(tokens):
-                alone = Reply(identity(uid, model), time, model)
-                self.main.add_side_request(_with_counts(alone, tokens))
+                fresh, cached, output, written = tokens
+                alone = Reply(identity(uid, model), time, model, fresh, cached, output, written)
+                self.main.add_side_request(alone)
         self.waiting, self.recent = [], 0
 
     def _rises(self, totals: dict[str, list[int]]) -> dict[str, list[int]]:
@@ -80,10 +81,3 @@ class Ledger:
         goes_on = min(map(min, rises.values())) >= 0
         has_all = sum(requests for requests, *_ in rises.values()) >= self.recent
         return rises if goes_on and has_all else totals
-
-
-def _with_counts(reply: Reply, counts: list[int]) -> Reply:
-    fresh, cached, output, written = counts
-    return reply._replace(
-        input_tokens=fresh, cached_tokens=cached, output_tokens=output, cache_write_tokens=written
-    )

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pua_lib.core.events import Outcome, Refuser
-from pua_lib.detect.exchange import Exchange
+from pua_lib.core.events import Outcome
+from pua_lib.detect.exchange import Exchange, Openings
 from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table, user_folder
-from pua_lib.hosts.common import CODE, EDGE, exited, first, strings
+from pua_lib.hosts.common import CODE, EDGE, asked, first
 from pua_lib.regexes import compiled
 
 if TYPE_CHECKING:
@@ -31,19 +31,25 @@ TOOLS = tool_table(
 
 CANCELLED = r"\[Operation Cancelled\] (?:Reason: )?"
 # How a result opens, by the call's status.
-OPENINGS: tuple[tuple[str, str, Outcome, Refuser | None], ...] = (
-    ("cancelled", rf"{CANCELLED}User (?:denied|did not allow)", "refused", "person"),
-    ("cancelled", rf"{CANCELLED}User cancelled tool execution", "interrupted", None),
-    ("cancelled", "", "cancelled", None),
-    ("error", r'Tool "\S+" was canceled by the user', "refused", "person"),
-    ("error", r"Tool (?:execution|result) (?:blocked:|denied by policy)", "refused", "rule"),
-    ("error", r"Command (?:substitution using|rejected because it)", "refused", "rule"),
-    ("success", r"Command injection detected", "refused", "rule"),
-    ("error", r'Tool execution for ".*" (?:denied by policy|requires user)', "refused", "rule"),
-    ("error", r"Response was lost or interrupted", "interrupted", None),
-    ("success", r"Command was cancelled by user", "interrupted", None),
-    ("success", r"Command (?:moved to|is running in) background", "running", None),
-)
+OPENINGS: dict[str, Openings] = {
+    "cancelled": {
+        rf"{CANCELLED}User (?:denied|did not allow)": "person",
+        rf"{CANCELLED}User cancelled tool execution": "interrupted",
+        "": "cancelled",
+    },
+    "error": {
+        r'Tool "\S+" was canceled by the user': "person",
+        r"Tool (?:execution|result) (?:blocked:|denied by policy)": "rule",
+        r"Command (?:substitution using|rejected because it)": "rule",
+        r'Tool execution for ".*" (?:denied by policy|requires user)': "rule",
+        r"Response was lost or interrupted": "interrupted",
+    },
+    "success": {
+        r"Command injection detected": "rule",
+        r"Command was cancelled by user": "interrupted",
+        r"Command (?:moved to|is running in) background": "running",
+    },
+}
 # What follows a command's output. Older versions write every line, with `(none)` for no value.
 FOOTER = (
     rf"(?:\nError: \(none\))?(?:\nExit Code: (?:{CODE}|\(none\)))?(?:\nSignal: (\S+))?"
@@ -104,13 +110,10 @@ def project_file(log: Path) -> Path | None:
 
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
-    kind = kind_of(tool, TOOLS)
-    if kind == "shell":
-        folder = first(arguments, "dir_path", "directory")
-        return Exchange(tool, kind, arguments, command=first(arguments, "command"), folder=folder)
     glob = "pattern" if tool == "glob" else "include_pattern"
-    paths = strings(arguments, "file_path", "absolute_path", "dir_path", "path", glob)
-    return Exchange(tool, kind, arguments, paths=paths)
+    paths = "file_path", "absolute_path", "dir_path", "path", glob
+    folder = first(arguments, "dir_path", "directory")
+    return asked(tool, kind_of(tool, TOOLS), arguments, *paths, folder=folder)
 
 
 def persons_words(text: str) -> str:
@@ -128,14 +131,14 @@ def answer(exchange: Exchange, text: str, status: str) -> Exchange:
         # A hook can add words to an error only by blocking the result and repeating it.
         text = text.rsplit("\n\n<hook_context>", 1)[0].removeprefix("Tool result blocked: ")
     flagged = status != "success"
-    exchange = exchange._replace(outcome="failed" if flagged else "ok", flagged=flagged)
-    for expected, opening, outcome, refuser in OPENINGS:
-        if status == expected and compiled(opening).match(text, 0, EDGE):
-            return exchange._replace(outcome=outcome, refused_by=refuser, output=text)
+    outcome: Outcome = "failed" if flagged else "ok"
+    exchange = exchange._replace(outcome=outcome, flagged=flagged, output=text)
+    if stopped := exchange.by_opening(text[:EDGE], OPENINGS.get(status, {})):
+        return stopped
     if exchange.kind != "shell":
-        return exchange._replace(output=text)
+        return exchange
     if text.startswith("Command was automatically cancelled"):
-        return exchange._replace(outcome="failed", timed_out=True, output=text)
+        return exchange._replace(outcome="failed", timed_out=True)
     footer = compiled(FOOTER).search(text, max(len(text) - EDGE, 0))
     assert footer  # All of it is optional.
     output = text[: footer.start()]
@@ -145,4 +148,4 @@ def answer(exchange: Exchange, text: str, status: str) -> Exchange:
     exchange = exchange._replace(output="" if output == "(empty)" else output)
     if footer[2] not in (None, "(none)") and not int(footer[1] or 0):
         return exchange._replace(outcome="failed")
-    return exited(exchange, int(footer[1]), exchange.output) if footer[1] else exchange
+    return exchange.exited(int(footer[1]), exchange.output) if footer[1] else exchange

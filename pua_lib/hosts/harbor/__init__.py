@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import Format, Host, any_agent, claude_code, mini_swe_agent, swe_agent
 from pua_lib.hosts.codex import script as codex_script
-from pua_lib.hosts.common import dig, exited, first, tagged
+from pua_lib.hosts.common import dig, first, tagged
 from pua_lib.hosts.shapes import as_object
 from pua_lib.regexes import compiled
 
@@ -40,19 +40,17 @@ def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
     return any_agent.ask(tool, arguments)
 
 
-def written_calls(reply: str) -> list[tuple[str, Mapping[str, object]]]:
+def written_calls(reply: str) -> list[tuple[str, dict[str, object]]]:
     """The calls in a reply's text, for agents that save it as the model wrote it."""
-    if tags := any_agent.written_calls(reply):
-        return [*tags]
+    if calls := any_agent.written_calls(reply):
+        return calls
     # Terminus asks for JSON or for XML, and the model may put words or a fence around either.
     plan = as_object(reply[reply.find("{") : reply.rfind("}") + 1])
     listed = plan.get("commands")
     typed = [dig(each, "keystrokes") for each in listed] if isinstance(listed, list) else []
     for part in reply.split("<keystrokes")[1:]:
         typed.append(part.partition(">")[2].partition("</keystrokes>")[0])
-    calls: list[tuple[str, Mapping[str, object]]] = [
-        (TERMINUS_TOOL, {"keystrokes": keys}) for keys in typed if isinstance(keys, str)
-    ]
+    calls = [(TERMINUS_TOOL, {"keystrokes": keys}) for keys in typed if isinstance(keys, str)]
     if plan.get("task_complete") is True or tagged(reply, "task_complete") == "true":
         calls.append(("mark_task_complete", {}))
     fenced = mini_swe_agent.fenced_commands(reply)
@@ -75,7 +73,7 @@ def answer(exchange: Exchange, text: str, extra: Mapping[str, object], agent: st
     flags = (extra.get(name) for name in ("tool_result_is_error", "is_error"))
     flagged = any(flag is True for flag in flags) or text.endswith(FLAG)
     if (code := any_agent.exit_code(extra)) is not None:
-        return exited(exchange, code, text)
+        return exchange.exited(code, text)
     if agent == claude_code.HOST:
         own = compiled(APPENDIX).split(text, 1)[0]
         return claude_code.answer(exchange, own, flagged, {})

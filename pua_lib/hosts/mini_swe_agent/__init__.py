@@ -1,10 +1,8 @@
 """The default templates of mini-swe-agent, whose only tool is a shell."""
 
-import json
-
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import Format, Host
-from pua_lib.hosts.common import CODE, EDGE, exited, first, strings, tagged
+from pua_lib.hosts.common import CODE, EDGE, as_mapping, first, parsed, strings, tagged
 from pua_lib.regexes import compiled
 
 HOST = "mini-swe-agent"
@@ -42,28 +40,20 @@ def answer(exchange: Exchange, text: str, code: int | None, exception: str) -> E
         code = int(stated[1])
     elif stated := compiled(rf'\s*{{\s*"returncode": ?{CODE}').match(text):
         code = int(stated[1]) if code is None else code
-        fields = _object(text)
+        fields = as_mapping(parsed(text.lstrip(), goes_on=True))
         exception = exception or first(fields, "exception_info")
-        output = "\n".join(strings(fields, "output", "output_head", "output_tail"))
-        output = output.encode(errors="replace").decode() if fields else text
+        streams = strings(fields, "output", "output_head", "output_tail")
+        output = "\n".join(streams) if fields else text
     if exception == "action was not executed":
         return exchange._replace(outcome="cancelled")
     if code is not None:
         output = "\n".join(filter(None, (output, exception)))
-        return exited(exchange, code, output)._replace(timed_out="timed out" in exception)
+        return exchange.exited(code, output)._replace(timed_out="timed out" in exception)
     if text.startswith("The last command <command>") and "</command> timed out" in text:
         return exchange._replace(outcome="failed", output=output, timed_out=True)
     if compiled(REJECTED).match(text, 0, EDGE):
         return exchange._replace(outcome="refused", refused_by="person", output=text)
     return None
-
-
-def _object(text: str) -> dict[str, object]:
-    try:
-        fields: dict[str, object] = json.JSONDecoder(strict=False).raw_decode(text.lstrip())[0]
-    except (ValueError, RecursionError):
-        return {}
-    return fields
 
 
 def interjection(text: str) -> str:

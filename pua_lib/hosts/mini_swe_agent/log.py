@@ -155,7 +155,7 @@ def _hear(
     if compiled(host.REJECTED).match(text):
         for step in latest:
             if step.exchange.outcome == "cancelled":
-                step.exchange = step.exchange._replace(outcome="refused", refused_by="person")
+                step.exchange = step.exchange.judged("person")
     elif text.startswith(host.INTERRUPTED):
         transcript.interrupt(identity(uid, "interrupt"), time)
     transcript.prompt(host.interjection(text), identity(uid, "prompt"), time)

@@ -3,10 +3,9 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pua_lib.core.events import Outcome, Refuser
-from pua_lib.detect.exchange import Exchange
+from pua_lib.detect.exchange import Exchange, Openings
 from pua_lib.hosts import Format, Host, codex, kind_of, tool_table, user_folder
-from pua_lib.hosts.common import exited, first, strings
+from pua_lib.hosts.common import asked, first
 from pua_lib.regexes import compiled
 
 HOST = "opencode"
@@ -24,13 +23,13 @@ TOOLS = tool_table(
     ("skill lsp batch", "other", ""),
 )
 # How an error opens that is no failure. Version 1's `run` rejects in the person's words too.
-OPENINGS: tuple[tuple[str, Outcome, Refuser | None], ...] = (
-    ("The user has specified a rule|This non-interactive run cannot ask", "refused", "rule"),
-    (r"Permission denied: \w+\Z", "refused", "rule"),
-    ("The user rejected permission", "refused", None),
-    ("The user (?:dismissed this question|declined this tool call)", "refused", "person"),
-    ("Tool execution (?:aborted|(?:was )?interrupted)", "interrupted", None),
-)
+OPENINGS: Openings = {
+    "The user has specified a rule|This non-interactive run cannot ask": "rule",
+    r"Permission denied: \w+\Z": "rule",
+    "The user rejected permission": "refused",
+    "The user (?:dismissed this question|declined this tool call)": "person",
+    "Tool execution (?:aborted|(?:was )?interrupted)": "interrupted",
+}
 # Follows a long output, and names another file each time.
 CUT = r"\n\[showing [^\n]{0,80}; full output saved to [^\n]{1,1000}\]\Z"
 
@@ -60,13 +59,11 @@ def persons_words(text: str) -> str:
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
     kind = kind_of(tool, TOOLS)
-    if kind == "shell":
-        folder = first(arguments, "workdir")
-        return Exchange(tool, kind, arguments, command=first(arguments, "command"), folder=folder)
-    if patch := first(arguments, "patchText"):
+    if kind != "shell" and (patch := first(arguments, "patchText")):
         return Exchange(tool, kind, arguments, paths=codex.patched_files(patch))
     glob = "pattern" if tool == "glob" else "include"
-    return Exchange(tool, kind, arguments, paths=strings(arguments, "filePath", "path", glob))
+    folder = first(arguments, "workdir")
+    return asked(tool, kind, arguments, "filePath", "path", glob, folder=folder)
 
 
 def answer(exchange: Exchange, text: str, flagged: bool, code: int | None) -> Exchange:
@@ -76,16 +73,13 @@ def answer(exchange: Exchange, text: str, flagged: bool, code: int | None) -> Ex
         flagged = True
     if flagged:
         exchange = exchange._replace(outcome="failed", output=text, flagged=True)
-        for opening, outcome, refuser in OPENINGS:
-            if compiled(f"(?:Error: )?(?:{opening})").match(text):
-                return exchange._replace(outcome=outcome, refused_by=refuser)
-        return exchange
+        return exchange.by_opening(text.removeprefix("Error: "), OPENINGS) or exchange
     if exchange.kind != "shell":
         return exchange._replace(outcome="ok", output=text)
     output = compiled(CUT).sub("", text).rstrip()
     exchange = exchange._replace(output="" if output == "(no output)" else output)
     if code is not None:
-        return exited(exchange, code, exchange.output)
+        return exchange.exited(code, exchange.output)
     note = text.rpartition("_metadata>\n")[2] if text.endswith("_metadata>") else ""
     if "User aborted the command" in note:
         return exchange._replace(outcome="interrupted")

@@ -5,10 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pua_lib.core.events import Outcome, Refuser
-from pua_lib.detect.exchange import Exchange
+from pua_lib.detect.exchange import Exchange, Openings
 from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table, user_folder
-from pua_lib.hosts.common import CODE, EDGE, as_mapping, exited, first, strings
+from pua_lib.hosts.common import CODE, EDGE, as_mapping, asked, dig, first, parsed
 from pua_lib.regexes import compiled
 
 if TYPE_CHECKING:
@@ -46,17 +45,13 @@ TOOLS = tool_table(
 )
 
 # The last line of a flagged result, when that is no exit code.
-ENDINGS: tuple[tuple[str, Outcome, Refuser | None], ...] = (
-    (r"(?:Error: )?(?:Command|Operation|Request) (?:was )?aborted", "interrupted", None),
-    (r"Skipped due to queued user message|Tool call .* was not executed: ", "cancelled", None),
-    (r"Tool execution was blocked", "refused", "rule"),
-    (
-        r"(?i)(?:\w+ ){0,2}(?:blocked|denied|rejected|cancell?ed) by (?:the )?user",
-        "refused",
-        "person",
-    ),
-    (r"Command (?:timed out|terminated|not found$|not executable)", "failed", None),
-)
+ENDINGS: Openings = {
+    r"(?:Error: )?(?:Command|Operation|Request) (?:was )?aborted": "interrupted",
+    r"Skipped due to queued user message|Tool call .* was not executed: ": "cancelled",
+    r"Tool execution was blocked": "rule",
+    r"(?i)(?:\w+ ){0,2}(?:blocked|denied|rejected|cancell?ed) by (?:the )?user": "person",
+    r"Command (?:timed out|terminated|not found$|not executable)": "failed",
+}
 # How Pi's own tools open an error. Pi marks an extension's refusal no differently, but that has
 # the extension's words.
 GENERAL_ERRORS = (
@@ -128,11 +123,8 @@ def _session_setting() -> str | None:
 
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
-    kind = kind_of(tool, TOOLS)
-    if kind == "shell":
-        return Exchange(tool, kind, arguments, command=first(arguments, "command"))
     glob = "pattern" if tool == "find" else "glob"
-    return Exchange(tool, kind, arguments, paths=strings(arguments, "path", "file_path", glob))
+    return asked(tool, kind_of(tool, TOOLS), arguments, "path", "file_path", glob)
 
 
 def answer(exchange: Exchange, text: str, flagged: bool) -> Exchange:
@@ -143,44 +135,42 @@ def answer(exchange: Exchange, text: str, flagged: bool) -> Exchange:
     exchange = exchange._replace(outcome="failed", output=text, flagged=True)
     output, _, last = text.rstrip().rpartition("\n")
     if code := compiled(f"Command exited with code {CODE}").match(last):
-        return exited(exchange, int(code[1]), output.rstrip())
-    for ending, outcome, refuser in ENDINGS:
-        if compiled(ending).match(last):
-            timed_out = last.startswith("Command timed out")
-            return exchange._replace(outcome=outcome, refused_by=refuser, timed_out=timed_out)
+        return exchange.exited(int(code[1]), output.rstrip())
+    if stopped := exchange.by_opening(last, ENDINGS):
+        return stopped._replace(timed_out=last.startswith("Command timed out"))
     own = OWN_ERRORS.get(exchange.kind)
     if not (own and text) or compiled(f"{GENERAL_ERRORS}|{own}").match(text, 0, EDGE):
         return exchange
     has_run = exchange.kind == "shell" and compiled(PRINTED).search(text, 0, EDGE)
     if has_run and not compiled(REFUSING).match(text, 0, EDGE):
         return exchange
-    return exchange._replace(outcome="refused", refused_by="rule")
+    return exchange.judged("rule")
 
 
 def nested_calls(parent: Exchange, record: object) -> list[Exchange]:
     """The calls that a tool made, from its `nestedCalls`. Each has Pi's id for it as its uid."""
-    listed = record.get("calls") if isinstance(record, dict) else None
+    listed = dig(record, "calls")
     calls = [call for call in listed if isinstance(call, dict)] if isinstance(listed, list) else []
-    asked = [ask(first(call, "name"), as_mapping(call.get("arguments"))) for call in calls]
-    shells = [at for at, exchange in enumerate(asked) if exchange.kind == "shell"]
+    made = [ask(first(call, "name"), as_mapping(call.get("arguments"))) for call in calls]
+    shells = [at for at, exchange in enumerate(made) if exchange.kind == "shell"]
     # The record has no outputs, so they are known only if the script printed them all.
     output = parent.output.partition("\nOutput:")[2].lstrip("\n")
     printed = _printed_results(output)
     results = dict(zip(shells, printed, strict=True)) if len(printed) == len(shells) else {}
     exchanges = []
-    for at, (call, exchange) in enumerate(zip(calls, asked, strict=True)):
+    for at, (call, exchange) in enumerate(zip(calls, made, strict=True)):
         status, error = call.get("status"), first(call, "error")
         if status not in ("ok", "error"):
             exchange = exchange._replace(outcome="cancelled")
         elif at in results and results[at][0]:
-            exchange = exited(exchange._replace(flagged=True), *results[at])
+            exchange = exchange._replace(flagged=True).exited(*results[at])
         elif status == "ok":
             alone = output if len(calls) == 1 else ""
             exchange = answer(exchange, results[at][1] if at in results else alone, False)
         else:
             exchange = answer(exchange, error, True)
             if exchange.kind == "shell" and exchange.refused_by and len(error) >= CUT_ERROR:
-                exchange = exchange._replace(outcome="failed", refused_by=None)
+                exchange = exchange.judged("failed")
         spent = call.get("durationMs")
         seconds = spent / 1000 if type(spent) is int and 0 <= spent < 2**40 else None
         exchanges.append(exchange._replace(uid=first(call, "id") or None, seconds=seconds))
@@ -194,8 +184,5 @@ def is_told_by(parent: Exchange, nested: list[Exchange]) -> bool:
 
 
 def _printed_results(output: str) -> list[tuple[int, str]]:
-    try:
-        found = compiled(PRINTED_RESULT).findall(output)
-        return [(int(n), json.loads(text).encode(errors="replace").decode()) for text, n in found]
-    except ValueError:
-        return []
+    found = [(int(code), parsed(text)) for text, code in compiled(PRINTED_RESULT).findall(output)]
+    return [] if any(text is None for _, text in found) else found

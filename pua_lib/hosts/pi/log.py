@@ -8,7 +8,7 @@ from msgspec import Struct, field, to_builtins
 
 from pua_lib.core.events import Compaction, Reply, Session
 from pua_lib.hosts import pi as host
-from pua_lib.hosts.common import first, text_of
+from pua_lib.hosts.common import as_mapping, first, text_of
 from pua_lib.hosts.pi import openclaw
 from pua_lib.hosts.shapes import Dollars, Timestamp, Tokens
 from pua_lib.hosts.source import Source
@@ -71,6 +71,10 @@ class Message(Struct, rename="camel"):
     nested_calls: Any = None
     tools_added: list[Block] | None = None
 
+    @property
+    def blocks(self) -> list[Block]:
+        return [Block("text", self.content)] if isinstance(self.content, str) else self.content
+
 
 class Entry(Struct, rename="camel"):
     type: str = ""
@@ -115,7 +119,7 @@ def read(source: Source) -> list[Transcript]:
         if entry.custom_type.startswith(openclaw.ENTRIES):
             transcript.session = transcript.session._replace(host=openclaw.HOST)
         if entry.custom_type == OWN:
-            noted = first(entry.data, "text") if isinstance(entry.data, dict) else ""
+            noted = first(as_mapping(entry.data), "text")
             transcript.hear("hook", text_of(entry.content) or noted, key, time)
         elif entry.type == "message" and entry.message:
             first_message = first_message or key
@@ -146,10 +150,7 @@ def _deliver(
 
 
 def _message(transcript: Transcript, message: Message, key: str, time: float | None) -> None:
-    blocks = (
-        [Block("text", message.content)] if isinstance(message.content, str) else message.content
-    )
-    text = "\n".join(block.text for block in blocks if block.type == "text")
+    text = "\n".join(block.text for block in message.blocks if block.type == "text")
     if message.role == "user":
         # An expanded skill stands before what the person typed.
         words = text.rpartition("</skill>")[2] if text.startswith("<skill ") else text
@@ -157,7 +158,7 @@ def _message(transcript: Transcript, message: Message, key: str, time: float | N
             openclaw.persons_words(words.strip()), identity(key, "prompt", text), time
         )
     elif message.role == "assistant":
-        _assistant(transcript, message, blocks, text, key, time)
+        _assistant(transcript, message, text, key, time)
     elif message.role == "toolResult":
         if (step := transcript.asked(message.tool_call_id)) and not step.answered:
             _result(transcript, step, message, text, time)
@@ -176,7 +177,7 @@ def _result(
     transcript: Transcript, step: OpenCall, message: Message, text: str, time: float | None
 ) -> None:
     step.detached = False
-    details = message.details if isinstance(message.details, dict) else {}
+    details = as_mapping(message.details)
     if step.exchange.tool in (openclaw.SHELL, openclaw.POLL) and "status" in details:
         transcript.session = transcript.session._replace(host=openclaw.HOST)
     if openclaw.wrote(step.exchange, details):
@@ -200,19 +201,14 @@ def _result(
 
 
 def _assistant(
-    transcript: Transcript,
-    message: Message,
-    blocks: list[Block],
-    text: str,
-    key: str,
-    time: float | None,
+    transcript: Transcript, message: Message, text: str, key: str, time: float | None
 ) -> None:
-    calls = [block for block in blocks if block.type == "toolCall"]
+    calls = [block for block in message.blocks if block.type == "toolCall"]
     key = identity(key, text, *(call.id for call in calls))
     usage = message.usage
-    if usage and (blocks or usage.input or usage.output):
+    if usage and (message.blocks or usage.input or usage.output):
         transcript.add(usage.reply(key, time, message.model, message.provider))
-    elif blocks:
+    elif message.blocks:
         transcript.add(Reply(key, time, message.model, provider=message.provider))
     transcript.hear("model", text, key, time)
     for call in calls:

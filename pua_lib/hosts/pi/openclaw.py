@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pua_lib.core.events import Outcome
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import pi
-from pua_lib.hosts.common import CODE, exited, first, strings
+from pua_lib.hosts.common import CODE, first, strings
 from pua_lib.regexes import compiled
 
 HOST = "openclaw"
@@ -56,7 +56,7 @@ def _ended(exchange: Exchange, details: Mapping[str, object]) -> Exchange:
     code = compiled(CODE).fullmatch(first(details, "exitCode")) or footer
     timed_out = details.get("timedOut") is True or "\nCommand timed out" in f"\n{text[-500:]}"
     if code and (int(code[1]) or exchange.outcome == "ok"):
-        exchange = exited(exchange, int(code[1]), text.removesuffix(footer[0] if footer else ""))
+        exchange = exchange.exited(int(code[1]), text.removesuffix(footer[0] if footer else ""))
     return exchange._replace(timed_out=timed_out and exchange.outcome == "failed")
 
 
