@@ -68,7 +68,8 @@ def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
         command = command_line(words).strip()
         if code := first(arguments, "code"):
             command = command or f"python <<'CELL'\n{code}\nCELL"
-        return Exchange(tool, kind, arguments, command=command)
+        folder = first(arguments, "workdir", "dir_path", "directory", "cwd")
+        return Exchange(tool, kind, arguments, command=command, folder=folder)
     if kind == "edit" and arguments.get("command") == "view":
         kind = "read"
     paths = strings(arguments, "path", "file_path", "filePath", "absolute_path", "notebook_path")

@@ -28,10 +28,11 @@ SLOT_SECONDS = 1800
 FREE = (
     # A server on the user's own machine. Codex calls it `oss`.
     r"(?:ollama|lm.?studio|llama.?(?:cpp|server|swap)|vllm|mlx)[^/]*/",
+    r"\b(?:sglang|kobold.?cpp|gpt4all|llamafile|jan|lemonade|docker.model.runner)\b[^/]*/",
     # A provider of such a name may also be a proxy for a model that cannot run there.
-    r"(?:^|/)(?:oss|local)[^/]*/(?!.*(?:claude|gemini|grok|gpt-\d))",
+    r"(?:(?:^|/)oss|(?<![a-z])local)[^/]*/(?!.*(?:claude|gemini|grok|gpt-\d))",
     # A free offer, a size as Ollama tags it, or a file of weights.
-    r"^free/|[-:]free$|:\d[\d.x]*b\b|gguf$",
+    r"^free/|[-:/]free$|:\d[\d.x]*b\b|gguf$",
 )
 # Ollama also rents out its own machines.
 RENTED = r"[-_:]cloud\b"

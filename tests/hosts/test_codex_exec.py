@@ -21,7 +21,7 @@ def test_every_kind_of_item(events_of):
         *[("shell", "failed"), ("shell", "refused"), ("edit", "failed")],
         *[("mcp", "failed"), ("web", "ok"), ("subagent", "ok")],
     ]
-    assert (calls[0].command, calls[5].child) == ("make 'a b'", "kid")
+    assert (calls[0].command, calls[5].child) == ("make …", "kid")
 
 
 def test_a_resumed_thread_goes_on_and_another_starts_afresh(tmp_path):

@@ -3,7 +3,7 @@
 from pua_lib.detect.digest import digest
 from pua_lib.hosts import gemini, opencode
 from tests.hosts.reading import only
-from tests.samples import PROJECT, Claude, Codex
+from tests.samples import PROJECT, Atif, Claude, Codex, Messages
 
 FAILED = "Chunk ID: 1\nProcess exited with code 1\nOutput:\n1 failed"
 
@@ -15,6 +15,13 @@ def test_codex(events_of):
     log.call("exec", script, "Script completed\nOutput:\n")
     log.item("CommandExecution", command="pytest", cwd=f"file://{PROJECT}/my%20api", exit_code=1)
     assert [call.folder for call in only(events_of(log))] == [digest("my api")] * 4
+
+
+def test_a_hosts_calls_in_a_general_format(events_of):
+    for log in (Atif(), Messages()):
+        log.prompt("Go").call("run_shell_command", {"command": "pytest", "dir_path": "api"}, "ok")
+        log.call("bash", {"command": "pytest", "workdir": "api"}, "ok")
+        assert [call.folder for call in only(events_of(log))] == [digest("api")] * 2
 
 
 def test_claude_codes_shell_stays_where_it_was(events_of):

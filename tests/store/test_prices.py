@@ -95,6 +95,12 @@ def served_by(provider, model, **usage):
         ("LM Studio", "openai/gpt-oss-20b", True),
         ("attic", "deepseek-r1:14b", True),
         ("local", "deepseek-r1", True),
+        ("attic_local", "deepseek-r1", True),
+        ("sglang", "deepseek-r1", True),
+        ("jan", "gpt-oss-20b", True),
+        ("openrouter", "openrouter/free", True),
+        ("janus", "deepseek-r1", False),
+        ("attic-local", "gpt-5", False),
         (None, "ollama/deepseek-r1", True),
         ("opencode", "kimi-k2.5-free", True),
         ("openrouter", "deepseek/deepseek-r1:free", True),
@@ -144,6 +150,14 @@ def test_a_service_tier_lasts_until_the_settings_change(tmp_path, start):
     log.say("Two.").say("Three.").event("thread_settings_applied", thread_settings={})
     dollars = costs(log.say("Four."), tmp_path).dollars
     assert (dollars / dollars[0]).tolist() == pytest.approx([1, 2, 2, 1])
+
+
+def test_a_tiers_markup_goes_on_the_price_of_the_day(tmp_path):
+    """In July 2026 this model's input cost $2.50, which fell before its tiers were recorded."""
+    log = Codex(model="gpt-5.6-terra", start=1_784_800_000).prompt("Go")
+    log.event("thread_settings_applied", thread_settings={"service_tier": "priority"})
+    log.event("token_count", info={"total_token_usage": {"input_tokens": 1000}})
+    assert costs(log, tmp_path).dollars.tolist() == pytest.approx([2 * 1000 * 2.5e-6])
 
 
 def test_output_tokens_alone_give_no_price(tmp_path):

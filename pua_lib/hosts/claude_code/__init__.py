@@ -55,8 +55,10 @@ NOT_FAILURES: Openings = {
     r"Claude requested permissions to|Blocked: ": "rule",
     r"PreToolUse:\S+ hook |Hook PreToolUse:|\w+ operation blocked by hook": "rule",
     r".*(?:requires? approval|was blocked\. For security)": "rule",
-    r".*auto mode cannot determine the safety|Auto mode could not evaluate": "rule",
-    r".*This path is protected from removal|Dangerous rm(?:dir)? operation": "rule",
+    r".*(?:auto mode cannot determine the safety|Auto mode could not (?:evaluate|check))": "rule",
+    r".*(?:action was not reviewed and did not run|gave no verdict on the call)": "rule",
+    r".*(?:This path is protected from removal|, which no command may remove)": "rule",
+    r"Dangerous rm(?:dir)? operation": "rule",
     r"This session is now isolated in ": "rule",
 }
 # Early in 2.0, a refused command's result was the person's bare reply: one line of plain prose.
