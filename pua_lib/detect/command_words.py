@@ -121,9 +121,8 @@ def _commands(simples: Sequence[Simple], in_doubt: bool, depth: int) -> Iterator
             pairs = _expression(simple, is_piped=bool(after and after.joiner == "|"))
         # An unquoted value may go on after a `;` or `&`, where the shell takes it for a program.
         is_open = bool(pairs and GAP in pairs[-1][1] and simple.written[-1][-1] not in "'\"")
-        in_doubt = is_open and bool(
-            after and after.joiner in (";", "&", "|" * (pairs[-1][1] != GAP))
-        )
+        signs = (";", "&", "|") if is_open and pairs[-1][1] != GAP else (";", "&")
+        in_doubt = is_open and bool(after and after.joiner in signs)
         for sign, target in simple.redirections:
             kept = _operand(target, "files")
             pairs.append((target, sign + kept if sign[-1] == "&" else f"{sign} {kept}"))
@@ -186,13 +185,8 @@ def _launch(words: Sequence[str]) -> Iterator[Pair]:
 
 def _is_program(word: str, in_doubt: bool) -> bool:
     name, path = programs.name_of(word), compiled(VARIABLE).sub("", word)
-    if (
-        name in KNOWN
-        or name == "."
-        or name in OPERANDS
-        or programs.is_python(name)
-        or _is_cmdlet(name)
-    ):
+    is_known = name in KNOWN or name in OPERANDS or name == "."
+    if is_known or programs.is_python(name) or _is_cmdlet(name):
         return is_path(path.replace(" ", "")) or len(word) == 1
     is_plain = is_path(path) and is_plain_program(name)
     return is_file(path) or (is_plain and (not in_doubt or bool(compiled(BUILT).search(word))))
@@ -228,11 +222,8 @@ def _arguments(program: str, words: Sequence[str]) -> Iterator[Pair]:
         elif _takes_value(before, role):
             kept = _value(word, before, program)
         else:
-            runs_it = (
-                job in ("go run", "source", ".")
-                or job in programs.INTERPRETERS
-                or programs.is_python(job)
-            )
+            runs_it = job in ("go run", "source", ".", *programs.INTERPRETERS)
+            runs_it |= programs.is_python(job)
             unknown = "" if values else "paths" if runs_it and not operands else "script"
             kept, operands = _operand(word, role or unknown), operands + 1
         if word.endswith("manage.py"):

@@ -12,17 +12,8 @@ from pua_lib.detect.scrub import WINDOW, one_line
 from pua_lib.regexes import compiled
 
 # The fields of a call that `screened` reads. It may change any but the first two.
-SCREENED = (
-    "kind",
-    "failure_class",
-    "tool",
-    "command",
-    "error",
-    "subject",
-    "program",
-    "job",
-    "file",
-)
+SCREENED: tuple[str, ...] = ("kind", "failure_class")
+SCREENED += ("tool", "command", "error", "subject", "program", "job", "file")
 # What any other tool calls a path may be a key in a vault, or part of a URL.
 FILE_TOOLS = ("read", "edit", "search")
 # A URL, a login or a query.
