@@ -2,8 +2,9 @@
 
 import json
 import re
+import tomllib
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import reduce
 from operator import getitem
@@ -50,8 +51,11 @@ class Installer(ABC):
         """The files that we write whole, by their paths in the host's folder."""
 
     def why_kept(self, found: str, text: str) -> str | None:
-        """None for a file that is as a release wrote it. `text` is what this one would write."""
-        return None if self.gist(found) == self.gist(text) else EDITED
+        """None for a file that is as a release wrote it, but for what a formatter changes.
+
+        `text` is what this release would write.
+        """
+        return None if self.gist(found).split() == self.gist(text).split() else EDITED
 
     def gist(self, text: str) -> str:
         """A file less what may differ from one release or machine to the next."""
@@ -72,8 +76,20 @@ def slash_command(host: str, name: str, description: str, front: str) -> str:
 
 
 def setting(file: Path, kind: type[Kind], *keys: str) -> Kind | None:
-    """A value from a host's JSON settings; None if it is missing or of another kind."""
+    """A value from a host's JSON or TOML settings; None if it is missing or of another kind."""
     with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):
-        value = reduce(getitem, keys, json.loads(without_comments(files.read(file) or "")))
+        text = files.read(file) or ""
+        whole = (
+            tomllib.loads(text) if file.suffix == ".toml" else json.loads(without_comments(text))
+        )
+        value = reduce(getitem, keys, whole)
         return value if isinstance(value, kind) else None
+    return None
+
+
+def switched_off(settings: Iterable[Path], name: str, off: bool) -> str | None:
+    """Where the switch with this dotted name is `off`. The first file that has it decides."""
+    for file in settings:
+        if (value := setting(file, bool, *name.split("."))) is not None:
+            return f"{name} is {json.dumps(off)} in {file}" if value == off else None
     return None

@@ -5,7 +5,7 @@ import re
 import sys
 import sysconfig
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from itertools import count, takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -21,7 +21,7 @@ from pua_lib.live.commands import COMMANDS
 from pua_lib.live.hook_settings import filled, users_own, with_hooks
 from pua_lib.live.json_text import comments, rewritten
 
-# Removed when an uninstall leaves them empty.
+# Removed when they are left empty.
 OUR_FOLDER = r"pua-|(?:commands|skills|agents|extensions|hooks)$"
 # Codex allows the end of a session no more than this.
 SECONDS = dict.fromkeys(EVENTS, 30) | {"Stop": STOP_SECONDS, "SessionEnd": 3}
@@ -64,44 +64,55 @@ def plan(host: str, project: bool, wanted: bool) -> list[Change]:
             changes.append(Change("keep", file, why))
         elif not wanted:
             changes.append(Change("remove", file))
-        elif found != text:
+        elif found.split() != text.split():
             changes.append(Change("update", file, text))
     return changes
 
 
 def apply(changes: list[Change]) -> list[Path]:
-    """Make the changes. Gives the backups."""
+    """Make all of the changes, or none. Gives the backups."""
     changes = [change for change in changes if change.action != "keep"]
     for change in changes:
         config.check_writable(change.path)
     backups = []
-    # The settings go last, so that a failure elsewhere leaves them as they were.
-    for action, file, text, shared in sorted(changes, key=lambda change: change.shared):
-        for draft in file.parent.glob(f".{file.name}.*.tmp"):
-            draft.unlink()  # Of a run that was killed.
-        if action == "remove":
-            file.unlink()
-            with suppress(OSError):
-                for folder in takewhile(lambda it: re.match(OUR_FOLDER, it.name), file.parents):
-                    folder.rmdir()
-        elif action == "update" and shared:
-            backups.append(_back_up_and_write(file, text))
-        else:
-            config.write_text(file, text)
+    with ExitStack() as undo:
+        # The settings go last, so that they are never at risk in an undoing.
+        for action, file, text, shared in sorted(changes, key=lambda change: change.shared):
+            try:
+                for draft in file.parent.glob(f".{file.name}.*.tmp"):
+                    draft.unlink()  # Of a run that was killed.
+                old = file.read_bytes() if file.exists() else None
+                if action == "update" and shared:
+                    # Settings hold keys, so a backup is for its owner alone.
+                    backups.append(next(each for each in _backups(file) if not each.exists()))
+                    files.write(backups[-1], old or b"", sync=True, mode=0o600)
+                    undo.callback(_put_back, backups[-1], None)
+                _put(file, None if action == "remove" else text)
+                undo.callback(_put_back, file, old)
+            except OSError as error:
+                raise PuaError(
+                    f"cannot write {file}, so it is as it was: {error.strerror}"
+                ) from None
+        undo.pop_all()
     return backups
 
 
-def _back_up_and_write(file: Path, text: str) -> Path:
-    """Settings hold keys, so a backup is for its owner alone. It is whole, or not there."""
-    backup = next(each for each in _backups(file) if not each.exists())
+def _put(file: Path, content: str | bytes | None) -> None:
+    """None removes the file."""
     try:
-        files.write(backup, file.read_bytes(), sync=True, mode=file.stat().st_mode & 0o600)
-        config.write_text(file, text)
-    except OSError as error:
-        if backup.exists():
-            backup.unlink()
-        raise PuaError(f"cannot write {file}, so it is as it was: {error.strerror}") from None
-    return backup
+        if content is None:
+            file.unlink()
+        else:
+            config.write_text(file, content)
+    finally:
+        with suppress(OSError):
+            for folder in takewhile(lambda it: re.match(OUR_FOLDER, it.name), file.parents):
+                folder.rmdir()
+
+
+def _put_back(file: Path, old: bytes | None) -> None:
+    with suppress(OSError):
+        _put(file, old)
 
 
 def _backups(file: Path) -> Iterator[Path]:

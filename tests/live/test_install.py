@@ -92,18 +92,26 @@ def test_a_backup_is_for_its_owner_alone(home, mode):
     assert (backup.stat().st_mode & 0o777, file.stat().st_mode & 0o777) == (0o600, mode)
 
 
-@pytest.mark.parametrize("limit", [1000, 3000], ids=["at the backup", "at the settings"])
-def test_an_install_that_runs_out_of_room_leaves_no_backup(home, limit):
+@pytest.mark.parametrize("host", ["claude-code", "gemini-cli"])
+@pytest.mark.parametrize(
+    ("wanted", "limit"), [(True, 0), (True, 1000), (True, 3000), (False, 1000)]
+)
+def test_a_change_that_runs_out_of_room_is_taken_back(home, host, limit, wanted):
     resource = pytest.importorskip("resource")
-    file = put(home / ".claude/settings.json", {"env": {"KEY": "k" * 2900}})
-    before, usual = file.read_bytes(), resource.getrlimit(resource.RLIMIT_FSIZE)
+    file = put(install.hooks_file(host, False), {"env": {"KEY": "k" * 2900}})
+    if not wanted:
+        change(host)[0].unlink()
+    before, usual = (
+        (tree(home), set(file.parent.iterdir())),
+        resource.getrlimit(resource.RLIMIT_FSIZE),
+    )
     resource.setrlimit(resource.RLIMIT_FSIZE, (limit, usual[1]))
     try:
-        with pytest.raises(PuaError, match=r"settings\.json, so it is as it was"):
-            change("claude-code")
+        with pytest.raises(PuaError, match=r"cannot write .*\.\w+, so it is as it was"):
+            change(host, wanted)
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, usual)
-    assert (list(file.parent.glob("*settings*")), file.read_bytes()) == ([file], before)
+    assert (tree(home), set(file.parent.iterdir())) == before
 
 
 def test_a_killed_install_leaves_no_backup_and_nothing_for_others_to_read(home):
@@ -256,6 +264,16 @@ def test_a_file_of_ours_that_the_user_edited_stays(home, host, name):
     (home / name).write_bytes(edited)
     change(host), change(host, wanted=False)
     assert tree(home) == {home / name: edited}
+
+
+@pytest.mark.parametrize("host", ["gemini-cli", "copilot-cli", "codex"])
+def test_a_file_of_ours_that_a_formatter_has_seen_is_still_ours(home, host):
+    change(host)
+    for file, data in tree(home).items():
+        file.write_bytes(data.replace(b"  ", b"\t").replace(b"\n", b"\r\n").rstrip())
+    assert install.plan(host, False, True) == []
+    change(host, wanted=False)
+    assert tree(home) == {}
 
 
 @pytest.mark.parametrize("shell", ["pwsh", "bash"])

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from pua_lib.hosts.claude_code import HOST
-from pua_lib.hosts.install import Hook, Installer, setting, slash_command
+from pua_lib.hosts.install import Hook, Installer, setting, slash_command, switched_off
 
 # The model is not told of the command, which would cost tokens.
 FRONT = "disable-model-invocation: true"
@@ -18,10 +18,7 @@ class ClaudeCodeInstaller(Installer):
         }
 
     def obstacle(self, user: Path, project: Path, project_only: bool) -> str | None:
-        for file in reversed(_settings(user, project)):
-            if (disabled := setting(file, bool, "disableAllHooks")) is not None:
-                return f"disableAllHooks is set in {file}" if disabled else None
-        return None
+        return switched_off(reversed(_settings(user, project)), "disableAllHooks", True)
 
     def upstream(self, user: Path, project: Path) -> Iterator[tuple[str, str]]:
         plugins: dict[str, object] = {}

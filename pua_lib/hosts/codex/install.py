@@ -1,13 +1,10 @@
 """Codex takes hooks from `hooks.json` once they are trusted, and a command from a skill."""
 
-import tomllib
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
-from pua_lib import files
 from pua_lib.hosts.codex import HOST
-from pua_lib.hosts.install import MARK, Hook, Installer, slash_command
+from pua_lib.hosts.install import MARK, Hook, Installer, setting, slash_command, switched_off
 
 # The model is not told of the command, which would cost tokens.
 POLICY = f"# {MARK} {HOST}`.\npolicy:\n  allow_implicit_invocation: false\n"
@@ -28,17 +25,14 @@ class CodexInstaller(Installer):
 
     def obstacle(self, user: Path, project: Path, project_only: bool) -> str | None:
         file = user / "config.toml"
-        with suppress(ValueError, AttributeError):
-            settings = tomllib.loads(files.read(file) or "")
-            if False in map(settings.get("features", {}).get, ("hooks", "codex_hooks")):
-                return f"the hooks feature is off in {file}"
-            if not settings.get("hooks", {}).get("state"):
-                return f"{file} records no trusted hook yet"
-        return None
+        for name in ("features.hooks", "features.codex_hooks"):
+            if off := switched_off([file], name, False):
+                return off
+        trusted = setting(file, dict, "hooks", "state")
+        return None if trusted else f"{file} records no trusted hook yet"
 
     def upstream(self, user: Path, project: Path) -> Iterator[tuple[str, str]]:
-        file = user / "config.toml"
-        with suppress(OSError, ValueError, AttributeError):
-            for name, plugin in tomllib.loads(files.read(file) or "").get("plugins", {}).items():
-                if name.startswith("pua@") and plugin.get("enabled", True):
-                    yield "the PUA plugin", f"set `enabled = false` for {name} in {file}"
+        for name in setting(file := user / "config.toml", dict, "plugins") or ():
+            enabled = setting(file, bool, "plugins", name, "enabled")
+            if name.startswith("pua@") and enabled is not False:
+                yield "the PUA plugin", f"set `enabled = false` for {name} in {file}"

@@ -6,7 +6,7 @@ import shlex
 from pathlib import Path
 
 from pua_lib.hosts.copilot import HOST, Copilot
-from pua_lib.hosts.install import MARK, Hook, Installer, setting
+from pua_lib.hosts.install import MARK, Hook, Installer, setting, switched_off
 
 # PowerShell takes any of these for a quote, and two for one within quotes.
 QUOTES = "['‘’‚‛]"
@@ -31,12 +31,10 @@ class CopilotInstaller(Installer):
         return re.sub(PROGRAM, r"\1", text)
 
     def obstacle(self, user: Path, project: Path, project_only: bool) -> str | None:
-        files = (project / "copilot/settings.local.json", project / "copilot/settings.json")
-        for file in (*files, user / "settings.json", user / "config.json"):
-            if (disabled := setting(file, bool, "disableAllHooks")) is not None:
-                if disabled:
-                    return f"disableAllHooks is set in {file}"
-                break
+        files = [project / "copilot/settings.local.json", project / "copilot/settings.json"]
+        files += (user / "settings.json", user / "config.json")
+        if off := switched_off(files, "disableAllHooks", True):
+            return off
         trusted = setting(user / "config.json", list, "trustedFolders") or ()
         here = project.parent.resolve()
         if project_only and not any(here.is_relative_to(str(folder)) for folder in trusted):

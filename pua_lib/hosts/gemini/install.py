@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pua_lib.hosts import user_folder
 from pua_lib.hosts.gemini import HOST
-from pua_lib.hosts.install import MARK, Hook, Installer, setting
+from pua_lib.hosts.install import MARK, Hook, Installer, setting, switched_off
 
 # The hook is given the command's prompt, so that repeats the command.
 COMMAND = '# {mark} {host}`.\ndescription = {description}\nprompt = "${name} {{{{args}}}}"\n'
@@ -24,13 +24,10 @@ class GeminiInstaller(Installer):
         }
 
     def obstacle(self, user: Path, project: Path, project_only: bool) -> str | None:
-        for file in (project / "settings.json", user / "settings.json"):
-            if (enabled := setting(file, bool, "hooksConfig", "enabled")) is not None:
-                if not enabled:
-                    return f"hooksConfig.enabled is false in {file}"
-                break
-        if _is_trusted(user, project.parent.resolve()):
-            return None
+        files = project / "settings.json", user / "settings.json"
+        off = switched_off(files, "hooksConfig.enabled", False)
+        if off or _is_trusted(user, project.parent.resolve()):
+            return off
         return "Gemini CLI runs hooks only in a folder that you trust: run /permissions in it"
 
 
