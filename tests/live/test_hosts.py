@@ -95,6 +95,14 @@ def test_a_hook_loads_no_other_host_and_no_reader(agent, host):
     assert "msgspec" not in loaded
 
 
+@pytest.mark.parametrize("shape", [str, lambda it: {"text": it}, lambda it: [{"text": it}]])
+def test_geminis_result_is_read_in_each_of_its_shapes(agent, shape):
+    call = {"tool_name": "run_shell_command", "tool_input": {"command": "make"}}
+    response = {"llmContent": shape("Output: error: no rule\nExit Code: 2")}
+    agent.reply("AfterTool", "gemini-cli", **call, tool_response=response)
+    assert agent.status("count") == "1"
+
+
 def test_geminis_comments_survive(home):
     file = put(home / ".gemini/settings.json", COMMENTED)
     change("gemini-cli")

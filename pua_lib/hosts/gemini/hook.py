@@ -109,7 +109,9 @@ def _log(payload: Payload) -> str:
 def _result(payload: Payload) -> tuple[str, str]:
     """A call's output, and its error if it has one."""
     response = as_mapping(payload.fields.get("tool_response"))
-    return text_of(response.get("llmContent")), first(as_mapping(response.get("error")), "message")
+    content = response.get("llmContent")  # Text, one part, or a list of either.
+    text = text_of(content if isinstance(content, list) else [content])
+    return text, first(as_mapping(response.get("error")), "message")
 
 
 def _logs(main: str, session: str) -> Iterator[str]:
