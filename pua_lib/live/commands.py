@@ -3,7 +3,9 @@
 Each command takes the turn and the words after its name, and returns what to show the person.
 """
 
+from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -96,19 +98,18 @@ def again(turn: Turn, words: str) -> str:
     return _ask(turn, "again", *lines)
 
 
-def done_check(turn: Turn, _: str) -> str:
-    return _ask(turn, "done-check", _checks(turn), turn.voice("prompt.done-check"))
+def _about_checks(name: str, turn: Turn, _: str) -> str:
+    tally = Counter(turn.agent.state.tally)
+    counts = {key: tally[key] for key in ("checks_ok", "checks_failed", "unchecked_edits")}
+    return _ask(turn, name, turn.voice("evidence.checks", **counts), turn.voice(f"prompt.{name}"))
 
 
-def show_evidence(turn: Turn, _: str) -> str:
-    return _ask(turn, "evidence", _checks(turn), turn.voice("prompt.evidence"))
+done_check, show_evidence = partial(_about_checks, "done-check"), partial(_about_checks, "evidence")
 
 
 class Command(NamedTuple):
     run: Callable[[Turn, str], str]
     summary: str
-    # Whether the agent always answers it. A workflow's command may set `Turn.prompts` instead.
-    prompts: bool = False
     needs_session: bool = True
 
 
@@ -123,10 +124,10 @@ COMMANDS = {
     "flavor": Command(flavor, "List the flavours, or choose one.", needs_session=False),
     "mode": Command(mode, f"Give the agent a role or a tone: {', '.join(MODES)}."),
     "kpi": Command(summaries.kpi, "Show the session's figures."),
-    "trigger": Command(trigger, "Push the agent now.", prompts=True),
-    "again": Command(again, "Have the agent try another way.", prompts=True),
-    "done-check": Command(done_check, "Have the agent test its claim to be done.", prompts=True),
-    "evidence": Command(show_evidence, "Have the agent show its evidence.", prompts=True),
+    "trigger": Command(trigger, "Push the agent now."),
+    "again": Command(again, "Have the agent try another way."),
+    "done-check": Command(done_check, "Have the agent test its claim to be done."),
+    "evidence": Command(show_evidence, "Have the agent show its evidence."),
     "loop": Command(loop_commands.command, "Repeat a task until it is verified."),
     "delivery": Command(delivery.command, "Approve the work before any edit."),
     "plan": Command(plan.command, "Show the plan, or set its mode."),
@@ -138,17 +139,15 @@ def obey(turn: Turn, prompt: str) -> bool:
     """Run a prompt such as `/pua-flavor jobs`, if it is one of these commands."""
     name, *words = prompt[1:].split(maxsplit=1)
     name, text = name.removeprefix("pua-"), "".join(words)
-    if not (command := COMMANDS.get(name)):
+    if name not in COMMANDS:
         return False
     try:
-        if name in IN_USE:
-            require(turn)
-        answer = command.run(turn, text if name in IN_USE else text.strip("\"'"))
+        answer = _run(turn, name, text if name in IN_USE else text.strip("\"'"))
     except (PuaError, OSError) as error:
         turn.objections.append(f"pua: {error}")
     else:
         # Holding the prompt back is the one way to answer the person without asking the model.
-        turn.objections += [] if command.prompts or turn.prompts else [answer]
+        turn.objections += [] if turn.prompts else [answer]
     return True
 
 
@@ -165,12 +164,16 @@ def from_shell(name: str, words: str, session_id: str | None) -> tuple[str, str]
         return "No live session in this folder", command.run(Turn(sessions.Agent("", "")), words)
     with opened(session) as turn:
         turn.alone = bool(session_id)
-        if name in IN_USE:
-            require(turn)
-        answer = command.run(turn, words)
+        answer = _run(turn, name, words)
         turn.update(inbox=tuple(dict.fromkeys((*turn.agent.inbox, *turn.context))))
     which = f"Session {session.id} ({session.host})"
     return which + ("; the agent is told at its next step" if turn.context else ""), answer
+
+
+def _run(turn: Turn, name: str, words: str) -> str:
+    if name in IN_USE:
+        require(turn)
+    return COMMANDS[name].run(turn, words)
 
 
 def _set(turn: Turn, **changes: Any) -> str:
@@ -190,6 +193,7 @@ def _ask(turn: Turn, name: str, *lines: str) -> str:
     turn.must_speak()
     turn.tell(name, *lines)
     turn.record(name, True)
+    turn.prompts = True
     if name in history.NUDGES and (trial := turn.agent.state.trial) and trial.tosses:
         turn.trial_records.append(record(trial, "pushed"))
     return turn.context[-1]
@@ -198,13 +202,6 @@ def _ask(turn: Turn, name: str, *lines: str) -> str:
 def _evidence(turn: Turn) -> str:
     with turn.session() as session:
         return evidence(session)
-
-
-def _checks(turn: Turn) -> str:
-    names = ("checks_ok", "checks_failed", "unchecked_edits")
-    return turn.voice(
-        "evidence.checks", **{name: turn.agent.state.tally.get(name, 0) for name in names}
-    )
 
 
 def _one_of(word: str, choices: Iterable[str], what: str) -> str:

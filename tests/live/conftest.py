@@ -1,9 +1,14 @@
 import json
+from contextlib import chdir
 from itertools import count
+from subprocess import CompletedProcess
 
 import pytest
+from typer.testing import CliRunner
 
 from pua_lib import home
+from pua_lib.cli.app import app
+from pua_lib.errors import PuaError
 from pua_lib.live import commands, hook
 
 
@@ -50,6 +55,23 @@ class Agent:
 @pytest.fixture
 def agent(tmp_path, configure):
     return Agent(tmp_path)
+
+
+@pytest.fixture
+def pua(pua, tmp_path):
+    """The command in this process, for speed. A hook ends its process, so it gets its own."""
+
+    def run(*words, cwd=tmp_path, **how):
+        if words[0] == "hook" or how:
+            return pua(*words, cwd=cwd, **how)
+        try:
+            with chdir(cwd):
+                result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+        except PuaError as error:
+            return CompletedProcess(words, 1, "", str(error))
+        return CompletedProcess(words, result.exit_code, result.stdout, result.stderr)
+
+    return run
 
 
 @pytest.fixture

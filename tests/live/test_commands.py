@@ -3,7 +3,7 @@ import json
 import pytest
 
 from pua_lib import PuaError, history
-from pua_lib.live.commands import COMMANDS, MODES, from_shell
+from pua_lib.live.commands import MODES, from_shell
 from tests.live.conftest import Agent
 
 
@@ -80,7 +80,7 @@ def test_a_chosen_flavour_stays_while_its_method_changes(agent):
 @pytest.mark.parametrize("language", ["en", "中文"])
 def test_what_is_for_the_agent_reaches_it(agent, configure, language):
     configure(language=language)
-    for name in (name for name, command in COMMANDS.items() if command.prompts):
+    for name in ("trigger", "again", "done-check", "evidence"):
         assert agent.hears("UserPromptSubmit", prompt=f"$pua-{name}").startswith(f"[PUA {name}")
     for mode in MODES:
         from_shell("mode", mode, "session-1")
