@@ -17,8 +17,8 @@ def read(path: Path) -> str | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     # Windows PowerShell redirects to UTF-16.
-    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig"
-    return data.decode(encoding, "replace")
+    encoding = "utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8"
+    return data.decode(encoding, "replace").removeprefix("\ufeff")
 
 
 def write(path: Path, content: str | bytes, *, sync: bool = False, mode: int = 0o666) -> None:

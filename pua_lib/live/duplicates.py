@@ -30,7 +30,7 @@ def installed(host: LiveHost, folder: Path, event: str) -> int:
     places, ups = host.layout, (folder, *folder.parents)
     own = [f"{places.user_folder()}/{places.hooks}"]
     own += (f"{up}/{places.project}/{places.hooks}" for up in ups)
-    found = _existing(f"{up}/{name}" for up in ups if up != Path.home() for name in places.borrowed)
+    found = _existing(f"{up}/{name}" for name in places.borrowed for up in ups if up != Path.home())
     count, found = (0, found | _existing(own)) if places.shared else (len(_existing(own)), found)
     for name in found:
         with suppress(OSError, ValueError, LookupError, TypeError, RecursionError):

@@ -35,7 +35,7 @@ def respond(name: str, raw: bytes) -> dict[str, object]:
     except PuaError as error:
         print(f"pua hook: {error}", file=sys.stderr, flush=True)
         raise
-    fields = json.loads(raw.decode("utf-8-sig", "replace"))
+    fields = json.loads(raw.decode(errors="replace").removeprefix("\ufeff"))
     if not isinstance(fields, dict):
         raise PuaError("the payload is not an object")
     # Some hosts run the hooks of another. One that we do not know gets no answer.

@@ -62,7 +62,7 @@ def kept() -> Iterator[None]:
 def _read() -> dict[str, str]:
     """Programs stay as text until they are needed. They suit one build of Python only."""
     with suppress(OSError, ValueError):
-        version, *lines = home.path("cache", "patterns.txt").read_text("ascii").split("\n")
+        version, *lines = home.path("cache", "patterns.txt").read_text("utf-8").split("\n")
         if version == ascii(sys.version):
             return dict(zip(lines[::2], lines[1::2], strict=True))
     return {}

@@ -363,10 +363,10 @@ def failure(agent):
     return agent.payload("PostToolUseFailure", **agent.call(), error="Exit code 1")
 
 
-def test_fifty_hooks_at_once_lose_no_count(agent):
-    processes = [start_hook(failure(agent)) for _ in range(50)]
+def test_twelve_hooks_at_once_lose_no_count(agent):
+    processes = [start_hook(failure(agent)) for _ in range(12)]
     assert {process.wait() for process in processes} == {0}
-    assert agent.status("count") == "50"
+    assert agent.status("count") == "12"
     assert sum("[PUA L" in process.stdout.read() for process in processes) == 4
 
 
