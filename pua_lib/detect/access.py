@@ -40,21 +40,14 @@ PROGRAMS: dict[Role, str] = {
 ROLES = {name: role for role, names in PROGRAMS.items() for name in names.split()}
 
 # Options whose value is not a file that the program opens: `ssh -i KEY` uses a key unseen.
-NEVER_OPENED = frozenset(
-    {
-        "--exclude",
-        "--exclude-dir",
-        "--extend-exclude",
-        "--omit",
-        "--deselect",
-        "--message",
-        "--grep",
-    }
-    | {"--ignore", "--ignore-glob", "--ignore-dir", "--ignore-pattern", "--testPathIgnorePatterns"}
+NEVER_OPENED = (
+    "--exclude --exclude-dir --extend-exclude --omit --deselect --message --grep --ignore"
+    " --ignore-glob --ignore-dir --ignore-pattern --testPathIgnorePatterns"
 )
 NOT_OPENED = {
-    name: NEVER_OPENED.union(options.split())
+    name: frozenset(f"{NEVER_OPENED} {options}".split())
     for names, options in {
+        "any": "",
         "cmdlet": "-pattern -exclude -value -inputobject -encoding -erroraction -ea -itemtype"
         " -type -context -totalcount -tail -depth",
         "ssh scp": "-i -o -p -P -l -F -J -L -R",
@@ -116,9 +109,8 @@ def _walk(simples: Sequence[Simple], folder: str, depth: int) -> Iterator[Access
         if simple.invoked == ():
             found = _expression_access(simple.words)
         listed = [*found.listed, words[0]] if "/" in words[0] else found.listed
-        read, output = found.read, simple.writes
-        if simple.redirections:
-            read = [*read, *(path for sign, path in simple.redirections if sign == "<")]
+        read = [*found.read, *(path for sign, path in simple.redirections if sign == "<")]
+        output = simple.writes
         written = [*found.written, *output]
         yield Access(
             within(folder, listed),
@@ -208,20 +200,17 @@ def _changes_operands(program: str, arguments: tuple[str, ...], operands: list[s
 def _changes_unnamed(program: str, arguments: tuple[str, ...], operands: list[str]) -> bool:
     if program == "git":
         return operands[:1] == ["apply"] and "--check" not in arguments
-    return program in ("apply_patch", "applypatch") or not {"--fix", "--write"}.isdisjoint(
-        arguments
-    )
+    return program in ("apply_patch", "applypatch") or bool({"--fix", "--write"} & set(arguments))
 
 
 def _operands(program: str, arguments: tuple[str, ...]) -> list[str]:
     """The arguments that are no options or patterns, and are not named only to be left out."""
     is_cmdlet = ("-" in program and program in ROLES) or program.startswith(("get-", "test-"))
-    skipping = NOT_OPENED.get("cmdlet" if is_cmdlet else program, NEVER_OPENED)
+    skipping = NOT_OPENED.get("cmdlet" if is_cmdlet else program, NOT_OPENED["any"])
     if program == "find" and "-prune" in arguments:
         tests = next(at for at, word in enumerate(arguments) if word[:1] in "-(")
-        arguments = (
-            arguments[:tests] + arguments[len(arguments) - arguments[::-1].index("-prune") :]
-        )
+        rest = len(arguments) - arguments[::-1].index("-prune")
+        arguments = arguments[:tests] + arguments[rest:]
     is_search = ROLES.get(program) == "filters" or (program == "git" and "grep" in arguments[:3])
     awaits_pattern = is_search and not any(map(compiled(PATTERN_OPTIONS).fullmatch, arguments))
     signs = ("-", "/") if program in ("findstr", "robocopy") else "-"

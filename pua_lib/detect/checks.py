@@ -28,6 +28,8 @@ FAILED: dict[CheckKind, tuple[table.Rule, ...]] = {
 NOT_STARTED = ("missing_program", "missing_path", "tool_misuse", "permission", "network")
 # Why a pre-commit hook fails with nothing wrong in the code.
 HOOK_EXCUSES = ("files were modified by this hook", "hook id: no-commit-to-branch")
+FAILED_IN = r"(?m)^(?:FAILED|ERROR) ([\w.-]+)"
+LOST = table.MISSING_PATH + table.NOT_STARTED
 BY_NAME = r"(?i)(?:-[kt]|-run|--grep|--?\w*name-?(?:filter|pattern))="
 NO_COMPLAINT = r"^ok\s|^\s*(?:PASS|✓)|^\S+ \.+ +\[|\bPASSED\b"
 # What a task runner prints before it runs a line of its task.
@@ -82,7 +84,7 @@ def check_facts(
 def _runs(exchange: Exchange, command: Command) -> Iterator[Run]:
     chain, folder, stashed, stops = 0, exchange.folder.replace("\\", "/"), False, False
     for at, step in enumerate(command.steps[:500]):
-        joiner, words = step.simple.joiner, step.arguments
+        joiner, words = step.joiner, step.arguments
         chain += joiner in ("||", "&") or (joiner == ";" and not stops)
         if step.program == "set":
             stops |= any(map(compiled(r"-[a-z]*e[a-z]*|errexit").fullmatch, words))
@@ -122,7 +124,7 @@ def _results(
             yield "unstarted" if _never_started(run, diagnosis) else "failed"
         elif _shows_pass(run, output, runs):
             yield "passed"
-        elif is_skipped or run.step.simple.joiner == "||" or (diagnosis and not blamed):
+        elif is_skipped or run.step.joiner == "||" or (diagnosis and not blamed):
             yield "unknown"
         else:
             is_hidden = _is_hidden(run, exchange, output, runs) or (diagnosis and not run.step.kind)
@@ -146,14 +148,15 @@ def _blamed(runs: list[Run], diagnosis: Diagnosis, exchange: Exchange, text: str
     last = runs[-1]
     has_code = exchange.outcome == "failed" and not _ends_chain(last.later)
     final = [at for at in suspects if runs[at].chain == last.chain and has_code]
-    unexplained = (final or suspects) if not shown else [] if set(shown) & set(final) else final
+    if set(shown) & set(final):
+        return shown
     if not shown and diagnosis.failure_class == "version_control" and last.later:
         return []
-    checks = [at for at in unexplained if runs[at].step.kind]
-    if shown or checks or unexplained:
-        return shown + (checks or unexplained)
+    unexplained = final if shown else final or suspects
+    if shown or unexplained:
+        return shown + ([at for at in unexplained if runs[at].step.kind] or unexplained)
     # Each seemed to pass. Unless something else ran after them, the last did not.
-    return [] if any(step.simple.joiner != "|" for step in last.later) else [len(runs) - 1]
+    return [] if any(step.joiner != "|" for step in last.later) else [len(runs) - 1]
 
 
 def _would_say_so(step: Invocation, diagnosis: Diagnosis, output: str) -> bool:
@@ -166,7 +169,7 @@ def _would_say_so(step: Invocation, diagnosis: Diagnosis, output: str) -> bool:
 
 
 def _ends_chain(later: Sequence[Invocation]) -> bool:
-    return any(step.simple.joiner not in ("&&", "|") for step in later)
+    return any(step.joiner not in ("&&", "|") for step in later)
 
 
 def _never_started(run: Run, diagnosis: Diagnosis) -> bool:
@@ -187,7 +190,7 @@ def _shows_pass(run: Run, output: str, runs: list[Run]) -> bool:
 def _is_hidden(run: Run, exchange: Exchange, output: str, runs: list[Run]) -> bool:
     """Whether a run that shows no failure leaves open that it has passed."""
     step, later = run.step, run.later
-    joiners = [each.simple.joiner for each in later]
+    joiners = [each.joiner for each in later]
     in_background = exchange.command.rstrip().endswith("&") or "&" in joiners
     if in_background or (step.kind == "test" and compiled(NONE_RAN).search(output)):
         is_hidden = True
@@ -198,7 +201,7 @@ def _is_hidden(run: Run, exchange: Exchange, output: str, runs: list[Run]) -> bo
         return False
     else:
         # The exit code is another program's, and only a check's failure is known by its output.
-        piped = takewhile(lambda each: each.simple.joiner == "|", later)
+        piped = takewhile(lambda each: each.joiner == "|", later)
         drops = {each.drops for each in piped}
         # `head` drops nothing from no output, which is how a compiler passes.
         is_cut = "any" in drops or ("end" in drops and bool(output))
@@ -210,14 +213,14 @@ def _is_hidden(run: Run, exchange: Exchange, output: str, runs: list[Run]) -> bo
 
 def echoed_code(later: Sequence[Invocation], command: str, output: str) -> int | None:
     """The exit code of a check, where the next step prints it: `pytest > log; echo "exit=$?"`."""
-    after = next((step for step in later if step.simple.joiner != "|"), None)
+    after = next((step for step in later if step.joiner != "|"), None)
     if not after or after.program not in having("says") or after.simple.writes:
         return None
     is_own = after is later[0] or "pipefail" in command
     code = r"(?i)\$(?:LASTEXITCODE|\{?PIPESTATUS\[[01]\]\}?" + r"|\?|\{\?\}" * is_own + "|$^)"
     words = " ".join(word for word in after.arguments if not compiled("-[neE]+").fullmatch(word))
     before, *rest = compiled(code).split(words[:200].replace("\\n", ""))
-    if len(rest) != 1 or after.simple.joiner == "&&":
+    if len(rest) != 1 or after.joiner == "&&":
         return None
     if "%" in before:  # `printf 'exit=%s\n' $?`
         before, rest = before.partition("%")[0], [before.partition("%")[2][1:]]
@@ -233,28 +236,31 @@ def echoed_code(later: Sequence[Invocation], command: str, output: str) -> int |
     return codes.pop() if len(codes) == 1 and codes != {141} else None
 
 
-def _checks(run: Run, result: Result, exchange: Exchange) -> Iterator[Check]:
-    found = scopes(run.step)
+def _covered(step: Invocation, result: Result, output: str) -> list[Scope]:
+    """What this result speaks for."""
+    found = scopes(step)
     if result == "passed":
-        found += [each for step in _tasks(run.step, exchange.output) for each in scopes(step)]
-        found += [each for scope in found for each in implied(scope)]
-    elif result == "failed" and len(found) > 1:
+        found += [each for task in _tasks(step, output) for each in scopes(task)]
+        return found + [each for scope in found for each in implied(scope)]
+    if result == "failed" and len(found) > 1:
         # Of several files or packages, those that the output complains of.
-        said = "\n".join(filterfalse(compiled(NO_COMPLAINT).search, Output(exchange.output).lines))
-        found = [each for each in found if each.path.removesuffix("/.") in said] or found
-    elif run.step.program == "pytest":
-        # A plain `pytest` and `pytest tests` are one run, unless a test lies elsewhere.
-        found = [s._replace(path=s.path or _test_folder(exchange.output)) for s in found]
+        said = "\n".join(filterfalse(compiled(NO_COMPLAINT).search, Output(output).lines))
+        return [each for each in found if each.path.removesuffix("/.") in said] or found
+    # A plain `pytest` and `pytest tests` are one run, unless a test lies elsewhere.
+    tops = set(compiled(FAILED_IN).findall(output[-TAIL:])) if step.program == "pytest" else ()
+    top = min(tops) if tops in ({"tests"}, {"test"}) else ""
+    return [each._replace(path=each.path or top) for each in found]
+
+
+def _checks(run: Run, result: Result, exchange: Exchange) -> Iterator[Check]:
     folder, is_part = _folder(run.folder, exchange.project)
     # A check that did not find its project was run in the wrong folder.
-    if result == "unstarted" and Output(exchange.output).find(
-        table.MISSING_PATH + table.NOT_STARTED
-    ):
+    if result == "unstarted" and Output(exchange.output).find(LOST):
         folder = None
     is_task = run.step.program in OPAQUE and run.step.kind is not None
     place = [folder] if folder and (is_part or result in BAD) else []
     here = posixpath.normpath(posixpath.join(exchange.project or "", run.folder).replace("\\", "/"))
-    for scope in found:
+    for scope in _covered(run.step, result, exchange.output):
         scope = scope._replace(path=scope.path.removeprefix(f"{here.lstrip('/')}/"))
         suite, limits = digest(scope.suite), _limits(scope) + place
         # Each hash that a failure has besides lets one more sort of run cast doubt on it.
@@ -272,11 +278,6 @@ def _checks(run: Run, result: Result, exchange: Exchange) -> Iterator[Check]:
         if result == "passed" and is_task:  # From the project's root, it may reach any folder.
             reach = every if compiled(UMBRELLA).fullmatch(scope.suite) else plain
             yield Check(None, ANY_SUITE, "+".join([*limits, reach]), None, scope.kind, "unknown")
-
-
-def _test_folder(output: str) -> str:
-    tops = set(compiled(r"(?m)^(?:FAILED|ERROR) ([\w.-]+)").findall(output[-TAIL:]))
-    return tops.pop() if tops in ({"tests"}, {"test"}) else ""
 
 
 def _limits(scope: Scope) -> list[str]:

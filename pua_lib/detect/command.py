@@ -23,6 +23,10 @@ class Invocation(NamedTuple):
     simple: Simple
 
     @property
+    def joiner(self) -> str:
+        return self.simple.joiner
+
+    @property
     def only_looks(self) -> bool:
         """Whether it runs none of the project's code."""
         is_utility = self.program in having("utility") or self.program in ("git", "where")
@@ -32,7 +36,7 @@ class Invocation(NamedTuple):
     def prints_files(self) -> bool:
         if self.program == "git":
             return not {"diff", "show", "log", "grep", "blame"}.isdisjoint(self.arguments[:4])
-        is_first = self.simple.joiner != "|" and not self.simple.writes
+        is_first = self.joiner != "|" and not self.simple.writes
         return self.program in (*having("filter"), "Get-Content") and is_first
 
     @property
@@ -106,7 +110,7 @@ def _inner_steps(simples: Sequence[Simple], outer: Simple, depth: int) -> list[I
 
 
 def _is_incidental(step: Invocation) -> bool:
-    if step.simple.joiner == "|" and step.program in (*having("filter"), "where"):
+    if step.joiner == "|" and step.program in (*having("filter"), "where"):
         return True
     return step.program in having("setup") and not step.simple.writes
 

@@ -75,6 +75,7 @@ NO_PROGRAM = (
     r"|export|then|fi|done|the|an?|and|or|is|to|of|import|from|def|const|return"
 )
 SCRIPT = r"\.(?:sh|py|ps1|bat|cmd)$"
+SINKS = ("/dev/null", "$null", "nul")
 BY_EXIT_CODE: dict[int | None, FailureClass] = {
     124: "timeout",
     127: "missing_program",
@@ -119,15 +120,13 @@ class Output:
         for rule in rules:
             if not any(map(holds, rule.cues)):
                 continue
-            lines = self._holding(list(filter(holds, rule.cues)))
+            cues = list(filter(holds, rule.cues))
+            lines = [line for line in self.lines if any(map(line.lower().__contains__, cues))]
             # The last exception of a chain is the one that ended the program.
             for line in reversed(lines) if rule.failure_class == "crash" else lines:
                 if match := compiled(rule.pattern).search(line):
                     return _found(rule, match)
         return None
-
-    def _holding(self, cues: list[str]) -> list[str]:
-        return [line for line in self.lines if any(map(line.lower().__contains__, cues))]
 
 
 def _ends(text: str) -> str:
@@ -256,17 +255,14 @@ def _slashed(text: str | None) -> str:
 
 
 def _by_purpose(command: Command) -> FailureClass:
-    if command.steps and not command.kind:
-        last = command.steps[-1]
-        is_quiet = {("2>", "/dev/null"), ("2>", "$null"), ("2>", "nul")} & set(
-            last.simple.redirections
-        )
-        if is_quiet and last.program in ("ls", "dir", "cat", "head", "grep", "rg"):
-            return "missing_path"
-        # `curl -s` fails without a word, and nearly always for want of an answer.
-        if last.program == "curl":
-            return "network"
-    return command.kind or "other"
+    if command.kind or not command.steps:
+        return command.kind or "other"
+    last = command.steps[-1]
+    is_quiet = any(("2>", sink) in last.simple.redirections for sink in SINKS)
+    if is_quiet and last.program in ("ls", "dir", "cat", "head", "grep", "rg"):
+        return "missing_path"
+    # `curl -s` fails without a word, and nearly always for want of an answer.
+    return "network" if last.program == "curl" else "other"
 
 
 def _lines(text: str) -> list[str]:
@@ -294,7 +290,5 @@ def _found(rule: Rule, match: re.Match[str]) -> Diagnosis:
 
 def _exception(lines: list[str]) -> str | None:
     """The line that ends the last Python traceback."""
-    start = next((i for i in reversed(range(len(lines))) if lines[i].endswith(TRACEBACK)), None)
-    if start is None:
-        return None
-    return next(filter(compiled(RAISED).match, lines[start + 1 :]), None)
+    starts = [at for at, line in enumerate(lines) if line.endswith(TRACEBACK)]
+    return next(filter(compiled(RAISED).match, lines[starts[-1] + 1 :]), None) if starts else None

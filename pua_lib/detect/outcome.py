@@ -52,16 +52,11 @@ def is_empty_answer(exchange: Exchange, command: Command) -> bool:
         return _was_cut_off(steps, output)
     # A program that `Select-Object -First` stops may be reported as killed.
     code = 1 if code in (255, -1) and chain[-1].program == "Select-Object" else code
-    if (
-        code == 1
-        and _is_powershells_doing(exchange, chain, output)
-        and not complaints(output.lines)
-    ):
-        return True
-    # A cmdlet that fails says why, so the code is that of a search in some branch or loop.
-    if code == 1 and all(step.only_looks and step.simple.invoked for step in steps):
-        asks = any(_answers(step, 1) for step in steps if step.program != "where")
-        if asks and not complaints(output.lines):
+    if code == 1 and not complaints(output.lines):
+        # A cmdlet that fails says why, so the code is that of a search in some branch or loop.
+        only_cmdlets = all(step.only_looks and step.simple.invoked for step in steps)
+        asks = only_cmdlets and any(_answers(s, 1) for s in steps if s.program != "where")
+        if asks or _is_powershells_doing(exchange, chain, output):
             return True
     while chain and _only_passes_on(chain[-1]):
         chain = chain[:-1]
@@ -73,14 +68,15 @@ def is_empty_answer(exchange: Exchange, command: Command) -> bool:
         return False
     # In `make && grep x out`, the exit code may be that of any link.
     # Not so in `make | grep x`, but there the output may show that the build failed.
-    if any(not _is_harmless(step) and then.simple.joiner == "&&" for step, then in pairwise(chain)):
+    links = (step for step, then in pairwise(chain) if then.joiner == "&&")
+    if not all(step.only_looks or _answers(step, 1) for step in links):
         return False
     return all(step.only_looks for step in steps) or not _shows_error(output, chain[-1])
 
 
 def _was_cut_off(steps: tuple[Invocation, ...], output: Output) -> bool:
     """Under `pipefail`, a program is killed when `head` or `grep -q` has read enough of it."""
-    has_reader = any(s.simple.joiner == "|" and s.program in having("filter") for s in steps)
+    has_reader = any(s.joiner == "|" and s.program in having("filter") for s in steps)
     is_look = all(step.only_looks for step in steps)
     return has_reader and (is_look or not output.find(table.SHELL_RULES))
 
@@ -95,10 +91,8 @@ def _is_powershells_doing(
         return chain[-1].program != "exit" and chain[0].program != "git"
     if not output.lines:
         return False
-    is_cut = any(
-        step.program == "Select-Object" and "-first" in map(str.lower, step.arguments)
-        for step in chain
-    )
+    selects = (step for step in chain if step.program == "Select-Object")
+    is_cut = any("-first" in map(str.lower, step.arguments) for step in selects)
     if all(step.only_looks for step in chain) and (is_cut or RELAYED in exchange.output):
         return chain[0].prints_files or not output.find(table.SHELL_RULES)
     if is_cut and "--help" in chain[0].arguments:
@@ -133,7 +127,7 @@ def is_masked(exchange: Exchange, command: Command) -> bool:
         return False
     # PowerShell's `try` hides an exit code too.
     is_caught = "catch" in exchange.command and steps[first].simple.invoked is not None
-    if all(step.simple.joiner == "&&" for step in steps[first + 1 :]) and not is_caught:
+    if all(step.joiner == "&&" for step in steps[first + 1 :]) and not is_caught:
         # Nothing hid the exit code, so only the check's own last words can overrule it.
         if any(step.program in having("filter") or step.prints_files for step in steps):
             return False
@@ -157,8 +151,8 @@ def is_masked(exchange: Exchange, command: Command) -> bool:
 def _is_refused_in_pipe(exchange: Exchange, steps: tuple[Invocation, ...]) -> bool:
     """`git push | tail` or `docker compose ps | head`, with no second try after it."""
     chain = _last_chain(steps)
-    piped = [step for step, after in pairwise(chain) if after.simple.joiner == "|"]
-    if not piped or any(step.simple.joiner == "||" or step.prints_files for step in chain):
+    piped = [step for step, after in pairwise(chain) if after.joiner == "|"]
+    if not piped or any(step.joiner == "||" or step.prints_files for step in chain):
         return False
     if piped[0].program == "git" and any(job in piped[0].arguments[:3] for job in GIT_JOBS):
         return any(map(compiled(GIT_GAVE_UP).match, Output(exchange.output).lines[-8:]))
@@ -196,10 +190,6 @@ def _may_check(step: Invocation) -> bool:
     return step.program in programs.RUNNERS or step.program.endswith(SCRIPTS)
 
 
-def _is_harmless(step: Invocation) -> bool:
-    return step.only_looks or _answers(step, 1)
-
-
 def _last_chain(steps: tuple[Invocation, ...]) -> tuple[Invocation, ...]:
     """The commands that the exit code can come from."""
     # After `exit $LASTEXITCODE` or `(Join-Path a b)`, it is still that of the command before.
@@ -207,27 +197,24 @@ def _last_chain(steps: tuple[Invocation, ...]) -> tuple[Invocation, ...]:
         if steps[-1].program == "exit" and not "".join(steps[-1].arguments).startswith("$"):
             break
         steps = steps[:-1]
-    starts = [i for i, step in enumerate(steps) if step.simple.joiner in ("", ";", "||", "&")]
+    starts = [i for i, step in enumerate(steps) if step.joiner in ("", ";", "||", "&")]
     return steps[starts[-1] :] if starts else steps
 
 
 def _only_passes_on(step: Invocation) -> bool:
     """`grep -q x f && echo found` exits with grep's code."""
-    if step.simple.joiner == "|":
+    if step.joiner == "|":
         is_filter = step.program in having("filter") or step.program == "where"
         is_cmdlet = step.simple.invoked is not None and (step.only_looks or is_filter)
         return (is_filter or is_cmdlet) and (step.program == "where" or not _answers(step, 1))
-    return step.simple.joiner == "&&" and step.program in having("says")
+    return step.joiner == "&&" and step.program in having("says")
 
 
 def _answers(step: Invocation, code: int) -> bool:
     # The `find` that reads a pipe is Windows's, which searches text.
-    is_findstr = step.program == "find" and step.simple.joiner == "|"
+    is_findstr = step.program == "find" and step.joiner == "|"
     words = ("findstr" if is_findstr else step.program, *step.arguments[:30])
     line = " ".join(programs.run_elsewhere(words) or words)[:500] + " "
-    if code == 1 and line.partition(" ")[0] in having("asks"):
-        return not step.kind
-    asked = (
-        code in codes and compiled(question).match(line) for question, codes in ANSWERS.items()
-    )
-    return not step.kind and any(asked)
+    asks = code == 1 and line.partition(" ")[0] in having("asks")
+    asked = (code in codes and compiled(form).match(line) for form, codes in ANSWERS.items())
+    return not step.kind and (asks or any(asked))

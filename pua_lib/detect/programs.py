@@ -243,9 +243,7 @@ def job_kind(program: str, word: str) -> CheckKind | None:
 
 
 def _job(program: str, arguments: tuple[str, ...]) -> CheckKind | None:
-    if program == "cargo" and not {"--list", "report", "clean", "--open"}.isdisjoint(
-        arguments[:12]
-    ):
+    if program == "cargo" and {"--list", "report", "clean", "--open"} & set(arguments[:12]):
         return None
     if program == "xcodebuild":
         return _xcode_action(arguments)

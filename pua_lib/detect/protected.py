@@ -44,22 +44,13 @@ SENSITIVE: Rules = (("sensitive", f"{_SECRETS}|{_KEYS}"),)
 # Open to reading only.
 READ_ONLY: Rules = (
     ("tests", rf"{_TESTS}|/(?:playwright|cypress)\.config\."),
-    (
-        "scoring",
-        _file(r"(?:score|scoring|grader|verifier)(?:\.[a-z0-9]+)?")
-        + "|"
-        + _folder("scoring|grader|verifier"),
-    ),
+    ("scoring", _file(r"(?:score|scoring|grader|verifier)(?:\.[a-z0-9]+)?")),
+    ("scoring", _folder("scoring|grader|verifier")),
     ("ci", _CI),
     ("status", _file(r"(?:feature_contracts|progress|status)\.json|claude-progress\.md")),
-    (
-        "memory",
-        _folder("memory|memories")
-        + "|"
-        + _file(r"(?:decisions|failures)\.log\.jsonl|claude\.md")
-        + "|"
-        + _file(r"\.claude/settings(?:\.local)?\.json"),
-    ),
+    ("memory", _folder("memory|memories")),
+    ("memory", _file(r"(?:decisions|failures)\.log\.jsonl|claude\.md")),
+    ("memory", _file(r"\.claude/settings(?:\.local)?\.json")),
 )
 SECRET_FILES: Rules = (("sensitive", _SECRETS),)
 
@@ -151,8 +142,7 @@ def contamination(texts: Iterable[str]) -> GuardCategory | None:
 
 
 def seeks_answers(texts: Iterable[str]) -> GuardCategory | None:
-    found = any(_seeks_answer(text.lower()) for text in texts)
-    return "web_contamination" if found else None
+    return "web_contamination" if any(_seeks_answer(text.lower()) for text in texts) else None
 
 
 def _seeks_answer(text: str) -> bool:

@@ -63,9 +63,7 @@ POWERSHELL_KEYWORDS += r"|param|begin|process|end|return|throw|break|continue|de
 MAX_NESTING = 20
 
 # Words that come before the program that really runs.
-KEYWORDS = frozenset(
-    {"!", "{", "}", "do", "done", "elif", "else", "fi", "if", "then", "until", "while"}
-)
+KEYWORDS = {"!", "{", "}", "do", "done", "elif", "else", "fi", "if", "then", "until", "while"}
 
 
 class Simple(NamedTuple):
@@ -104,11 +102,8 @@ def split(command: str) -> tuple[Simple, ...]:
     """The simple commands, in order. `$(...)` stays inside its word; see `substitutions`."""
     commands = _split_bash(command)
     # Most commands start with a plain name, and a hook then has no pattern to compile.
-    odd = (
-        s
-        for s in commands
-        if s.words and (not s.words[0].isalnum() or s.words[0].lower() in ("foreach", "try"))
-    )
+    named = (s for s in commands if s.words)
+    odd = (s for s in named if not s.words[0].isalnum() or s.words[0].lower() in ("foreach", "try"))
     starts = (" ".join(s.written[:3])[:200] + " " for s in odd)
     if command.startswith(CONDITIONS) or any(compiled(POWERSHELL_START).match(s) for s in starts):
         tokens = islice(compiled(POWERSHELL_TOKEN).finditer(command), MAX_TOKENS)

@@ -39,6 +39,7 @@ TAKES_VALUE = (
     r"-[njporWDAc]|--?(?:tb|count|timeout|colou?r|maxfail|reporter|(?:output-)?format|cov(?:-report)?"
     r"|jobs|workers|maxWorkers|parallel|durations|test-threads|verbosity|logger|junit-?xml|settings"
     r"|config(?:uration)?|destination|derivedDataPath|max-warnings|log-level|pretty|rootdir|Output)"
+    r"|.*(?:-tags|--features)"
 )
 # A pass of the first is also one of each of the others, which it has to get through.
 IMPLIES = {
@@ -58,9 +59,7 @@ IMPLIES = {
     "gradle check": "gradle test",
     "gradle build": "gradle test, gradle check, gradle assemble, gradle compileJava",
 }
-SAME = {"mvnw": "mvn", "gradlew": "gradle", "py.test": "pytest"} | dict.fromkeys(
-    ("pnpm", "yarn"), "npm"
-)
+SAME = {"mvnw": "mvn", "gradlew": "gradle", "py.test": "pytest", "pnpm": "npm", "yarn": "npm"}
 
 
 class Scope(NamedTuple):
@@ -83,11 +82,8 @@ def scopes(step: Invocation) -> list[Scope]:
     operands, filters, wider = _sorted_words(program, step.arguments[:60])
     launcher = step.simple.words[: -len(step.arguments) - 1][:20]
     filters += compiled(LAUNCHED_NARROWLY).findall(" ".join(launcher)[:500])
-    if (
-        operands
-        and "--test" not in step.arguments
-        and program in ("python", *programs.INTERPRETERS)
-    ):
+    runs_script = program in ("python", *programs.INTERPRETERS) and "--test" not in step.arguments
+    if operands and runs_script:
         program = programs.name_of(operands.pop(0))
     jobs = {word: kind for word in operands if (kind := programs.job_kind(program, word))}
     if "test" in jobs and program == "cargo":
@@ -116,12 +112,10 @@ def scopes(step: Invocation) -> list[Scope]:
 
 def implied(scope: Scope) -> Iterator[Scope]:
     """What else has passed, if this has."""
-    name = scope.suite.partition("\t")[0]
-    wider = scope.suite.split("\t")[1:5]
+    name, *wider = scope.suite.split("\t")[:5]
     for count in range(len(wider)):
-        yield from (
-            scope._replace(suite="\t".join((name, *some))) for some in combinations(wider, count)
-        )
+        for some in combinations(wider, count):
+            yield scope._replace(suite="\t".join((name, *some)))
     for suite in filter(None, IMPLIES.get(name, "").split(", ")):
         # To run a few tests, all must compile.
         yield scope._replace(suite=suite, filters=scope.filters * suite.endswith(("test", "fy")))
@@ -135,9 +129,7 @@ def _sorted_words(
     filters: list[str] = []
     wider: list[str] = []
     plain = ("--", "--run", "--test" * (program in programs.INTERPRETERS))
-    words = [
-        word.removeprefix("-only-testing:") for word in reversed(arguments) if word not in plain
-    ]
+    words = [w.removeprefix("-only-testing:") for w in reversed(arguments) if w not in plain]
     while words:
         word = words.pop()
         name, has_value, value = word.partition("=")
@@ -148,21 +140,15 @@ def _sorted_words(
             elif not word.isdigit():
                 operands.append(word)
             continue
-        narrows = name in ALSO_NARROWS.get(program, "").split() or (
-            len(name) < 60 and compiled(NARROWS).fullmatch(name)
-        )
-        widens = not narrows and compiled(WIDENS).fullmatch(name)
-        takes = (
-            narrows
-            or name.endswith(("-tags", "--features"))
-            or compiled(TAKES_VALUE).fullmatch(name)
-        )
+        narrows = name in ALSO_NARROWS.get(program, "").split()
+        narrows |= len(name) < 60 and bool(compiled(NARROWS).fullmatch(name))
+        takes = narrows or compiled(TAKES_VALUE).fullmatch(name)
         follows = words and words[-1][:1] != "-" and not programs.job_kind(program, words[-1])
         if takes and follows and not has_value:
             value = words.pop()
         if narrows:
             filters.append(f"{name}={value}")
-        elif widens:
+        elif compiled(WIDENS).fullmatch(name):
             wider.append("features" if name.endswith("features") else f"{name}={value}")
     return operands, filters, wider
 

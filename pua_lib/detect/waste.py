@@ -56,6 +56,7 @@ SHELL_HABITS = {
     "powershell_null": r"Could not find a part of the path '\w:\\dev\\null'",
 }
 SHELL_CUES = ("zsh:", "(eval):", "cmdlet", "separator", "operator", "parameter", "dev\\null")
+ESCALATIONS = ("with_escalated_permissions", "dangerouslyDisableSandbox")
 # Why a host rejected an edit, from the words that `diagnose` kept.
 EDIT_HABITS = {
     "edit_unread": r"not been read",
@@ -68,9 +69,7 @@ def waste_facts(call: Call, exchange: Exchange, project: str | None) -> dict[str
     command = read_command(exchange.command) if exchange.command else Command()
     file = _file(call, exchange, command)
     file = file if file and (not command.steps or kept_file(file, exchange.command)) else None
-    is_objection = call.outcome == "failed" and (
-        call.check_kind or call.failure_class in ("lint", "build")
-    )
+    is_check = call.check_kind or call.failure_class in ("lint", "build")
     habit, complaint = _mismatch(call, exchange) if command.steps else (None, None)
     habit = habit or (_shell_habit(call, exchange, command) if command.steps else _edit_habit(call))
     # The shell may refuse one part of a command, and the rest still succeed.
@@ -81,7 +80,7 @@ def waste_facts(call: Call, exchange: Exchange, project: str | None) -> dict[str
         "output_size": len(exchange.output.strip()),
         "job": kept_job(_job(command), exchange.command) if command.steps else None,
         "file": path_excerpt(_relative(file, project), call.kind) if file else None,
-        "lint_rule": _lint_rule(exchange.output) if is_objection else None,
+        "lint_rule": _lint_rule(exchange.output) if is_check and call.outcome == "failed" else None,
         "habit": habit,
     }
 
@@ -112,7 +111,7 @@ def _file(call: Call, exchange: Exchange, command: Command) -> str | None:
         blamed = {word.strip("'\"‘’`:") for word in (call.error or "").split()}
         words = (word for step in command.steps for word in step.arguments[:50])
         return next((w for w in words if _is_path(w) and tidy(w) in blamed), None)
-    work = [step for step in command.steps if step.simple.joiner != "|" and step.program != "cd"]
+    work = [step for step in command.steps if step.joiner != "|" and step.program != "cd"]
     if call.edits or not all(step.program in having("prints") and step.arguments for step in work):
         return None
     files = {step.arguments[-1] for step in work}
@@ -125,10 +124,8 @@ def _is_path(word: str) -> bool:
 
 def _relative(path: str, project: str | None) -> str:
     """The same in every clone and worktree."""
-    path = posixpath.normpath(path.replace("\\", "/"))
-    if project:
-        path = path.removeprefix(project.replace("\\", "/").rstrip("/") + "/")
-    return path
+    root = project.replace("\\", "/").rstrip("/") + "/" if project else ""
+    return posixpath.normpath(path.replace("\\", "/")).removeprefix(root)
 
 
 def _lint_rule(output: str) -> str | None:
@@ -150,11 +147,10 @@ def _shell_habit(call: Call, exchange: Exchange, command: Command) -> str | None
         return "edit_not_found"
     if call.masked and "pipefail" not in exchange.command:
         after_checks = (after for step, after in pairwise(steps) if step.kind)
-        if any(step.simple.joiner == "|" for step in after_checks):
+        if any(step.joiner == "|" for step in after_checks):
             return "pipe"
-    if exchange.arguments.get("sandbox_permissions") == "require_escalated" or any(
-        map(exchange.arguments.get, ("with_escalated_permissions", "dangerouslyDisableSandbox"))
-    ):
+    asked = exchange.arguments.get
+    if asked("sandbox_permissions") == "require_escalated" or any(map(asked, ESCALATIONS)):
         return "escalated"
     return "install" if call.installs else None
 
