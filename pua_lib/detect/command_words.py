@@ -51,7 +51,9 @@ SWITCH = (
 )
 FILE_FLAG = r"-[fCo]|-i?name|-Filter|(?i:--?(?:config|project|glob|include|\S*(?:file|path|dir)))"
 # Flags of a search that take a value, so that the pattern is still to come.
-BEFORE_PATTERN = r"-\w*[ABCMTdfgjmt]|--(?!hidden|no-)[\w-]+|-(?!Pattern)[A-Z][a-z]{2}\w+"
+BEFORE_PATTERN = (
+    r"\S+ (?:-\w*[ABCMTdfgjmt]|--(?!hidden|no-)[\w-]+|-(?!Pattern)[A-Z][a-z]{2}\w+)|rg -\w*[rE]"
+)
 # Flags that name a test or a module, by program.
 NAMING = {
     "pytest": ("-k", "-m"),
@@ -215,7 +217,7 @@ def _arguments(program: str, words: Sequence[str]) -> Iterator[Pair]:
         elif not operands and role in ("", "paths") and _is_job(word, job, before):
             kept, job = word, f"{job} {word}"
         elif not operands and role in ("pattern", "script"):
-            if compiled(BEFORE_PATTERN).fullmatch(before):
+            if compiled(BEFORE_PATTERN).fullmatch(f"{program} {before}"):
                 yield word, _value(word, before, program)
                 continue
             kept, operands = word if compiled(r"\d+,\d+p").fullmatch(word) else GAP, 1

@@ -97,6 +97,8 @@ python -c 'print(1)' {}
 uv run --token {} pytest
 pytest --dsn {} tests
 grep -rn {} src
+rg -r x {} src
+rg -E utf8 {}
 grep -e a -e {} src
 rg -t py {} src
 rg -A 3 --hidden {}
