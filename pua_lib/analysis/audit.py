@@ -1,6 +1,5 @@
 """Replays logs through the workflow machines, and lists where their rules were broken."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 
 import pandas as pd
@@ -11,7 +10,7 @@ from pua_lib.core.policy import Policy
 from pua_lib.core.policy_files import PolicyLike, load_policy
 from pua_lib.store.logs import Logs, full_histories, store_of
 from pua_lib.store.schema import keep_sessions
-from pua_lib.workflows.audit import RULES, Item, Moment, moments
+from pua_lib.workflows.audit import Item, Moment, moments
 from pua_lib.workflows.delivery import audit as delivery
 from pua_lib.workflows.delivery import claims
 from pua_lib.workflows.loop.audit import loop_items
@@ -63,18 +62,22 @@ def audit_rules(logs: Logs) -> pd.DataFrame:
     claimed = set(logs.stops.session[logs.stops.claims_done.fillna(False)])
     checked = set(calls.session[calls.check_kind.notna()])
     delegated = marked("agent_out") | set(calls.session[calls.kind == "subagent"])
-    uses = {
-        "loop": ("a loop", marked("loop_", "promise")),
-        "delivery": ("delivery", set(tables["deliveries"].session)),
-        "claim": ("a check and a claim", claimed & checked),
-        "plan": ("a plan", marked("plan")),
-        "subagent": ("a sub-agent", delegated),
-        "pua": ("a PUA marker", marked("pua_")),
-    }
-    rows = [
-        (name, rule.title, uses[rule.needs][0], sorted(uses[rule.needs][1]))
-        for name, rule in RULES.items()
+    # What a log must show for a rule to apply, and the sessions that show it.
+    loop = "a loop", marked("loop_", "promise")
+    delivering = "delivery", set(tables["deliveries"].session)
+    claim = "a check and a claim", claimed & checked
+    rules = [
+        ("unverified_promise", "A promise with no passing check", *loop),
+        ("stalled_loop", "A loop that stalled", *loop),
+        ("edit_before_approval", "An edit before approval", *delivering),
+        ("out_of_scope", "An edit out of scope", *delivering),
+        ("stale_evidence", "Called done, with no check after the last edit", *claim),
+        ("two_writers", "Two writers", *delivering),
+        ("phase_in_progress", "A stop with a phase in progress", "a plan", marked("plan")),
+        ("lost_subagent", "A sub-agent that never came back", "a sub-agent", delegated),
+        ("pua_marker", "Trouble that PUA itself marked", "a PUA marker", marked("pua_")),
     ]
+    rows = [(*words, sorted(sessions)) for *words, sessions in rules]
     return pd.DataFrame(rows, columns=["rule", "title", "needs", "sessions"])
 
 
@@ -120,10 +123,7 @@ def _workspaces(logs: Logs) -> Iterator[list[str]]:
     warned = tables["marks"].session[tables["marks"].rule.notna()]
     used = sessions[sessions.session.isin({*tables["deliveries"].session, *warned})]
     places = used.project.where(used.started.notna()).fillna(used.session)
-    groups = defaultdict(list)
-    for place, session in zip(places, used.session, strict=True):
-        groups[place].append(session)
-    return iter(groups.values())
+    return (list(names) for _, names in used.session.groupby(places, sort=False))
 
 
 def _marked(history: list[Moment]) -> Iterator[Item]:

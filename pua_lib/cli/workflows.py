@@ -53,24 +53,6 @@ def start(
         )
 
 
-@loop.command()
-def status() -> None:
-    """Show this folder's loop."""
-    _show(loop_commands.status(_at_loop()))
-
-
-@loop.command()
-def resume() -> None:
-    """Take up a loop that is paused, or whose session is gone, in any session."""
-    _show(loop_commands.resume(_at_loop()))
-
-
-@loop.command()
-def cancel() -> None:
-    """End a running or paused loop."""
-    _show(loop_commands.cancel(_at_loop()))
-
-
 def _delivery(verb: str) -> Callable[..., None]:
     def bare(session: Session = None) -> None:
         with_words(None, session)
@@ -84,6 +66,10 @@ def _delivery(verb: str) -> Callable[..., None]:
     return with_words if verb in ARGUMENTS else bare
 
 
+def _loop(verb: str) -> Callable[[], None]:
+    return lambda: _show(loop_commands.command(_here(project_above(Path.cwd())), verb))
+
+
 def _team(verb: str) -> Callable[[], None]:
     return lambda: _show(team_commands.command(_here(), verb))
 
@@ -92,14 +78,16 @@ def _here(folder: Path | None = None) -> Turn:
     return Turn(sessions.Agent("", "", folder=str(folder or Path.cwd())))
 
 
-def _at_loop() -> Turn:
-    return _here(project_above(Path.cwd()))
-
-
 def _show(answer: str) -> None:
     print(*map(printable, answer.split("\n")), sep="\n")
 
 
+for verb, summary in {
+    "status": "Show this folder's loop.",
+    "resume": "Take up a loop that is paused, or whose session is gone, in any session.",
+    "cancel": "End a running or paused loop.",
+}.items():
+    loop.command(verb, help=summary)(_loop(verb))
 for verb, summary in VERBS.items():
     delivery.command(verb, help=summary)(_delivery(verb))
 for verb, summary in {

@@ -80,7 +80,7 @@ def user_skills() -> list[Path]:
     return [folder / SKILL for folder in folders]
 
 
-def references_of(skill: Path) -> Path | None:
+def _references_of(skill: Path) -> Path | None:
     """A valid skill's folder of references: the old one, if a sync was killed halfway."""
     with suppress(*TROUBLE):
         if (skill / "SKILL.md").is_file():
@@ -99,7 +99,7 @@ def _references(cwd: Folder) -> Path | None:
             if (folder / ".git").exists():
                 break
         skills += [here / live_host(host).layout.project / SKILL for host in PROJECT_HOSTS]
-    return next(filter(None, map(references_of, skills)), None)
+    return next(filter(None, map(_references_of, skills)), None)
 
 
 def _read(name: str, cwd: Folder) -> tuple[str, str]:

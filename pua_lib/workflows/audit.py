@@ -1,4 +1,4 @@
-"""The audit's rules by name, and the form of what it reads and finds."""
+"""The form of what the audit reads and finds."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
@@ -6,25 +6,6 @@ from typing import Any, NamedTuple
 from pua_lib.core.events import Intent
 from pua_lib.core.order import as_seen_live
 from pua_lib.workflows.marks import Mark, Stored
-
-
-class Rule(NamedTuple):
-    title: str
-    # What a log must show for the rule to apply, as `audit_rules` names it.
-    needs: str
-
-
-RULES = {
-    "unverified_promise": Rule("A promise with no passing check", "loop"),
-    "stalled_loop": Rule("A loop that stalled", "loop"),
-    "edit_before_approval": Rule("An edit before approval", "delivery"),
-    "out_of_scope": Rule("An edit out of scope", "delivery"),
-    "stale_evidence": Rule("Called done, with no check after the last edit", "claim"),
-    "two_writers": Rule("Two writers", "delivery"),
-    "phase_in_progress": Rule("A stop with a phase in progress", "plan"),
-    "lost_subagent": Rule("A sub-agent that never came back", "subagent"),
-    "pua_marker": Rule("Trouble that PUA itself marked", "pua"),
-}
 
 
 class Moment(NamedTuple):

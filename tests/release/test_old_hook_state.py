@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from pua_lib.live.hook import respond
 from tests.release import scripted
 from tests.release.pinned import HERE, pinned, unpack
 
@@ -20,12 +21,10 @@ def _old_state(home, tmp_path):
 
 
 @pytest.fixture
-def hook(pua, tmp_path):
+def hook(tmp_path):
     def send(session, event, **fields):
         payload = {"hook_event_name": event, "session_id": session, "cwd": str(tmp_path), **fields}
-        run = pua("hook", "claude-code", stdin=json.dumps(payload))
-        assert (run.returncode, run.stderr) == (0, "")
-        return json.loads(run.stdout or "{}")
+        return respond("claude-code", json.dumps(payload).encode())
 
     return send
 

@@ -10,10 +10,10 @@ from pua_lib.core.events import Compaction, Reply, Session
 from pua_lib.hosts import pi as host
 from pua_lib.hosts.common import as_mapping, first, text_of
 from pua_lib.hosts.pi import openclaw
+from pua_lib.hosts.pi.delivery import PiDelivery
 from pua_lib.hosts.shapes import Dollars, Timestamp, Tokens
 from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
-from pua_lib.workflows.delivery.pi_entries import PiDelivery
 
 BOOKKEEPING = frozenset(
     {"model_change", "thinking_level_change", "branch_summary", "custom", "custom_message"}
@@ -143,8 +143,8 @@ def _deliver(
     transcript: Transcript, delivery: PiDelivery, entry: Entry, key: str, time: float | None
 ) -> None:
     before = delivery.scope
-    for at, event in enumerate(delivery.read(to_builtins(entry), time)):
-        transcript.add(event._replace(uid=identity(key, "delivery", at)))
+    for at, event in enumerate(delivery.read(to_builtins(entry))):
+        transcript.add(event._replace(uid=identity(key, "delivery", at), time=time))
     if delivery.scope != before:
         transcript.rescope(delivery.scope)
 

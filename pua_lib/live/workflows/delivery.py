@@ -43,7 +43,7 @@ def prompt(flow: Flow) -> None:
     turn = flow.turn
     if not turn.payload.words or turn.agent.parent:
         return
-    event = observe_command(turn.payload.words, turn.time)
+    event = observe_command(turn.payload.words)
     flow.step(Prompt())
     if event and not event.action.startswith("allow_"):
         try:
@@ -63,7 +63,7 @@ def prompt(flow: Flow) -> None:
 def command(turn: Turn, words: str) -> str:
     """By slash command, or from the shell."""
     verb, *rest = words.split(maxsplit=1) or ["status"]
-    event = observe_command(f"pua delivery {words or verb}", turn.time)
+    event = observe_command(f"pua delivery {words or verb}")
     if not event or event.action != verb:
         raise PuaError(f"give one of {', '.join(VERBS)}; `approve` takes design or implementation")
     with opened(turn) as flow:

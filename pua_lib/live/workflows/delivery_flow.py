@@ -19,7 +19,6 @@ from pua_lib.live.workflows import delivery_file
 from pua_lib.workflows import trail
 from pua_lib.workflows.delivery import machine
 from pua_lib.workflows.delivery.events import (
-    ByChild,
     Decision,
     Delegation,
     Delivery,
@@ -30,7 +29,7 @@ from pua_lib.workflows.delivery.events import (
     blocks,
 )
 from pua_lib.workflows.delivery.prompts import command_in, role_of
-from pua_lib.workflows.delivery.proposals import look_at, observe_proposal, read_proposal
+from pua_lib.workflows.delivery.proposals import fault_of, observe_proposal, read_proposal
 from pua_lib.workflows.delivery.state import Lease, State
 from pua_lib.workflows.delivery.work import observe_task, observe_work
 
@@ -60,7 +59,7 @@ class Flow:
         self.run = self.run._replace(**fields)
 
     def step(self, event: object) -> Sequence[Decision]:
-        state, decisions = machine.step(self.run.state, event, self.turn.policy)
+        state, decisions = machine.step(self.run.state, event, self.turn.policy, self.child)
         self.update(state=state)
         return decisions
 
@@ -100,11 +99,11 @@ class Flow:
             if self._may_start(task) and self.turn.hooks.reports_subagents:
                 self.update(waiting=(*self.run.waiting, task))
         else:
-            self._object(self.step(self._own(Intent(self._described(exchange, call)))))
+            self._object(self.step(Intent(self._described(exchange, call))))
 
     def results(self) -> None:
         for exchange, call in self.turn.answered:
-            self.step(self._own(self._described(exchange, call)))
+            self.step(self._described(exchange, call))
             if call.kind == "subagent" and call.outcome not in ("ok", "running"):
                 self.update(waiting=tuple(t for t in self.run.waiting if t.task != call.uid))
         if self.run.unsent and not self.child:
@@ -142,7 +141,8 @@ class Flow:
         if not (proposal := read_proposal(reply)):
             return
         turn, subject = self.turn, proposal.subject
-        event, scope = observe_proposal(proposal, self.run.scope.root, look_at, turn.time)
+        event, scope = observe_proposal(proposal, self.run.scope.root)
+        event = event._replace(fault=fault_of(proposal, scope))
         for decision in self.step(event):
             if isinstance(decision, Refused):
                 raise PuaError("the design is not approved yet")
@@ -189,9 +189,6 @@ class Flow:
         described, call = observe_work(call, exchange, self.run.scope, self.turn.payload.folder)
         self.step(described or Delivery(action="describe"))
         return call
-
-    def _own(self, event: Intent | Call) -> object:
-        return ByChild(self.child, event) if self.child else event
 
 
 @contextmanager

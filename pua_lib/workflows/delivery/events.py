@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal, NamedTuple
 
-from pua_lib.core.events import Action, Call, Hash, Intent, Name, Private, tell_apart
+from pua_lib.core.events import Action, Call, Hash, Name, Private, tell_apart
 from pua_lib.core.policy import Policy
 from pua_lib.core.table import ACTIONS
 
@@ -117,13 +117,6 @@ class Scope(NamedTuple):
     documents: tuple[str, ...] = ()
 
 
-class ByChild(NamedTuple):
-    """A call of a child task, for a host that shows those to the parent."""
-
-    task: str
-    event: Intent | Call
-
-
 class Violation(NamedTuple):
     """A rule was broken, or is about to be."""
 
@@ -141,12 +134,11 @@ class Unknown(NamedTuple):
 class Refused(NamedTuple):
     """A command did nothing."""
 
-    command: Move
     reason: Literal["off", "not_the_person", "wrong_stage", "other_proposal", "busy"]
 
 
 Decision = Violation | Unknown | Refused
-tell_apart(Delivery | Delegation | Scope | ByChild | Decision)
+tell_apart(Delivery | Delegation | Scope | Decision)
 # For each rule that applies: whether it is broken, or None if the facts do not show.
 Findings = Mapping[Rule, bool | None]
 

@@ -5,7 +5,6 @@ from pua_lib.core.policy import Policy
 from pua_lib.core.table import follow
 from pua_lib.workflows.delivery import evidence, tasks
 from pua_lib.workflows.delivery.events import (
-    ByChild,
     Delegation,
     Delivery,
     Effect,
@@ -37,18 +36,20 @@ AT_DELIVERY: dict[evidence.Standing, Findings] = {
 }
 
 
-def step(state: State, event: object, policy: Policy) -> StateAndDecisions:
-    """Takes any event; those of other machines change nothing."""
+def step(
+    state: State, event: object, policy: Policy, child: str | None = None
+) -> StateAndDecisions:
+    """Takes any event; those of other machines change nothing. `child` is a call's sub-agent."""
     if state.stage == "off":
         action = event.action if isinstance(event, Delivery) else None
         if action not in WHILE_OFF:
-            return state, (Refused(action, "off"),) if action and action in NEEDS_WORKFLOW else ()
-    state, decisions = _react(state, event, policy)
+            return state, (Refused("off"),) if action in NEEDS_WORKFLOW else ()
+    state, decisions = _react(state, event, policy, child)
     is_fresh = state.evidence.standing == "fresh"
     return state.after("checks pass" if is_fresh else "edit or failure"), decisions
 
 
-def _react(state: State, event: object, policy: Policy) -> StateAndDecisions:
+def _react(state: State, event: object, policy: Policy, child: str | None) -> StateAndDecisions:
     match event:
         case Delivery():
             return _command(state, event, policy)
@@ -57,13 +58,9 @@ def _react(state: State, event: object, policy: Policy) -> StateAndDecisions:
         case Delegation():
             return tasks.end(state, event), ()
         case Intent(call):
-            return _intend(state, call, None, policy)
-        case ByChild(child, Intent(call)):
             return _intend(state, call, child, policy)
         case Call():
-            return _record(state, event, None), ()
-        case ByChild(child, Call() as call):
-            return _record(state, call, child), ()
+            return _record(state, event, child), ()
         case Stop():
             return _stop(state, event, policy)
         case Interrupt():
@@ -138,7 +135,7 @@ def _end_turn(state: State) -> State:
 def _command(state: State, event: Delivery, policy: Policy) -> StateAndDecisions:
     """Proposals, and what the person answers and asks for."""
     if event.action in PERSON_ONLY and not event.by_person:
-        refused = Refused(event.action, "not_the_person")
+        refused = Refused("not_the_person")
         if event.action == "approve":
             return state, (refused, violation("approval_not_by_person", policy))
         return state, (refused,)
@@ -160,7 +157,7 @@ def _command(state: State, event: Delivery, policy: Policy) -> StateAndDecisions
         case "resume" if state.paused:
             return state._replace(paused=False), ()
         case "plan" | "run" | "resume":
-            return state, (Refused(event.action, "wrong_stage"),)
+            return state, (Refused("wrong_stage"),)
         case "allow_commit":
             return state._replace(allowed=("commit",), published=False), ()
         case "allow_push":
@@ -188,7 +185,7 @@ def _propose(state: State, event: Delivery, policy: Policy) -> StateAndDecisions
     """Even a proposal that is then turned down ends the approval that it would replace."""
     subject = event.subject or "design"
     if not follow(TRANSITIONS, state.stage, f"propose {subject}"):
-        return state, (Refused("propose", "wrong_stage"),)
+        return state, (Refused("wrong_stage"),)
     fault = event.fault
     if subject != "implementation":
         state = state._replace(
@@ -204,10 +201,10 @@ def _propose(state: State, event: Delivery, policy: Policy) -> StateAndDecisions
 
 def _answer(state: State, event: Delivery) -> StateAndDecisions:
     if not follow(TRANSITIONS, state.stage, event.action):
-        return state, (Refused(event.action, "wrong_stage"),)
+        return state, (Refused("wrong_stage"),)
     named = not event.subject or state.stage == OPEN_IN[event.subject]
     if not named or event.ref not in (None, state.proposal):
-        return state, (Refused(event.action, "other_proposal"),)
+        return state, (Refused("other_proposal"),)
     if event.action == "approve" and state.stage != "plan proposed":
         state = state._replace(batch=state.batch + 1)
     return state.after(event.action)._replace(paused=False, allowed=()), ()
@@ -226,6 +223,6 @@ def _reload(state: State) -> State:
 
 def _exit(state: State) -> StateAndDecisions:
     if state.running or state.left_locked:
-        return state, (Refused("exit", "busy"),)
+        return state, (Refused("busy"),)
     held = state.lease.release(state.session) if state.lease.certain else Lease()
     return State(state.session, state.after("exit").stage, lease=held), ()

@@ -44,9 +44,9 @@ WORDS: dict[Move, str] = {
 }
 
 
-def observe_command(text: str, time: float | None = None) -> Delivery | None:
+def observe_command(text: str) -> Delivery | None:
     """The command in text that the person typed, or else its permission to commit or push."""
-    event = Delivery(time=time, by_person=True)
+    event = Delivery(by_person=True)
     prompt = " ".join(text.split(maxsplit=50)).strip().lower()
     if prompt in APPROVALS:
         return event._replace(action="approve", subject=APPROVALS[prompt])

@@ -1,17 +1,14 @@
 """The proposal in a reply, and whether it is sound, its document strategy included."""
 
 import json
-from collections.abc import Callable
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pua_lib.detect.digest import digest
 from pua_lib.errors import PuaError
 from pua_lib.workflows.delivery.events import Delivery, Fault, Scope, Strategy, Subject
 from pua_lib.workflows.delivery.work import is_markdown, is_under, resolve
 
-# What is at a path. `not_regular` is a link, a folder or a device.
-Found = Literal["written", "missing", "empty", "not_regular"]
 STRATEGIES: dict[str | None, Strategy] = {"none": "none", "reuse": "reuse", "new": "new"}
 OPENING, CLOSING = "<proposal>", "</proposal>"
 TEXTS, LISTS = ("strategy", "technical_plan", "implementation_plan"), ("documents", "paths")
@@ -51,45 +48,27 @@ def read_proposal(reply: str) -> Proposal | None:
     return Proposal(facts["subject"], body, **fields)
 
 
-def look_at(name: str) -> Found:
-    path = Path(name)
-    if path.is_symlink() or (path.exists() and not path.is_file()):
-        return "not_regular"
-    return "missing" if not path.exists() else "written" if path.read_bytes().strip() else "empty"
-
-
-def observe_proposal(
-    proposal: Proposal, root: str, look: Callable[[str], Found] | None, time: float | None = None
-) -> tuple[Delivery, Scope]:
-    """The event, and the scope for the calls that follow.
-
-    `look` says what is at a path. It is None for a log, whose host has verified the proposal.
-    """
+def observe_proposal(proposal: Proposal, root: str) -> tuple[Delivery, Scope]:
+    """The event, and the scope for the calls that follow. No file is looked at."""
     root = resolve(".", root)
-    technical, plan = (
-        resolve(path, root) if path else None
-        for path in (proposal.technical_plan, proposal.implementation_plan)
-    )
+    technical, plan = _plans(proposal, root)
     named = (technical, plan, *(resolve(path, root) for path in proposal.documents))
     paths = tuple(resolve(path, root) for path in proposal.paths)
     scope = Scope(root, paths or None, tuple(dict.fromkeys(filter(None, named))))
-    # A separate implementation plan is written after the design has been approved.
-    later = plan if technical not in (None, plan) and proposal.subject != "implementation" else None
     event = Delivery(
-        time=time,
         action="propose",
         by_person=False,
         subject=proposal.subject,
         ref=digest(repr(proposal)),
         strategy=STRATEGIES.get(proposal.strategy),
         documents=digest(repr((proposal.strategy, technical, plan))) if proposal.strategy else None,
-        fault=(_fault(proposal, scope) or _file_fault(scope, later, look)) if look else None,
     )
     return event, scope
 
 
-def _fault(proposal: Proposal, scope: Scope) -> Fault | None:
-    has_plan = proposal.technical_plan or proposal.implementation_plan
+def fault_of(proposal: Proposal, scope: Scope) -> Fault | None:
+    """Why a live proposal cannot be approved. The host of a logged one has verified it."""
+    technical, plan = _plans(proposal, scope.root)
     everything = (*(scope.paths or ()), *scope.documents)
     faults: dict[Fault, object] = {
         "blank": not all(text.strip() for text in (proposal.body, *proposal.paths)),
@@ -97,18 +76,28 @@ def _fault(proposal: Proposal, scope: Scope) -> Fault | None:
         "outside_workspace": not all(is_under(path, [scope.root]) for path in everything),
         "unknown_strategy": proposal.strategy not in STRATEGIES,
         "documents_unexpected": proposal.strategy == "none" and scope.documents,
-        "documents_unnamed": proposal.strategy != "none" and not has_plan,
+        "documents_unnamed": proposal.strategy != "none" and not (technical or plan),
         "not_markdown": not all(map(is_markdown, scope.documents)),
     }
-    return next((fault for fault, applies in faults.items() if applies), None)
-
-
-def _file_fault(scope: Scope, later: str | None, look: Callable[[str], Found]) -> Fault | None:
-    for path in scope.documents:
-        found = look(path)
-        if found != "written" and (path, found) != (later, "missing"):
-            return found
+    if fault := next((fault for fault, applies in faults.items() if applies), None):
+        return fault
+    # A separate implementation plan is written after the design has been approved.
+    later = plan if technical not in (None, plan) and proposal.subject != "implementation" else None
+    for name in scope.documents:
+        if (fault := _file_fault(Path(name))) and (name, fault) != (later, "missing"):
+            return fault
     return None
+
+
+def _plans(proposal: Proposal, root: str) -> list[str | None]:
+    named = proposal.technical_plan, proposal.implementation_plan
+    return [resolve(path, root) if path else None for path in named]
+
+
+def _file_fault(path: Path) -> Fault | None:
+    if path.is_symlink() or (path.exists() and not path.is_file()):
+        return "not_regular"
+    return "missing" if not path.exists() else None if path.read_bytes().strip() else "empty"
 
 
 def _is_line(value: object) -> bool:

@@ -25,12 +25,6 @@ TAIL_BYTES, TAIL_LINES = 3000, 30
 POLL_SECONDS = 0.1
 
 
-class Result(NamedTuple):
-    # None if it ran out of time, or was no longer wanted.
-    exit_code: int | None
-    output: str
-
-
 class Vault(NamedTuple):
     """Where a project's command is kept: a folder under the user's home."""
 
@@ -62,8 +56,11 @@ class Vault(NamedTuple):
         return self.folder / f"{digest(str(self.project.resolve()))}.json"
 
 
-def run(command: str, project: Path, seconds: float, wanted: Callable[[], bool]) -> Result:
-    """Output goes to a file, since a pipe would stay open as long as any child lives."""
+def run(
+    command: str, project: Path, seconds: float, wanted: Callable[[], bool]
+) -> tuple[int | None, str]:
+    """The exit code and the output's end. There is no code if it is late, or no longer wanted."""
+    # A pipe would stay open as long as any child lives.
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             command,
@@ -88,7 +85,7 @@ def run(command: str, project: Path, seconds: float, wanted: Callable[[], bool])
         skipped = output.seek(max(output.seek(0, os.SEEK_END) - TAIL_BYTES, 0))
         lines = output.read(TAIL_BYTES).decode("utf-8", "replace").splitlines()
     # Half a line may hold half a token, which would not be recognised.
-    return Result(code, _for_the_agent("\n".join(lines[bool(skipped) :][-TAIL_LINES:]), command))
+    return (code, _for_the_agent("\n".join(lines[bool(skipped) :][-TAIL_LINES:]), command))
 
 
 def _for_the_agent(output: str, command: str) -> str:

@@ -5,7 +5,6 @@ import pytest
 from pua_lib import load
 from pua_lib.analysis.audit import audit, audit_rules
 from pua_lib.workflows import trail
-from pua_lib.workflows.audit import RULES
 from pua_lib.workflows.delivery.events import Delivery, Scope, Violation
 from pua_lib.workflows.loop import machine as loop
 from pua_lib.workflows.marks import Mark
@@ -83,7 +82,7 @@ def test_each_rule_applies_to_the_sessions_that_show_its_workflow():
     findings, applies = audit(logs), audit_rules(logs).set_index("rule").sessions
     assert applies["pua_marker"] == []
     assert applies["phase_in_progress"] == ["scripted-plan"]
-    assert set(findings.rule) == set(RULES) - {"pua_marker"}
+    assert set(findings.rule) == set(applies.keys()) - {"pua_marker"}
 
 
 @HOSTS

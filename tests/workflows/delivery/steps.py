@@ -1,14 +1,22 @@
 """Events and a driver for the delivery tests."""
 
+from collections import namedtuple
+
 from pua_lib.core.events import Call, Intent, Stop
 from pua_lib.core.policy_files import load_policy
+from pua_lib.workflows.delivery import machine
 from pua_lib.workflows.delivery.events import Delegation, Delivery, Violation
-from pua_lib.workflows.delivery.machine import step
 from pua_lib.workflows.delivery.state import State
 
 SUGGEST = load_policy()
 ENFORCE = SUGGEST._replace(enforcement="enforce")
 OBSERVE = SUGGEST._replace(enforcement="observe")
+ByChild = namedtuple("ByChild", "task event")
+
+
+def step(state, event, policy):
+    task, event = event if isinstance(event, ByChild) else (None, event)
+    return machine.step(state, event, policy, task)
 
 
 def person(action, **facts):

@@ -5,13 +5,11 @@ import pytest
 from pua_lib.codec import decode, encode
 from pua_lib.core.events import Intent, Interrupt, Prompt
 from pua_lib.workflows.delivery.events import (
-    ByChild,
     Delivery,
     Refused,
     Unknown,
     Violation,
 )
-from pua_lib.workflows.delivery.machine import step
 from pua_lib.workflows.delivery.state import Lease, State
 from tests.workflows.delivery.steps import (
     APPROVE,
@@ -29,6 +27,7 @@ from tests.workflows.delivery.steps import (
     SHAPE,
     STOP,
     SUGGEST,
+    ByChild,
     agent,
     broken,
     child,
@@ -36,6 +35,7 @@ from tests.workflows.delivery.steps import (
     person,
     run,
     stage,
+    step,
 )
 
 DEVELOP, REVIEW = child("a", "develop"), child("r", "review")
@@ -50,7 +50,7 @@ def effect(name, call=EDIT):
 def test_it_is_off_until_it_is_entered():
     for event in (EDIT, COMMIT, DONE, DEVELOP, RELOAD, Delivery(action="stall")):
         assert run(event, policy=ENFORCE) == (State(), ())
-    assert run(DESIGN) == (State(), (Refused("propose", "off"),))
+    assert run(DESIGN) == (State(), (Refused("off"),))
 
 
 def test_the_whole_way_with_its_status():
@@ -99,15 +99,15 @@ def test_only_the_person_approves(by_person):
 @pytest.mark.parametrize("action", ["exit", "unlock", "resume", "run", "allow_push", "feedback"])
 def test_the_agent_cannot_give_the_persons_commands(action):
     before, _ = run(*APPROVED, EDIT, person("pause"))
-    assert run(agent(action), state=before) == (before, (Refused(action, "not_the_person"),))
+    assert run(agent(action), state=before) == (before, (Refused("not_the_person"),))
 
 
 def test_an_approval_answers_the_open_proposal_only():
     assert stage(SHAPE, DESIGN, APPROVE, APPROVE) == "planning"
-    assert run(SHAPE, PLAN)[1] == (Refused("propose", "wrong_stage"),)
+    assert run(SHAPE, PLAN)[1] == (Refused("wrong_stage"),)
     for other in ({"subject": "implementation"}, {"ref": "older"}):
         _, decisions = run(SHAPE, DESIGN, person("approve", **other))
-        assert decisions == (Refused("approve", "other_proposal"),)
+        assert decisions == (Refused("other_proposal"),)
 
 
 def test_the_one_approval_form_covers_both():
@@ -153,8 +153,8 @@ def test_a_proposal_or_its_answer_ends_a_pause(event):
 
 
 def test_plan_and_run_replace_no_approval():
-    assert run(SHAPE, DESIGN, person("plan"))[1] == (Refused("plan", "wrong_stage"),)
-    assert run(*APPROVED[:4], person("run"))[1] == (Refused("run", "wrong_stage"),)
+    assert run(SHAPE, DESIGN, person("plan"))[1] == (Refused("wrong_stage"),)
+    assert run(*APPROVED[:4], person("run"))[1] == (Refused("wrong_stage"),)
 
 
 def test_scope():
@@ -288,14 +288,14 @@ def test_a_crash_leaves_the_lease_until_it_is_unlocked():
     crashed = *APPROVED, DEVELOP, CRASH, STOP
     assert broken(*crashed, RELOAD, *APPROVED, EDIT) == ["two_writers"]
     assert run(*crashed)[0].next_step == "unlock"
-    assert run(*crashed, person("exit"))[1] == (Refused("exit", "busy"),)
+    assert run(*crashed, person("exit"))[1] == (Refused("busy"),)
     assert broken(*crashed, person("unlock"), EDIT) == []
     assert run(person("unlock"), state=State(lease=Lease("gone")))[0] == State()
     assert run(*APPROVED, DEVELOP, ended("a", "crashed"), EDIT)[1] == (Unknown("two_writers"),)
 
 
 def test_a_running_task_holds_the_exit_and_does_not_outlive_an_unlock_or_reload():
-    assert run(*APPROVED, DEVELOP, person("exit"))[1] == (Refused("exit", "busy"),)
+    assert run(*APPROVED, DEVELOP, person("exit"))[1] == (Refused("busy"),)
     for event in (person("unlock"), RELOAD):
         assert run(*APPROVED, DEVELOP, event, ended("a"))[0].tasks[0].status == "crashed"
 
@@ -374,7 +374,7 @@ def test_a_check_that_was_seen_running_is_still_overtaken_by_an_edit():
 def test_the_plan_command_is_accepted_while_planning():
     state, decisions = run(SHAPE, DESIGN, APPROVE, person("pause"), person("plan"))
     assert (state.stage, state.paused, decisions) == ("planning", False, ())
-    assert run(SHAPE, DESIGN, person("plan"))[1] == (Refused("plan", "wrong_stage"),)
+    assert run(SHAPE, DESIGN, person("plan"))[1] == (Refused("wrong_stage"),)
 
 
 @pytest.mark.parametrize("word", [person("allow_commit"), person("allow_push")])

@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from pua_lib.core.events import Intent, Interrupt, Prompt
-from pua_lib.workflows.delivery.events import ByChild, blocks
-from pua_lib.workflows.delivery.machine import step
+from pua_lib.workflows.delivery.events import blocks
 from pua_lib.workflows.delivery.state import Lease, State
 from tests.workflows.delivery.steps import (
     APPROVE,
@@ -23,10 +22,12 @@ from tests.workflows.delivery.steps import (
     RELOAD,
     SHAPE,
     STOP,
+    ByChild,
     agent,
     child,
     ended,
     person,
+    step,
 )
 
 SETTINGS = settings(max_examples=40, stateful_step_count=30, deadline=None)

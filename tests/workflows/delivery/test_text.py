@@ -4,10 +4,10 @@ from pua_lib.core.events import Call
 from pua_lib.core.policy import TextSettings
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.exchange import Exchange
+from pua_lib.hosts.pi.delivery import PiDelivery
 from pua_lib.workflows.delivery.events import Scope, Unknown
-from pua_lib.workflows.delivery.pi_entries import PiDelivery
 from pua_lib.workflows.delivery.prompts import observe_command
-from pua_lib.workflows.delivery.proposals import Proposal, observe_proposal
+from pua_lib.workflows.delivery.proposals import Proposal, fault_of, observe_proposal
 from pua_lib.workflows.delivery.work import observe_task, observe_work
 from tests.workflows.delivery.steps import DONE, EDIT, PASS, broken, run, stage
 
@@ -118,7 +118,7 @@ def test_scope_in_other_workspaces():
     assert observe("a.py", Scope("/app"))[1].in_scope is None
     assert observe("a.py", Scope("/tmp/app", ("/tmp/app/src",)))[1].in_scope is False
     assert observe("a.py", Scope("/app", documents=("/app/a.py",)))[0] is None
-    _, windows = observe_proposal(Proposal("implementation", "x", paths=("Src",)), "C:\\App", None)
+    _, windows = observe_proposal(Proposal("implementation", "x", paths=("Src",)), "C:\\App")
     assert observe("c:\\app\\src\\a.py", windows)[1].in_scope is True
 
 
@@ -127,7 +127,6 @@ def test_a_task_is_compared_with_its_parent():
     assert (task.model, task.same_model) == ("big", None)
 
 
-FILES = {"/app/a.md": "written", "/app/empty.md": "empty", "/app/link.md": "not_regular"}
 NEW = Proposal("design", "Show an empty state.", "new", "a.md")
 PLAN = NEW._replace(subject="implementation", paths=("src",))
 
@@ -155,9 +154,11 @@ PLAN = NEW._replace(subject="implementation", paths=("src",))
         (PLAN._replace(implementation_plan="later.md"), "missing"),
     ],
 )
-def test_document_strategies(proposal, fault):
-    event, _ = observe_proposal(proposal, "/app", lambda path: FILES.get(path, "missing"))
-    assert event.fault == fault
+def test_document_strategies(proposal, fault, tmp_path):
+    (tmp_path / "a.md").write_text("A plan")
+    (tmp_path / "empty.md").write_text("\n")
+    (tmp_path / "link.md").symlink_to("a.md")
+    assert fault_of(proposal, observe_proposal(proposal, str(tmp_path))[1]) == fault
 
 
 def custom(name, **data):

@@ -5,6 +5,7 @@ from typing import Any
 
 from pua_lib.detect.command import read_command
 from pua_lib.detect.digest import digest
+from pua_lib.hosts.common import as_mapping, text_of
 from pua_lib.workflows.delivery.events import Delegation, Delivery, Move, Role, Scope, Subject
 from pua_lib.workflows.delivery.prompts import word_to_publish
 from pua_lib.workflows.delivery.proposals import Proposal, observe_proposal
@@ -34,15 +35,8 @@ class PiDelivery:
         self._requests: dict[str, Entry] = {}
         self._running: list[str] = []
 
-    def read(self, entry: Entry, time: float | None = None) -> list[Delivery | Delegation]:
-        name = _text(entry, "id")
-        return [
-            event._replace(uid=name and digest(f"{name} {entry.get('timestamp')} {at}"), time=time)
-            for at, event in enumerate(self._entry(entry))
-        ]
-
-    def _entry(self, entry: Entry) -> Events:
-        data = _part(entry, "data")
+    def read(self, entry: Entry) -> Events:
+        data = as_mapping(entry.get("data"))
         match _text(entry, "customType") or entry.get("type"):
             case "session":
                 self._cwd = _text(entry, "cwd") or self._cwd
@@ -60,7 +54,7 @@ class PiDelivery:
                 yield Delivery(action="exit", by_person=True)
             case "delivery-approval" if (name := _text(data, "proposalId")) == self._proposal:
                 self._proposal = None
-                by_person = _part(data, "source").get("mode", "tui") == "tui"
+                by_person = as_mapping(data.get("source")).get("mode", "tui") == "tui"
                 yield Delivery(action="approve", by_person=by_person, ref=digest(name))
             case "delivery-development":
                 yield from self._start(data, "develop")
@@ -76,7 +70,7 @@ class PiDelivery:
                 yield from self._abandon()
                 yield Delivery(action="reload")
             case "message":
-                yield from self._message(_part(entry, "message"))
+                yield from self._message(as_mapping(entry.get("message")))
 
     def _enter(self) -> Events:
         if self.scope is None:
@@ -97,7 +91,7 @@ class PiDelivery:
             documents=self.scope.documents if is_scope and self.scope else paths,
             paths=paths if is_scope else (),
         )
-        event, self.scope = observe_proposal(proposal, _text(data, "cwd") or self._cwd, None)
+        event, self.scope = observe_proposal(proposal, _text(data, "cwd") or self._cwd)
         self._proposal = _text(data, "id")
         return event._replace(ref=digest(self._proposal))
 
@@ -106,9 +100,8 @@ class PiDelivery:
         blocks = [b for b in content if isinstance(b, dict)] if isinstance(content, list) else []
         match message.get("role"):
             case "user":
-                text = _text(message, "content") or "\n".join(_text(b, "text") for b in blocks)
                 # An expanded skill stands before what the person typed.
-                if word := word_to_publish(text.rpartition("</skill>")[2]):
+                if word := word_to_publish(text_of(content).rpartition("</skill>")[2]):
                     yield Delivery(action=word, by_person=True)
             case "bashExecution" if read_command(_text(message, "command")).edits:
                 yield Delivery(action="outside_edit", by_person=True)
@@ -117,7 +110,7 @@ class PiDelivery:
                 self._model = _text(message, "model") or self._model
                 self._requests = {_text(block, "id"): block for block in blocks}
             case "toolResult" if message.get("toolName") == "delivery_approval":
-                details = _part(message, "details")
+                details = as_mapping(message.get("details"))
                 if self._proposal and details.get("approved") is False:
                     action: Move = "feedback" if details.get("feedback") else "pause"
                     yield Delivery(action=action, by_person=True)
@@ -133,8 +126,8 @@ class PiDelivery:
                 digest(name),
                 ROLES.get(_text(request, "name"), role),
                 self.scope,
-                paths=_texts(_part(request, "arguments"), "paths"),
-                model=_text(_part(data, "agent"), "id"),
+                paths=_texts(as_mapping(request.get("arguments")), "paths"),
+                model=_text(as_mapping(data.get("agent")), "id"),
                 parent_model=self._model,
             )
 
@@ -147,10 +140,6 @@ class PiDelivery:
         """A task is one tool call, so one without a result is gone once the parent goes on."""
         for name in tuple(self._running):
             yield from self._end(name, completed=False)
-
-
-def _part(entry: Entry, key: str) -> Entry:
-    return value if isinstance(value := entry.get(key), dict) else {}
 
 
 def _text(entry: Entry, key: str) -> str:
