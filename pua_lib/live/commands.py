@@ -13,7 +13,7 @@ from pua_lib import history, home
 from pua_lib.core.machine import Track
 from pua_lib.core.policy_files import DEFAULT, is_preset, load_policy, presets
 from pua_lib.errors import PuaError, suggest
-from pua_lib.live import config, handlers, sessions, summaries
+from pua_lib.live import config, handlers, sessions, settings_file, summaries
 from pua_lib.live.turn import Turn, opened
 from pua_lib.live.workflows import IN_USE, delivery, loop_commands, plan, require, team
 from pua_lib.messages import voice
@@ -181,7 +181,7 @@ def _set(turn: Turn, **changes: Any) -> str:
     alone = turn.alone
     overrides = {key: value for key, value in turn.agent.overrides.items() if key not in changes}
     if not alone:
-        config.update(changes)
+        settings_file.update(config.path(), changes)
     turn.update(overrides=overrides | changes if alone else overrides)
     turn.config, _ = config.load(turn.agent.overrides)
     if turn.config.fault:

@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
@@ -58,75 +58,26 @@ def path() -> Path:
     return Path(os.environ.get("PUA_CONFIG") or home.root() / "config.json").expanduser()
 
 
-def read_object(file: Path) -> dict[str, Any]:
-    """A JSON settings file. One that is missing or blank is empty."""
-    return _parse(file, lambda: files.read(file) or "")
-
-
-def read_to_change(
-    file: Path, encoding: str | None = "utf-8-sig", clean: Callable[[str], str] = str
-) -> dict[str, Any]:
-    """As `read_object`, but refuse what could not be written back whole."""
-
-    def text() -> str:
-        data = file.read_bytes() if file.exists() else b""
-        return clean(data.decode(encoding or json.detect_encoding(data)))
-
-    return _parse(file, text, object_pairs_hook=_without_repeats, parse_float=_exact)
-
-
-def _parse(file: Path, text: Callable[[], str], **strictness: Any) -> dict[str, Any]:
+@contextmanager
+def reading(file: Path, has_comments: bool = False) -> Iterator[None]:
+    """Within this, a fault of a JSON settings file is told with its name and a remedy."""
     try:
-        settings = json.loads(text().rstrip() or "{}", **strictness)
+        yield
     except UnicodeError:
         raise PuaError(f"cannot read {file}: it is not UTF-8; save it as UTF-8 first") from None
+    except json.JSONDecodeError as error:
+        extras = "trailing commas" if has_comments else "comments or trailing commas"
+        hint = f"it must be plain JSON, without {extras}"
+        raise PuaError(f"cannot read {file}: {error}; {hint}") from None
     except (OSError, ValueError, RecursionError) as error:
-        is_syntax = isinstance(error, json.JSONDecodeError)
-        hint = "; it must be plain JSON, without comments or trailing commas" * is_syntax
-        raise PuaError(f"cannot read {file}: {error}{hint}") from None
-    if not isinstance(settings, dict):
-        raise PuaError(f"{file} must hold a JSON object")
+        raise PuaError(f"cannot read {file}: {error}") from None
+
+
+def parsed(text: str, table: Callable[[list[tuple[str, Any]]], object] = dict) -> dict[str, Any]:
+    """Settings that are blank are empty."""
+    if not isinstance(settings := json.loads(text.rstrip() or "{}", object_pairs_hook=table), dict):
+        raise ValueError("it must hold a JSON object")
     return settings
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    for key, times in Counter(key for key, _ in pairs).items():
-        if times > 1:
-            raise ValueError(f"the key {json.dumps(key)} is repeated; merge the two first")
-    return dict(pairs)
-
-
-def _exact(number: str) -> float:
-    from decimal import Decimal
-
-    if Decimal(repr(float(number))) != Decimal(number):
-        raise ValueError(f"the number {number} would change if it were written again")
-    return float(number)
-
-
-def check_writable(file: Path) -> None:
-    """A rename would replace even a file that its owner has protected."""
-    if file.exists() and not file.stat().st_mode & 0o222:
-        raise PuaError(f"{file} is read-only, so nothing was changed")
-
-
-def write_text(file: Path, text: str) -> None:
-    """Replace a user's file. A link stays a link, and a private file stays private."""
-    file = file.resolve()
-    mode = file.stat().st_mode if file.exists() else None
-    file.parent.mkdir(parents=True, exist_ok=True)
-    umask = os.umask(0o077)
-    try:
-        files.write(file, text)
-    finally:
-        os.umask(umask)
-    file.chmod(mode or 0o666 & ~umask)
-
-
-def as_json(settings: object) -> str:
-    text = json.dumps(settings, indent=2, ensure_ascii=False) + "\n"
-    # Half of a surrogate pair can only be written as an escape.
-    return text.encode(errors="backslashreplace").decode()
 
 
 def load(overrides: dict[str, Any]) -> tuple[Config, list[str]]:
@@ -137,7 +88,8 @@ def load(overrides: dict[str, Any]) -> tuple[Config, list[str]]:
     """
     values, problems, fault = {}, [], ""
     try:
-        stored = read_object(path()) | overrides
+        with reading(path()):
+            stored = parsed(files.read(path()) or "") | overrides
         if stored == overrides and path().is_symlink() and not path().exists():
             raise PuaError(f"{path()} is a link to a file that is not there")
     except PuaError as error:
@@ -174,13 +126,6 @@ def _advice(key: str, value: Any) -> str | None:
         words = voice.Voice("en", disk=home.cached)
         return None if words.flavor_named(value) else suggest(value, [*words.flavors, "auto"])
     return None
-
-
-def update(changes: dict[str, Any]) -> None:
-    """Set some keys and keep all others, known or not."""
-    check_writable(path())
-    with files.locked(path().parent):
-        write_text(path(), as_json(read_to_change(path(), encoding=None) | changes))
 
 
 def policy_name(config: Config) -> str:

@@ -13,13 +13,12 @@ from typing import NamedTuple
 from pua_lib import files
 from pua_lib.errors import PuaError
 from pua_lib.hosts import live_host
-from pua_lib.hosts.common import without_comments
 from pua_lib.hosts.hooks import EVENTS
 from pua_lib.hosts.install import MARK, Hook
-from pua_lib.live import STOP_SECONDS, config
+from pua_lib.live import STOP_SECONDS, settings_file
 from pua_lib.live.commands import COMMANDS
 from pua_lib.live.hook_settings import filled, users_own, with_hooks
-from pua_lib.live.json_text import comments, rewritten
+from pua_lib.live.settings_file import comments, rewritten
 
 # Removed when they are left empty.
 OUR_FOLDER = r"pua-|(?:commands|skills|agents|extensions|hooks)$"
@@ -73,7 +72,7 @@ def apply(changes: list[Change]) -> list[Path]:
     """Make all of the changes, or none. Gives the backups."""
     changes = [change for change in changes if change.action != "keep"]
     for change in changes:
-        config.check_writable(change.path)
+        settings_file.check_writable(change.path)
     backups = []
     with ExitStack() as undo:
         # The settings go last, so that they are never at risk in an undoing.
@@ -103,7 +102,7 @@ def _put(file: Path, content: str | bytes | None) -> None:
         if content is None:
             file.unlink()
         else:
-            config.write_text(file, content)
+            settings_file.write(file, content)
     finally:
         with suppress(OSError):
             for folder in takewhile(lambda it: re.match(OUR_FOLDER, it.name), file.parents):
@@ -134,8 +133,7 @@ def program(host: str) -> list[str]:
 
 
 def _merge(file: Path, hook: Hook, wanted: bool, has_comments: bool) -> Iterator[Change]:
-    clean = without_comments if has_comments else str
-    settings = config.read_to_change(file, clean=clean)
+    text, settings = settings_file.read(file, has_comments)
     try:
         merged = with_hooks(settings, hook, wanted)
     except PuaError as error:
@@ -144,16 +142,14 @@ def _merge(file: Path, hook: Hook, wanted: bool, has_comments: bool) -> Iterator
         yield Change("keep", file, f"your own hook calls pua at {events}")
     if filled(merged) == filled(settings):
         return
-    text = files.read(file) or ""
     if not wanted:
         # If only our hooks were added since a backup, its very bytes come back.
         for backup in reversed(list(takewhile(Path.exists, _backups(file)))):
             with suppress(PuaError):
-                if filled(config.read_to_change(backup, clean=clean)) == filled(merged):
-                    old = backup.read_bytes().decode()
-                    if comments(old) == comments(text):
-                        yield Change("restore", file, old, shared=True)
-                        return
+                old, then = settings_file.read(backup, has_comments)
+                if filled(then) == filled(merged) and comments(old) == comments(text):
+                    yield Change("restore", file, backup.read_bytes().decode(), shared=True)
+                    return
         if not (merged or comments(text) or file.is_symlink()):
             yield Change("remove", file, shared=True)
             return

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from pua_lib.errors import PuaError
-from pua_lib.live import commands, config, doctor
+from pua_lib.live import commands, config, doctor, settings_file
 
 
 @pytest.mark.parametrize(
@@ -87,8 +87,15 @@ def test_a_change_never_damages_the_letters(configure, encoding):
     assert not config.load({})[0].always_on
     if encoding == "gbk":
         with pytest.raises(PuaError, match="not UTF-8"):
-            config.update({"always_on": True})
+            settings_file.update(config.path(), {"always_on": True})
         assert config.path().read_bytes() == data
     else:
-        config.update({"always_on": True})
+        settings_file.update(config.path(), {"always_on": True})
         assert json.loads(config.path().read_bytes()) == {"always_on": True, "plan": "中文"}
+
+
+def test_a_switch_changes_nothing_else_in_the_file(agent):
+    text = '{\n\t"always_on": 1,\n\t"shadow": false, "theirs": [1.50, 1e999]\n}'
+    config.path().write_text(text)
+    commands.from_shell("on", "", None)
+    assert config.path().read_text() == text.replace(": 1,", ": true,")

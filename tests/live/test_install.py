@@ -171,7 +171,6 @@ def test_dry_run_and_project(pua, home, tmp_path, host):
         (b'{"hooks": {"Stop": [{"hooks": {"command": "make"}}]}}', "must be a list"),
         (b'{"hooks": {"Stop": [{"hooks": ["make"]}]}}', "each hook"),
         (b'{"hooks": {"Stop": [], "Stop": []}}', '"Stop" is repeated'),
-        (b'{"limit": 1e999}', "1e999 would change"),
         ('{"name": "José"}'.encode("cp1252"), "not UTF-8"),
         ('{"name": "中文"}'.encode("gbk"), "not UTF-8"),
         ("{}".encode("utf-16"), "not UTF-8"),
@@ -186,12 +185,21 @@ def test_settings_that_cannot_be_kept_whole_are_left_alone(home, data, cause, wa
 
 
 def test_every_value_survives(home):
-    data = rb'{"a": "\ud83d \u4e2d", "b": [1.50, 1e2, 12345678901234567890], "hooks": {"x": null}}'
+    data = (
+        rb'{"a": "\ud83d \u4e2d", "b": [1.5,1e999, 12345678901234567890], "hooks": {"x": null}}'
+    )
     file = put(home / ".claude/settings.json", data)
     change("claude-code")
     file.write_bytes(file.read_bytes().replace(b"{", b'{"new": 1,', 1))
     change("claude-code", wanted=False)
     assert json.loads(file.read_bytes()) == {"new": 1} | json.loads(data)
+
+
+@pytest.mark.parametrize("end", ["\xa0", "\f"], ids=ascii)
+def test_an_odd_space_after_the_settings_stays(home, end):
+    file = put(home / ".gemini/settings.json", f"{{}}{end}".encode())
+    change("gemini-cli")
+    assert file.read_text("utf-8").endswith(f"}}{end}") and "AfterTool" in file.read_text("utf-8")
 
 
 def stop_hook(command, **fields):

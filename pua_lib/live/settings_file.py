@@ -1,12 +1,55 @@
-"""Changes a JSON text in place, so that its comments and the layout of all else stay."""
+"""Changes a user's JSON settings in place, so that comments and the layout of all else stay."""
 
 import json
 import re
+from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from pathlib import Path
+from typing import Any, NamedTuple
 
+from pua_lib import files
+from pua_lib.errors import PuaError
 from pua_lib.hosts.common import without_comments
-from pua_lib.live.config import as_json
+from pua_lib.live import config
+
+
+def read(
+    file: Path, has_comments: bool = False, encoding: str | None = "utf-8-sig"
+) -> tuple[str, dict[str, Any]]:
+    """The text and its settings. What could not be written back whole is refused."""
+    with config.reading(file, has_comments):
+        data = file.read_bytes() if file.exists() else b""
+        text = data.decode(encoding or json.detect_encoding(data))
+        return text, config.parsed(without_comments(text) if has_comments else text, _no_repeats)
+
+
+def _no_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    for key, times in Counter(key for key, _ in pairs).items():
+        if times > 1:
+            raise ValueError(f"the key {json.dumps(key)} is repeated; merge the two first")
+    return dict(pairs)
+
+
+def check_writable(file: Path) -> None:
+    """A rename would replace even a file that its owner has protected."""
+    if file.exists() and not file.stat().st_mode & 0o222:
+        raise PuaError(f"{file} is read-only, so nothing was changed")
+
+
+def write(file: Path, content: str | bytes) -> None:
+    """A link stays a link, and a private file stays private."""
+    mode = file.stat().st_mode if file.exists() else None
+    files.write(file.resolve(), content, mode=0o600 if mode else 0o666)
+    if mode:
+        file.chmod(mode)
+
+
+def update(file: Path, changes: dict[str, Any]) -> None:
+    """Set some keys and keep all others, known or not."""
+    check_writable(file)
+    with files.locked(file.parent):
+        text, settings = read(file, encoding=None)
+        write(file, rewritten(text, settings | changes))
 
 
 class Member(NamedTuple):
@@ -23,9 +66,9 @@ def rewritten(text: str, value: dict[str, object]) -> str:
     """A text with this value. What is new must come last in its object or list."""
     bare = without_comments(text)
     if not bare.strip():
-        return f"{text.rstrip()}\n{as_json(value)}".lstrip()
+        return f"{text.rstrip()}\n{_written(None, value, '')}\n".lstrip()
     start, end = len(bare) - len(bare.lstrip()), len(bare.rstrip())
-    whole = Member(None, json.loads(bare), start, start, end)
+    whole = Member(None, json.loads(bare[start:end]), start, start, end)
     changed = text[:start] + _changed(text, bare, whole, value, "") + text[end:]
     return re.sub(r"\r?\n", "\r\n", changed) if "\r\n" in text else changed
 
@@ -35,7 +78,7 @@ def comments(text: str) -> str:
 
 
 def _changed(text: str, bare: str, old: Member, new: object, indent: str) -> str:
-    if old.value == new:
+    if repr(old.value) == repr(new):  # In JSON, 1 is not true.
         return text[old.start : old.end]
     if not isinstance(new, dict | list) or type(new) is not type(old.value):
         return text[old.start : old.value_start] + _written(None, new, indent)
@@ -80,4 +123,6 @@ def _members(bare: str, at: int) -> Iterator[Member]:
 
 def _written(key: str | None, value: object, indent: str) -> str:
     name = "" if key is None else f"{json.dumps(key)}: "
-    return name + as_json(value).rstrip().replace("\n", f"\n{indent}")
+    text = json.dumps(value, indent=2, ensure_ascii=False).replace("\n", f"\n{indent}")
+    # Half of a surrogate pair can only be written as an escape.
+    return name + text.encode(errors="backslashreplace").decode()

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pua_lib.hosts.common import without_comments
-from pua_lib.live.json_text import comments, rewritten
+from pua_lib.live.settings_file import comments, rewritten
 
 PLAIN = st.none() | st.integers(2, 4) | st.sampled_from(["", "//", "/*", 'a", }', "\\", "中"])
 KEYS = st.sampled_from(["", "a", "b", "hooks"])
