@@ -5,7 +5,7 @@ import os
 from enum import StrEnum
 from math import ceil, isnan
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -18,7 +18,7 @@ from pua_lib.errors import PuaError
 from pua_lib.live import config
 from pua_lib.messages import counted
 from pua_lib.trials import local
-from pua_lib.trials.design import Design, check_policy, rules_of
+from pua_lib.trials.design import Design, Unit, check_policy, rules_of
 from pua_lib.trials.records import design_in, lines
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ def start(
         raise PuaError(f"{file} exists, and may hold a trial's records; choose a new name")
     joined = design_in(join) if join else None
     rules = load_policy(policy or "default") if file else _policy_in_use(joined)
-    design = joined or _design(rules, by or By["session"], size)
+    design = joined or _design(rules, "nudge" if by == "nudge" else "session", size)
     try:
         check_policy(design, rules)
     except PuaError as error:
@@ -193,7 +193,7 @@ def _policy_in_use(design: Design | None) -> Policy:
     return config.policy_of(switches, design.default_policy if design else DEFAULT)
 
 
-def _design(policy: Policy, by: Any, size: int | None) -> Design:
+def _design(policy: Policy, by: Unit, size: int | None) -> Design:
     from pua_lib.trials.effect import planned_size
     from pua_lib.trials.plan import EFFECTS
 
@@ -201,7 +201,7 @@ def _design(policy: Policy, by: Any, size: int | None) -> Design:
         policy._replace(pressure=each) for each in (policy.pressure, *policy.models.values())
     )
     size, rules = size or planned_size(EFFECTS[by]), tuple(map(rules_of, variants))
-    return Design(os.urandom(8).hex(), by.value, size, policy.name, rules, files.timestamp(None))
+    return Design(os.urandom(8).hex(), by, size, policy.name, rules, files.timestamp(None))
 
 
 def _pace(context: typer.Context, design: Design, policy: Policy) -> str:

@@ -37,7 +37,7 @@ def off(turn: Turn, _: str) -> str:
 
 
 def reset(turn: Turn, _: str) -> str:
-    turn.change(track=Track(), failures=())
+    turn.state = turn.state._replace(track=Track(), failures=())
     turn.update(inbox=())
     turn.record("reset", False)
     return "The count is 0 and the level is L0."
@@ -57,7 +57,7 @@ def flavor(turn: Turn, words: str) -> str:
     name = _one_of(turn.voice.flavor_named(words) or words, [*rows, "auto"], "flavour")
     scope = _set(turn, flavor=name)
     if name != "auto":
-        turn.change(flavors=(name,))
+        turn.state = turn.state._replace(flavors=(name,))
         turn.tell("flavour", turn.flavor_line() or turn.voice("frame.plain"))
     return f"The flavour is {name} {scope}."
 
@@ -99,7 +99,7 @@ def again(turn: Turn, words: str) -> str:
 
 
 def _about_checks(name: str, turn: Turn, _: str) -> str:
-    tally = Counter(turn.agent.state.tally)
+    tally = Counter(turn.state.tally)
     counts = {key: tally[key] for key in ("checks_ok", "checks_failed", "unchecked_edits")}
     return _ask(turn, name, turn.voice("evidence.checks", **counts), turn.voice(f"prompt.{name}"))
 
@@ -194,7 +194,7 @@ def _ask(turn: Turn, name: str, *lines: str) -> str:
     turn.tell(name, *lines)
     turn.record(name, True)
     turn.prompts = True
-    if name in history.NUDGES and (trial := turn.agent.state.trial) and trial.tosses:
+    if name in history.NUDGES and (trial := turn.state.trial) and trial.tosses:
         turn.trial_records.append(record(trial, "pushed"))
     return turn.context[-1]
 

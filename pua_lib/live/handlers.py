@@ -39,9 +39,11 @@ def _start(turn: Turn) -> None:
         turn.update(
             model=agent.model, overrides=agent.overrides, default_policy=agent.default_policy
         )
-        turn.change(trial=agent.state.trial)
+        turn.state = turn.state._replace(trial=agent.state.trial)
     if (tools := turn.payload.tools) is not None:
-        turn.change(tools=capabilities.snapshot(tools, partial(capabilities_of, host=agent.host)))
+        turn.state = turn.state._replace(
+            tools=capabilities.snapshot(tools, partial(capabilities_of, host=agent.host))
+        )
     # A resumed conversation still holds the protocol. A compacted one may not.
     if source != "resume" or not agent.briefed:
         brief(turn)
@@ -51,7 +53,7 @@ def _start(turn: Turn) -> None:
 def _prompt(turn: Turn) -> None:
     if not (words := turn.payload.words):
         return
-    if not turn.agent.state.flavors:
+    if not turn.state.flavors:
         with turn.session() as session:
             session.choose_flavor(words)
         if turn.agent.briefed and (line := turn.flavor_line()):
@@ -74,7 +76,7 @@ def _admit(turn: Turn) -> None:
 
 
 def _results(turn: Turn) -> None:
-    track = turn.agent.state.track
+    track = turn.state.track
     recent = [each.uid for each in track.recent if isinstance(each, Call) and each.uid]
     found = turn.hooks.results(turn.payload, turn.agent.memory, track.held > 0, recent)
     released = track.held > 0 and not found.overtook
@@ -88,7 +90,7 @@ def _results(turn: Turn) -> None:
             calls = session.after(news, lookup, order=found.order, hold=found.overtook)
         turn.answered = list(zip(news, calls, strict=True))
     if found.settled:
-        turn.change(track=Track(turn.agent.state.track.now))
+        turn.state = turn.state._replace(track=Track(turn.state.track.now))
 
 
 def _stop(turn: Turn) -> None:
@@ -106,7 +108,7 @@ def _brief_when_told(turn: Turn) -> None:
 
 def _save_journal(turn: Turn) -> None:
     """No host lets this event speak, so the journal waits in the state for the next that can."""
-    state, voice = turn.agent.state, turn.voice
+    state, voice = turn.state, turn.voice
     level, failures = state.pressed.level, state.failures
     if turn.config.compact_state_save and not state.withholds and (level or failures):
         turn.tell(

@@ -17,7 +17,8 @@ from pua_lib.hosts.hooks import Hooks, Payload
 from pua_lib.live import config, sessions
 from pua_lib.live.sessions import Agent
 from pua_lib.messages.voice import Voice
-from pua_lib.session import Session
+from pua_lib.session import Session, State
+from pua_lib.trials.design import Enrolment
 
 if TYPE_CHECKING:
     from pua_lib.trials.records import Record
@@ -70,6 +71,14 @@ class Turn:
         self.lock = ExitStack()
 
     @property
+    def state(self) -> State:
+        return self.agent.state
+
+    @state.setter
+    def state(self, state: State) -> None:
+        self.agent = self.agent._replace(state=state)
+
+    @property
     def on(self) -> bool:
         agent = self.agent
         return self.config.always_on and not self.config.disables(agent.provider, agent.model)
@@ -80,7 +89,7 @@ class Turn:
 
     @cached_property
     def policy(self) -> Policy:
-        trial, default = self.agent.state.trial, self.agent.default_policy
+        trial, default = self.state.trial, self.agent.default_policy
         default = trial.design.default_policy if trial else default
         try:
             policy = config.policy_of(self.config, default)
@@ -109,9 +118,9 @@ class Turn:
     @contextmanager
     def session(self) -> Iterator[Session]:
         """The agent's session under the user's settings. Its advice joins the reply."""
-        session = Session(self.agent.state, self.policy, self.voice, self.agent.folder, self.speaks)
+        session = Session(self.state, self.policy, self.voice, self.agent.folder, self.speaks)
         yield session
-        self.update(state=session.state)
+        self.state = session.state
         self.context += session.context
         self.objections += session.objections
         self.trial_records += session.trial_records
@@ -127,10 +136,6 @@ class Turn:
 
     def update(self, **fields: Any) -> None:
         self.agent = self.agent._replace(**fields)
-
-    def change(self, **fields: Any) -> None:
-        """Update the session's state."""
-        self.update(state=self.agent.state._replace(**fields))
 
     def tell(self, title: str, *lines: str) -> None:
         if self.speaks:
@@ -196,33 +201,33 @@ def opened(fresh: Agent, payload: Payload = NO_PAYLOAD) -> Iterator[Turn]:
         stored = sessions.load(folder)
         turn = Turn(stored or fresh, payload)
         turn.lock = lock
-        if turn.agent.state.trial or home.path(home.TRIAL).exists():
-            with _in_trial(turn, is_new=not stored):
-                yield turn
-        else:
-            yield turn
+        if turn.state.trial or home.path(home.TRIAL).exists():
+            _enrol(turn, is_new=not stored)
+        yield turn
+        if turn.state.trial:
+            from pua_lib.trials import local
+
+            local.keep(turn.state.trial.design, turn.trial_records)
         if turn.agent != stored:
             sessions.save(turn.agent)
 
 
-@contextmanager
-def _in_trial(turn: Turn, is_new: bool) -> Iterator[None]:
+def _enrol(turn: Turn, is_new: bool) -> None:
     """A session that began before the trial may have been told already, so it stays out."""
     from pua_lib.trials import local, records
 
-    agent, trial = turn.agent, turn.agent.state.trial
     try:
-        if not is_new:
-            turn.change(trial=trial if trial and trial.design == local.running() else None)
-        else:
-            parent = agent.parent and sessions.load(sessions.folder_of(agent.host, agent.parent))
-            if not parent or parent.state.trial:
-                inherited = parent.state.trial if parent else None
-                turn.change(trial=local.enrolment(agent.id, agent.parent or agent.id, inherited))
+        design = local.running()
     except PuaError as error:
         turn.problems.append(str(error))
-    if is_new and (trial := turn.agent.state.trial):
-        turn.trial_records.append(records.record(trial, "joined"))
-    yield
-    if trial := turn.agent.state.trial:
-        local.keep(trial.design, turn.trial_records)
+        return
+    agent, trial = turn.agent, turn.state.trial
+    if is_new and design:
+        key = design.key(agent.id)
+        trial = Enrolment(design, design.key(agent.parent or agent.id), key)
+        if parent := agent.parent and sessions.load(sessions.folder_of(agent.host, agent.parent)):
+            shared = parent.state.trial
+            trial = shared and Enrolment(shared.design, shared.session, key)
+    turn.state = turn.state._replace(trial=trial if trial and trial.design == design else None)
+    if is_new and turn.state.trial:
+        turn.trial_records.append(records.record(turn.state.trial, "joined"))

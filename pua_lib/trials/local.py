@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pua_lib import files, home
 from pua_lib.errors import PuaError
-from pua_lib.trials.design import Design, Enrolment
+from pua_lib.trials.design import Design
 from pua_lib.trials.records import Record, design_in, lines
 
 
@@ -41,13 +41,6 @@ def stop() -> None:
     if not home.path(home.TRIAL).exists():
         raise PuaError("no trial is running")
     home.path(home.TRIAL).unlink()
-
-
-def enrolment(session: str, top: str, parent: Enrolment | None) -> Enrolment | None:
-    """The part of a new agent in the trial that runs. It shares its parent's session."""
-    if not (design := running()) or (parent and parent.design != design):
-        return None
-    return Enrolment(design, parent.session if parent else design.key(top), design.key(session))
 
 
 def keep(design: Design, records: Iterable[Record]) -> None:

@@ -24,7 +24,7 @@ def started(turn: Turn) -> None:
         due = True
     if due:
         if parent := sessions.load(sessions.folder_of(agent.host, agent.parent or "")):
-            turn.change(flavors=parent.state.flavors[-1:])
+            turn.state = turn.state._replace(flavors=parent.state.flavors[-1:])
         turn.tell("sub-agent", _instructions(turn))
 
 
