@@ -185,9 +185,7 @@ def test_settings_that_cannot_be_kept_whole_are_left_alone(home, data, cause, wa
 
 
 def test_every_value_survives(home):
-    data = (
-        rb'{"a": "\ud83d \u4e2d", "b": [1.5,1e999, 12345678901234567890], "hooks": {"x": null}}'
-    )
+    data = rb'{"a": "\ud83d \u4e2d", "b": [1.5,1e999, 12345678901234567890], "hooks": {"x": null}}'
     file = put(home / ".claude/settings.json", data)
     change("claude-code")
     file.write_bytes(file.read_bytes().replace(b"{", b'{"new": 1,', 1))
