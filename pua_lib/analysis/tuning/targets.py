@@ -242,13 +242,10 @@ class Reruns(Target):
 
     def __init__(self, rows: pd.DataFrame, units: pd.DataFrame, key: "pd.Series[str]") -> None:
         super().__init__(rows, units, key)
-        runs = self.rows.dropna(subset="check")
-        at, same_check = runs["index"], [runs.unit, runs.check]
-        runs_again = at.groupby(same_check).shift(-1) - at <= WINDOW
-        passes = at.where(runs.passed).groupby(same_check).bfill() - at <= WINDOW
-        asked = runs.counted & runs_again & (runs.calls_left >= WINDOW)
+        runs = self.rows
+        asked = runs.counted & runs.lasts.notna() & (runs.calls_left >= WINDOW)
         self.cases = runs.index[asked].to_numpy(np.intp)
-        self.positive = ~passes[asked].to_numpy(bool)
+        self.positive = runs.lasts[asked].to_numpy(bool)
         self.case_unit = self.row_unit[self.cases]
         self.exposure = self.unit_calls
         self.row_case = np.full(len(self.rows), -1)

@@ -1,6 +1,6 @@
 """One pass of the pressure machine over the logs, kept as a table of running counts."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from math import inf
 from operator import attrgetter
@@ -11,8 +11,9 @@ import pandas as pd
 
 from pua_lib.analysis.shared import once
 from pua_lib.analysis.tuning.peers import peer_alarms
-from pua_lib.analysis.tuning.targets import Floats
+from pua_lib.analysis.tuning.targets import WINDOW, Floats
 from pua_lib.core import pressure
+from pua_lib.core.checks import failures, is_same_failure, still_failing
 from pua_lib.core.events import Arrival, Call, Event, Failure, Frustrated, Interrupt, Prompt
 from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import Policy, Pressure, Weights
@@ -22,9 +23,9 @@ from pua_lib.store.logs import TOKENS, Logs, store_of, tokens_so_far
 from pua_lib.store.schema import Tables
 
 COUNTS = list(dict.fromkeys([*Weights._fields, *PLAIN.values()]))
-_FLAGS = ("is_call", "counted", "passed", "frustrated", "ends_lift", "stepped_in")
+_FLAGS = ("is_call", "counted", "frustrated", "ends_lift", "stepped_in")
 _DTYPES = (
-    {"session": "str", "index": "int64", "check": "str"}
+    {"session": "str", "index": "int64", "lasts": "boolean"}
     | dict.fromkeys(_FLAGS, "bool")
     | dict.fromkeys(COUNTS, "float64")
 )
@@ -90,17 +91,33 @@ def _with_facts(logs: Logs, frame: pd.DataFrame) -> pd.DataFrame:
 def _rows(events: list[Event], policy: Policy) -> Iterator[tuple[Any, ...]]:
     # A lift that changes no level shows which events would take a real one away.
     state, index, counts = pressure.State(lift=1), 0, attrgetter(*COUNTS)
-    for event, is_call in as_seen_live(events):
+    seen = list(as_seen_live(events))
+    for at, (event, is_call) in enumerate(seen):
         state, decisions = pressure.step(state, event, policy)
         if not isinstance(event, Call | Prompt | Interrupt):
             continue
         kinds = set(map(type, decisions))
-        check, passed, stepped_in = None, False, True
+        lasts, stepped_in = None, True
         if isinstance(event, Call):
-            check = event.check if event.outcome in ("ok", "failed") else None
-            passed, stepped_in = event.outcome == "ok", event.refused_by == "person"
+            if event.outcome == "failed" and event.check:
+                lasts = _lasts(event, (seen[later] for later in range(at + 1, len(seen))))
+            stepped_in = event.refused_by == "person"
         elif isinstance(event, Prompt):
             stepped_in = bool(event.frustrated_default)
-        flags = is_call, Failure in kinds, passed, Frustrated in kinds, not state.lift, stepped_in
-        yield index, check, *flags, *counts(state.counts)
+        flags = is_call, Failure in kinds, Frustrated in kinds, not state.lift, stepped_in
+        yield index, lasts, *flags, *counts(state.counts)
         state, index = state if state.lift else state._replace(lift=1), index + is_call
+
+
+def _lasts(failed: Call, later: Iterable[tuple[object, bool]]) -> bool | None:
+    """Whether this failure still stands after the window. None if its check is not run in it."""
+    failing, lasts, calls = failures(failed), None, 0
+    for event, is_call in later:
+        if (calls := calls + is_call) > WINDOW:
+            break
+        if isinstance(event, Call) and event.check:
+            if not (failing := still_failing(failing, event)):
+                return False
+            if event.outcome == "failed" and is_same_failure(failing, failures(event)):
+                lasts = True
+    return lasts

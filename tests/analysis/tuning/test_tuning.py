@@ -16,6 +16,7 @@ from pua_lib.analysis.tuning.study import fitted_policy, make_target, tunable
 from pua_lib.analysis.tuning.traces import trace
 from pua_lib.core.events import Prompt, Reply
 from tests.analysis.tuning.planted import call, logs_of, noisy, planted_total
+from tests.detect.calls import shell
 
 BASE = tunable(load_policy("pua"))
 
@@ -130,6 +131,12 @@ def test_a_late_nudge_is_no_catch_but_still_a_false_alarm_and_sub_agents_count()
 )
 def test_a_failure_lasts_if_its_check_is_run_again_and_has_not_passed(story, lasting):
     assert target_of([(story, None)], "failures").positive.tolist() == lasting
+
+
+def test_a_failure_that_passes_in_a_wider_run_does_not_last():
+    failed = shell("pytest -k tax", "1 failed in 0.1s", 1)
+    story = [failed, failed, shell("ruff check . && pytest", "9 passed in 0.1s"), *"." * 10]
+    assert target_of([(story, None)], "failures").positive.tolist() == [False, False]
 
 
 def test_without_outcomes_it_foresees_lasting_failures_and_the_person():
