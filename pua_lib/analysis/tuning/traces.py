@@ -76,12 +76,11 @@ def _trace(policy: Policy, part: Tables) -> pd.DataFrame:
 def _with_facts(logs: Logs, frame: pd.DataFrame) -> pd.DataFrame:
     calls, models = logs.calls, logs.sessions.set_index("session").model
     spent = logs.replies.groupby("session")[TOKENS].sum().sum(axis="columns")
+    so_far = tokens_so_far(calls, logs.replies).astype(float)
     facts = calls[["session", "index"]].assign(
         call=np.arange(len(calls)),
         calls_left=calls.groupby("session").cumcount(ascending=False),
-        tokens_left=(calls.session.map(spent) - tokens_so_far(calls, logs.replies)).astype(
-            "float64"
-        ),
+        tokens_left=calls.session.map(spent).astype(float) - so_far,
         model=calls.session.map(models),
         **peer_alarms(logs, calls),
     )
