@@ -16,6 +16,7 @@ from pua_lib.core.events import (
     Failure,
     Kind,
     Nudge,
+    ObstacleKind,
     Outcome,
     Pattern,
     Verdict,
@@ -64,8 +65,9 @@ class Advice(NamedTuple):
         pattern: At a counted failure, `SPINNING`, `EXPLORING` or `MIXED`; otherwise None.
         breakthrough: Whether a success ended a long run of failures.
         guard: The guard's verdict on the call: `pass`, `advisory` or `deny`.
-        blocked: Whether the call should not be run. Only `before` says so.
+        blocked: From `before`: the call should not be run. From `stop`: the turn should go on.
         message: The text to give the model, or None.
+        obstacle: Under `stuck`, the kind of a nudge, such as `error` or `complaint`.
     """
 
     level: int = 0
@@ -75,6 +77,7 @@ class Advice(NamedTuple):
     guard: Verdict = "pass"
     blocked: bool = False
     message: str | None = None
+    obstacle: ObstacleKind | None = None
 
 
 class Saved(NamedTuple):
@@ -182,12 +185,14 @@ class Monitor:
         paths: Sequence[FilePath] = (),
         outcome: Outcome | None = None,
         seconds: float | None = None,
+        old: str = "",
+        new: str = "",
         time: Time = None,
     ) -> Advice:
         """A call has ended. The fields are those of the own-agent format."""
         fields = _call_fields(
             tool=tool, kind=kind, command=command, paths=paths, output=output,
-            exit_code=exit_code, outcome=outcome, seconds=seconds, time=time,
+            exit_code=exit_code, outcome=outcome, seconds=seconds, old=old, new=new, time=time,
         )  # fmt: skip
         session, asked = self._session(), list(self._saved.asked)
         (call,) = session.after([_exchange(fields)], _capabilities, asked=dict(asked))
@@ -198,14 +203,21 @@ class Monitor:
             self._saved = self._saved._replace(asked=tuple(asked))
         return advice._replace(guard=judged[1]) if judged else advice
 
+    def stop(self, text: str = "", *, time: Time = None) -> Advice:
+        """The agent is ending its turn with these words. If `blocked`, give it one more step."""
+        self._write("stop", fields := _checked({"text": text, "time": time}, RECORDED["stop"]))
+        (session := self._session()).stop(fields.get("text", ""), epoch(fields.get("time")))
+        return self._advice(session)
+
     def record(self, type: str, **fields: Any) -> None:
-        """Report an event that needs no advice: a `reply`, `stop`, `interrupt` or `compaction`."""
+        """Report an event without asking for advice: `reply`, `stop`, `interrupt`, `compaction`."""
         if str(type) not in RECORDED:
             raise PuaError(f"unknown event {type}; {suggest(str(type), RECORDED)}")
-        self._write(type, fields := _checked(fields, RECORDED[type]))
+        fields = _checked(fields, RECORDED[type])
         if type == "stop":
-            (session := self._session()).stop(fields.get("text", ""), epoch(fields.get("time")))
-            self._advice(session)
+            self.stop(**fields)
+        else:
+            self._write(type, fields)
 
     def save(self) -> str:
         """The whole state and the policy, as JSON text for `restore`."""
@@ -284,6 +296,7 @@ class Monitor:
             guard=next((each.verdict for each in decisions if isinstance(each, Breach)), "pass"),
             blocked=bool(session.objections),
             message="\n\n".join((*session.objections, *session.context)) or None,
+            obstacle=next((it.kind for it in decisions if isinstance(it, Nudge) and kinds), None),
         )
 
     def _write(self, event: str, fields: dict[str, Any]) -> None:

@@ -9,7 +9,7 @@ import pytest
 
 import pua_lib
 from pua_lib import PuaError
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.policy import TextSettings, Watch
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.words import observe_prompt
 from pua_lib.hosts import transcript
@@ -67,7 +67,10 @@ def check_agreement(log, monkeypatch, folder):
         assert heard == replayed(pua_lib.load(own), policy)
         # Upstream's detectors also read marks of the host, which these fields do not carry.
         if policy != "pi-pua-x":
-            assert heard == replayed(logs, policy)
+            # `feed` reports no stops.
+            rules = pua_lib.load_policy(policy)
+            rules = rules._replace(obstacles=rules.obstacles._replace(false_done=Watch()))
+            assert heard == replayed(logs, rules)
 
 
 @pytest.mark.parametrize("host", ["claude-code", "codex", "pi"])

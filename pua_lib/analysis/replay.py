@@ -1,6 +1,6 @@
 """Runs logs through the machines: what a policy would have decided, call by call."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -18,9 +18,11 @@ from pua_lib.core.events import (
     Failure,
     Intent,
     Nudge,
+    ObstacleKind,
     Pattern,
     Prompt,
     Repeat,
+    Stop,
     Verdict,
 )
 from pua_lib.core.order import as_seen_live
@@ -42,6 +44,7 @@ class Row(NamedTuple):
     counted: bool
     pattern: Pattern | None
     nudge: bool
+    obstacle: ObstacleKind | None
     breakthrough: bool
     repeated: bool
     guard: Verdict
@@ -50,9 +53,10 @@ class Row(NamedTuple):
 # Below this, starting workers takes longer than replaying.
 PARALLEL_FROM_CALLS = 150_000
 # The only events that move the machines.
-_HEARD = (Call, Arrival, Prompt)
-_CALM = Row(0, 0, 0, False, None, False, False, False, "pass")
-_DTYPES = {"count": "int64", "score": "float64", "level": "int64", "pattern": "str", "guard": "str"}
+_HEARD = (Call, Arrival, Prompt, Stop)
+_CALM = Row(0, 0, 0, False, None, False, None, False, False, "pass")
+_DTYPES = {"count": "int64", "score": "float64", "level": "int64"}
+_DTYPES |= dict.fromkeys(("pattern", "obstacle", "guard"), "str")
 
 
 def replay(
@@ -61,8 +65,9 @@ def replay(
     """A row per answered call, in order, with the policy's decisions.
 
     To the columns of `Logs.calls` it adds `count`, `score` and `level` (after it), `counted`
-    (a failure was counted), `pattern`, `nudge` (the level rose), `breakthrough`, `repeated`
-    and `guard`. What is decided between two calls shows on the second.
+    (a failure was counted), `pattern`, `nudge` (the level rose), `obstacle` (the nudge's kind),
+    `breakthrough`, `repeated` and `guard`. What is decided between two calls shows on the second,
+    but a nudge at a stop shows on the turn's last call.
 
     Args:
         logs: From `load` or `ingest`.
@@ -121,19 +126,25 @@ def decide_part(policies: Sequence[Policy], part: Tables) -> list[pd.DataFrame]:
     return frames
 
 
-def decide_rows(live: Iterable[tuple[Event | Intent, bool]], policy: Policy) -> Iterator[Row]:
+def decide_rows(live: Iterable[tuple[Event | Intent, bool]], policy: Policy) -> list[Row]:
     state = machine.State()
+    rows: list[Row] = []
     decisions: list[Decision] = []
     for event, ends_row in live:
         # Most calls go well while all is calm, so this spares most of the work.
         if ends_row and not decisions and pressure.stays_calm(state.pressed, event, policy):
-            yield _row(state.pressed, decisions, policy) if state.pressed.score else _CALM
+            rows.append(_row(state.pressed, decisions, policy) if state.pressed.score else _CALM)
             continue
         state, decided = machine.step(state, event, policy)
+        # No call may follow a stop.
+        if isinstance(event, Stop) and decided and rows:
+            rows[-1] = _nudged(rows[-1], decided)
+            continue
         decisions += decided
         if ends_row:
-            yield _row(state.pressed, decisions, policy)
+            rows.append(_row(state.pressed, decisions, policy))
             decisions = []
+    return rows
 
 
 def _row(state: pressure.State, decisions: list[Decision], policy: Policy) -> Row:
@@ -142,17 +153,27 @@ def _row(state: pressure.State, decisions: list[Decision], policy: Policy) -> Ro
         return Row(count, state.score, state.level, *_CALM[3:])
     kinds = set(map(type, decisions))
     verdicts = [decision.verdict for decision in decisions if isinstance(decision, Breach)]
-    return Row(
+    row = Row(
         count=count,
         score=state.score,
         level=state.level,
         counted=Failure in kinds,
         pattern=state.pattern if Failure in kinds else None,
         nudge=Nudge in kinds,
+        obstacle=None,
         breakthrough=Breakthrough in kinds,
         repeated=Repeat in kinds,
         guard=verdicts[0] if verdicts else "pass",
     )
+    return _nudged(row, decisions)
+
+
+def _nudged(row: Row, decisions: Iterable[Decision]) -> Row:
+    """A nudge at an obstacle shows with its level, even if that has fallen again."""
+    for each in decisions:
+        if isinstance(each, Nudge) and each.kind:
+            row = row._replace(level=max(row.level, each.level), nudge=True, obstacle=each.kind)
+    return row
 
 
 def by_session(logs: Logs, steps: pd.DataFrame) -> pd.DataFrame:
@@ -178,6 +199,8 @@ def by_session(logs: Logs, steps: pd.DataFrame) -> pd.DataFrame:
         .reindex(logs.sessions.session, fill_value=0)
         .astype("int64")
     )
+    kinds = steps.dropna(subset="obstacle").drop_duplicates(["session", "obstacle"])
+    totals["obstacles"] = kinds.groupby("session").obstacle.agg(" ".join).astype("str")
     tokens = logs.replies.groupby("session")[TOKENS].sum(min_count=1)
     totals["tokens"] = tokens.sum(axis="columns", min_count=1)
     return logs.sessions.join(totals, on="session")

@@ -15,13 +15,15 @@ from pua_lib.store.logs import Logs
 
 
 class Stretch(NamedTuple):
-    """Calls during which the level stood above L0. `cause` is the failure that raised it."""
+    """Calls during which the level stood above L0. `cause` is the call that raised it."""
 
     start: int
     end: int
     peak: int
     cause: int
     ending: Literal["breakthrough", "eased", "never"]
+    # The kinds of obstacle that its nudges were about.
+    kinds: tuple[str, ...]
 
 
 class Story(NamedTuple):
@@ -71,5 +73,7 @@ def _stuck(steps: pd.DataFrame) -> list[Stretch]:
         if end == len(steps) - 1 and steps.level.iloc[-1]:
             ending = "never"
         peak = max(run.level.max(), 1)
-        stretches.append(Stretch(start, end, peak, failures[-1] if failures else start, ending))
+        kinds = tuple(run.obstacle.dropna().unique())
+        cause = failures[-1] if failures and not kinds else start
+        stretches.append(Stretch(start, end, peak, cause, ending, kinds))
     return stretches

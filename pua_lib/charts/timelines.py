@@ -16,13 +16,14 @@ from plotly.graph_objects import Figure
 from pua_lib.charts.figures import AMBER, BLUE, GREEN, GREY, PURPLE, RED, TEMPLATE, WHOLE_ONLY
 from pua_lib.charts.text import escape
 from pua_lib.errors import PuaError
+from pua_lib.messages import TROUBLES
 
 CallRow = dict[str, Any]
 
 _FIELDS = (
     *("session", "index", "tool", "outcome", "exit_code", "masked", "failure_class", "program"),
     *("command", "error", "count", "level", "pattern", "nudge", "breakthrough", "repeated"),
-    *("time", "poll", "waits", "late", "habit", "check", "input", "child"),
+    *("time", "poll", "waits", "late", "habit", "check", "input", "child", "obstacle"),
 )
 # As Python's own values, calls take ten times the memory.
 _BATCH = 10_000
@@ -32,6 +33,7 @@ _LINE = re.compile(r"\S.{0,43}(?!\S)|\S{44}")
 # A call gets the first mark that fits it: name, test, colour, symbol, size.
 _MARKS: list[tuple[str, Callable[[CallRow], bool], str, str, int]] = [
     ("breakthrough", itemgetter("breakthrough"), GREEN, "star", 14),
+    ("nudge", lambda step: bool(step["obstacle"]), AMBER, "triangle-up", 12),
     ("spinning", lambda step: step["pattern"] == "SPINNING", PURPLE, "diamond", 10),
     ("masked failure", itemgetter("masked"), RED, "circle-open", 9),
     ("failure", lambda step: step["outcome"] == "failed", RED, "circle", 8),
@@ -85,7 +87,8 @@ def _pressure(step: CallRow) -> str:
         step["level"] and f"L{step['level']}",
         step["count"] and f"{step['count']} in a row",
         step["pattern"],
-        *(name for name in ("nudge", "breakthrough", "repeated") if step[name]),
+        step["nudge"] and (f"nudge: {TROUBLES[step['obstacle']]}" if step["obstacle"] else "nudge"),
+        *(name for name in ("breakthrough", "repeated") if step[name]),
     ]
     return ", ".join(filter(None, parts))
 

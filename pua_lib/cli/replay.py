@@ -12,14 +12,14 @@ from pua_lib.cli.output import print_csv, print_jsonl, print_table, say
 PRINTERS = {"table": print_table, "jsonl": print_jsonl, "csv": print_csv}
 COLUMNS = {
     "call": "session index time tool kind outcome exit_code masked failure_class count score level "
-    "pattern nudge breakthrough repeated guard command error",
+    "pattern nudge obstacle breakthrough repeated guard command error",
     "session": "session parent host model project task started resolved calls failures masked "
-    "peak_level nudges spinning breakthroughs repeats breaches tokens log",
+    "peak_level nudges obstacles spinning breakthroughs repeats breaches tokens log",
 }
 # What fits a terminal.
 TABLE_COLUMNS = {
-    "call": "session index tool outcome count level pattern guard command",
-    "session": "session host started calls failures peak_level nudges breakthroughs",
+    "call": "session index tool outcome count level obstacle pattern guard command",
+    "session": "session host started calls failures peak_level nudges breakthroughs obstacles",
 }
 
 

@@ -14,7 +14,7 @@ from pua_lib.analysis.story import Story, story
 from pua_lib.cli.options import policy_line
 from pua_lib.cli.output import printable
 from pua_lib.cli.quoting import heading, quote
-from pua_lib.messages import counted
+from pua_lib.messages import TROUBLES, counted
 from pua_lib.store.logs import Logs
 
 LISTED, MOST_LINES = 5, 8
@@ -66,9 +66,10 @@ def tell(logs: Logs, session: str, policy: str, command: str, full: bool) -> Non
     _section("Stuck")
     _line(f"{policy_line(policy)} Nudges that it would send: {told.calls.nudge.sum():,}.")
     worst = sorted(told.stuck, key=lambda each: (-each.peak, each.start - each.end))
-    for start, end, peak, cause, ending in sorted(_some(worst, full)):
+    for start, end, peak, cause, ending, kinds in sorted(_some(worst, full)):
         calls = f"Calls {start} to {end}" if end > start else f"Call {start}"
-        _line(f"{calls}: up to L{peak}, {STRETCH_ENDS[ending]}.")
+        why = f" ({'; '.join(TROUBLES[kind] for kind in kinds)})" if kinds else ""
+        _line(f"{calls}{why}: up to L{peak}, {STRETCH_ENDS[ending]}.")
         _print_call(told, cause, look)
     _more(worst, full)
 

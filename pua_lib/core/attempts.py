@@ -1,91 +1,86 @@
 """Attempts: how often an agent has tried to get past one obstacle.
 
-- An error is an obstacle. Meeting it is the first attempt, and each time that it comes back after
-  an edit or an installation is another. Running something else to see it better is none.
-- So is a file whose edits are rejected. Each rejected edit is an attempt.
-- So is a call that is repeated with the same result and no change between, unless it is polling.
-- An obstacle gives way when a command that met it is cleared (see `checks`), or the file takes an
-  edit. It is forgotten after 30 calls in which it did not come up.
+- Each open obstacle has its own count. `obstacles` has the kinds, and what an attempt is for each.
 - The score is the number of attempts at the obstacle that was last tried again.
+- An obstacle's level rises when its attempts reach a threshold of its kind. A kind with a cooldown
+  waits for so many calls after any rise, and takes one level at a time.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable
-from typing import Literal, NamedTuple
+from math import inf
 
-from pua_lib.core.checks import Check, failures, still_failing
-from pua_lib.core.events import Call, CheckKind, Event, Prompt
+from pua_lib.core.events import Call, Event, ObstacleKind, Prompt, Stop
+from pua_lib.core.obstacles import (
+    MEMORY,
+    Kind,
+    Obstacle,
+    Round,
+    State,
+    circling,
+    failing,
+    objections,
+)
 from pua_lib.core.order import as_seen_live
+from pua_lib.core.policy import Obstacles, Policy
 from pua_lib.core.programs import having
 
-FORGET_AFTER = 30
-# How many ways of running one check are remembered, and the longest cycle of calls.
-MEMORY = 8
-# Calls of other kinds wait, plan, delegate or act elsewhere, and often answer alike.
-REPEATABLE = ("shell", "read", "search", "web")
+KINDS: dict[ObstacleKind, Kind] = {
+    "error": failing.SameError(),
+    "edit": circling.MissedEdit(),
+    "loop": circling.Loop(),
+    "undo": circling.Undo(),
+    "refusal": objections.Refusal(),
+    "complaint": objections.Complaint(),
+    "weakened_test": failing.WeakenedTest(),
+    "false_done": failing.FalseDone(),
+}
+# Only these have a check that can show them gone.
+PROVABLE = ("error", "edit")
 
 
-class Obstacle(NamedTuple):
-    key: str
-    kind: Literal["error", "edit", "loop"]
-    attempts: int = 0
-    signature: str = ""
-    check_kind: CheckKind | None = None
-    checks: tuple[Check, ...] = ()
-    # The numbers of the call that last met it, and of the changes made by then.
-    met: int = 0
-    edits: int = 0
-    # What a message quotes.
-    command: str | None = None
-    error: str | None = None
-
-
-class State(NamedTuple):
-    open: tuple[Obstacle, ...] = ()
-    # The keys of the obstacle that gives the score, and of the one that was met last.
-    scored: str | None = None
-    last: str | None = None
-    calls: int = 0
-    edits: int = 0
-    # The latest different calls since the last change, each with its result, and how often.
-    repeats: tuple[tuple[str, int], ...] = ()
-
-    @property
-    def current(self) -> Obstacle | None:
-        for each in self.open:
-            if each.key == self.scored:
-                return each
-        return None
-
-    @property
-    def score(self) -> int:
-        return current.attempts if (current := self.current) else 0
-
-
-def after_call(state: State, call: Call) -> tuple[State, tuple[Obstacle, ...]]:
-    """The next state, and the obstacles that gave way."""
-    if call.outcome not in ("ok", "failed"):
+def after_call(
+    state: State, call: Call, policy: Policy | None = None
+) -> tuple[State, tuple[Obstacle, ...]]:
+    """The next state, and the obstacles that gave way. Without a policy, no level rises."""
+    is_refusal = call.refused_by == "rule" and policy and policy.obstacles.refusal.enabled
+    if call.outcome not in ("ok", "failed") and not is_refusal:
         return state, ()
-    passed = call.outcome == "ok"
-    # A command that edits and then fails has usually made its edit.
-    changed = bool(call.edits) and (passed or call.kind == "shell")
-    repeats, times = _count_repeats(state.repeats, call, changed)
-    cleared, still_open = [], []
+    state, cleared, remaining = _noted(state, call), [], []
     for each in state.open:
-        failing = still_failing(each.checks, call) if each.kind == "error" else each.checks
-        if _gives_way(each, failing, call):
+        kind = KINDS[each.kind]
+        if kind.gives_way(each, call):
             cleared.append(each)
-        elif state.calls - each.met < FORGET_AFTER and not (passed and _is_moot(each, call, times)):
-            still_open.append(each if failing == each.checks else each._replace(checks=failing))
-    edits = state.edits + (changed or bool(passed and call.installs))
-    state = State(tuple(still_open), state.scored, state.last, state.calls + 1, edits, repeats)
-    if times > 1 or (not passed and call.kind in ("shell", "edit")):
-        state = _meet(state, call, times)
+        if state.calls - each.met <= kind.memory and (rest := kind.after_call(each, state, call)):
+            remaining.append(rest)
+    state = state._replace(open=tuple(remaining))
+    for kind in _watched(policy):
+        if met := kind.on_call(state, call):
+            state = _meet(state, met, policy)
+            state = state._replace(last=met.key) if met.kind in (*PROVABLE, "loop") else state
     return state, tuple(cleared)
 
 
-def after_prompt(state: State) -> State:
-    """The person may have changed something, or asked for the same call again."""
-    return state._replace(open=tuple(o for o in state.open if o.kind != "loop"), repeats=())
+def after_prompt(state: State, prompt: Prompt, policy: Policy | None = None) -> State:
+    remaining = (KINDS[each.kind].after_prompt(each, state, prompt) for each in state.open)
+    state = state._replace(open=tuple(filter(None, remaining)), repeats=(), looks=())
+    for kind in _watched(policy):
+        if met := kind.on_prompt(state, prompt):
+            state = _meet(state, met, policy)
+    return state._replace(rounds=objections.with_prompt(state, prompt))
+
+
+def after_stop(state: State, stop: Stop, policy: Policy) -> State:
+    for kind in _watched(policy):
+        if met := kind.on_stop(state, stop):
+            state = _meet(state, met, policy)
+    return state
+
+
+def level(obstacle: Obstacle, score: float, policy: Policy) -> int:
+    watch = policy.watch(obstacle.kind)
+    reached = bisect_right(watch.levels, score)
+    return min(reached, obstacle.level) if watch.cooldown else reached
 
 
 def is_solved(last: str | None, cleared: tuple[Obstacle, ...], state: State) -> bool:
@@ -93,24 +88,6 @@ def is_solved(last: str | None, cleared: tuple[Obstacle, ...], state: State) -> 
     kind = next((each.kind for each in cleared if each.key == last), None)
     errors = (each for each in state.open if each.kind == "error")
     return kind is not None and not any(each.check_kind or kind == "edit" for each in errors)
-
-
-def error_of(call: Call) -> str:
-    """What tells a failure's error apart: its line and its detail, as far as they were shown."""
-    line = "" if call.error_cut else call.signature_default or ""
-    return f"{line} {call.error_detail or ''}".rstrip()
-
-
-def same_error(one: str, other: str) -> bool:
-    """Whether two errors agree as far as both were shown."""
-    parts = zip(one.split(" "), other.split(" "), strict=False)
-    return all(mine == theirs for mine, theirs in parts if mine and theirs)
-
-
-def complaint(call: Call) -> str:
-    """What a message quotes as a failure's error."""
-    code = call.exit_code and f"exit {call.exit_code}"
-    return call.error or code or call.failure_class or call.outcome
 
 
 def calls_until_cleared(events: Iterable[Event]) -> list[int | None]:
@@ -123,103 +100,58 @@ def calls_until_cleared(events: Iterable[Event]) -> list[int | None]:
     waiting: dict[str | None, list[int]] = {}
     for event, is_row in as_seen_live(events):
         if isinstance(event, Prompt):
-            state = after_prompt(state)
+            state = after_prompt(state, event)
         elif isinstance(event, Call):
             state, cleared = after_call(state, event)
             for each in cleared:
-                for row in waiting.get(each.key, ()):
+                for row in waiting.pop(each.key, ()):
                     waits[row] = len(waits) - row
-            waiting = {each.key: waiting.get(each.key, []) for each in state.open}
+            waiting = {each.key: waiting.get(each.key, []) for each in state.open if each.attempts}
             if is_row:
                 waiting.get(state.last, []).append(len(waits))
                 waits.append(None)
     return waits
 
 
-def _count_repeats(
-    repeats: tuple[tuple[str, int], ...], call: Call, changed: bool
-) -> tuple[tuple[tuple[str, int], ...], int]:
-    """The calls to remember, and how often this one has now had this result."""
+def _watched(policy: Policy | None) -> list[Kind]:
+    """Those that are `PROVABLE` are always followed, since other rules ask what is failing."""
+    watches = policy.obstacles if policy else Obstacles()
+    return [it for name, it in KINDS.items() if name in PROVABLE or getattr(watches, name).enabled]
+
+
+def _noted(state: State, call: Call) -> State:
+    """Count the call, its repeats and its change."""
     passed = call.outcome == "ok"
-    if call.waits or (call.poll and call.exit_code is None) or call.program == "sleep":
-        return (), 1
-    if passed and changed:
-        return (), 1
-    if passed and (call.kind not in REPEATABLE or call.program in having("watches")):
-        return repeats, 1
-    key = f"{_place(call)}/{call.result if passed else call.signature_default}"
-    times = dict(repeats).get(key, 0) + 1
-    if changed:
-        return ((key, times),), times
-    # A call that shows something new breaks the circle.
-    others = [(k, n if times > 1 else 1) for k, n in repeats if k != key]
-    return (*others, (key, times))[-MEMORY:], times
+    # A command that edits and then fails has usually made its edit.
+    changed = bool(call.edits) and (passed or (call.kind == "shell" and call.outcome == "failed"))
+    if call.outcome != "refused":
+        state = circling.with_repeats(state, call, changed)
+    if changed or (passed and call.installs):
+        changes = (*state.changes, call.command or "")[-MEMORY:]
+        state = state._replace(edits=state.edits + 1, changes=changes)
+    prompt, complains, worked, files = state.rounds[-1]
+    if changed and call.path and call.path not in files:
+        files = (*files, call.path)[-MEMORY:]
+    rounds = (*state.rounds[:-1], Round(prompt, complains, worked + 1, files))
+    runs = call.kind in ("shell", "subagent", "mcp") and call.program not in having("utility")
+    ran = state.calls + 1 if passed and runs else state.ran
+    return state._replace(calls=state.calls + 1, rounds=rounds, ran=ran)
 
 
-def _place(call: Call) -> str | None:
-    """The same command in another folder is another call."""
-    return f"{call.input}@{call.folder}" if call.folder else call.input
-
-
-def _meet(state: State, call: Call, times: int) -> State:
-    known = _obstacle_of(state, call)
-    if known.kind == "edit":
-        # A batch of edits to a file that was not read first is one slip.
-        is_attempt = call.failure_class != "tool_misuse"
-    else:
-        is_attempt = known.kind == "error" and known.edits < state.edits
-    checks, new = known.checks, failures(call)
-    # A run that hid its error may have met another, so its passing would prove nothing.
-    if error_of(call) or not checks:
-        checks = (*(each for each in checks if each not in new), *new)[-max(MEMORY, len(new)) :]
-    met = known._replace(
-        attempts=max(known.attempts + is_attempt, times),
-        check_kind=call.check_kind or known.check_kind,
-        checks=checks,
-        met=state.calls,
-        edits=state.edits,
-        command=call.command or call.tool,
-        error=known.error if call.error_cut and known.error else complaint(call),
-    )
+def _meet(state: State, met: Obstacle, policy: Policy | None) -> State:
+    known = state.known(met.kind, met.key)
+    watch = policy.watch(met.kind) if policy else None
+    is_new = met.attempts > known.attempts or met.recent != known.recent
+    is_attempt = is_new and (not watch or watch.enabled)
+    calm = inf if state.raised is None else state.calls - state.raised
+    if is_attempt and watch and calm >= watch.cooldown:
+        reached = bisect_right(watch.levels, met.attempts)
+        if reached > met.level:
+            met = met._replace(level=met.level + 1 if watch.cooldown else reached)
+            state = state._replace(scored=met.key, raised=state.calls, rose=True)
     # A slip that is made once does not take the place of an obstacle that has lasted.
-    is_scored = met.attempts > known.attempts and (known.attempts or not state.score)
-    return state._replace(
-        open=(*(each for each in state.open if each.key != met.key), met),
-        scored=met.key if is_scored else state.scored,
-        last=met.key,
-    )
-
-
-def _obstacle_of(state: State, call: Call) -> Obstacle:
-    """The open obstacle that this call has met, or a new one."""
-    if call.kind == "shell" and call.outcome == "failed":
-        error = error_of(call)
-        for each in reversed(state.open):
-            is_alike = each.check_kind == call.check_kind or (error and each.signature)
-            if each.kind == "error" and is_alike and same_error(error, each.signature):
-                return each._replace(signature=max(error, each.signature))
-        return Obstacle(f"error {state.calls}", "error", signature=error)
-    if call.kind == "edit":
-        new = Obstacle(call.path or call.tool, "edit")
-    else:
-        new = Obstacle(f"{_place(call)}/{call.result}", "loop")
-    return next((each for each in state.open if each.key == new.key), new)
-
-
-def _gives_way(obstacle: Obstacle, failing: tuple[Check, ...], call: Call) -> bool:
-    if obstacle.kind == "edit":
-        is_taken = call.kind == "edit" and call.outcome == "ok"
-        return is_taken and obstacle.key == (call.path or call.tool)
-    return _commands(failing) < _commands(obstacle.checks)
-
-
-def _commands(checks: tuple[Check, ...]) -> set[tuple[str | None, str | None]]:
-    return {(each.check, each.folder) for each in checks}
-
-
-def _is_moot(obstacle: Obstacle, passed: Call, times: int) -> bool:
-    """Whether this success ends the count, though it does not prove the obstacle gone."""
-    if obstacle.kind == "loop":
-        return times == 1 and passed.kind != "other"
-    is_same_kind = obstacle.check_kind is not None and obstacle.check_kind == passed.check_kind
-    return is_same_kind and passed.target is None and not passed.error_cut
+    is_first = not state.score and met.kind != "undo"  # Any edit is a first try at an undo.
+    if is_attempt and not state.rose and (met.attempts > 1 or is_first):
+        state = state._replace(scored=met.key)
+    met = met._replace(met=state.calls, edits=state.edits)
+    return state._replace(open=(*(each for each in state.open if each.key != met.key), met))

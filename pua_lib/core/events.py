@@ -25,6 +25,10 @@ Outcome = Literal["ok", "failed", "refused", "interrupted", "cancelled", "runnin
 Refuser = Literal["person", "rule"]
 Tier = Literal["fast", "ultrafast", "priority", "flex", "batch"]
 CheckKind = Literal["test", "build", "lint"]
+Stance = Literal["again", "wrong", "content", "neutral"]
+ObstacleKind = Literal[
+    "error", "edit", "undo", "loop", "refusal", "complaint", "weakened_test", "false_done"
+]
 Pattern = Literal["SPINNING", "EXPLORING", "MIXED"]
 Action = Literal["record", "warn", "block"]
 Verdict = Literal["pass", "advisory", "deny"]
@@ -39,6 +43,9 @@ GuardCategory = Literal[
     "status",
     "memory",
 ]
+
+# The most words that a prompt's `topic` holds.
+TOPIC_SIZE = 16
 
 
 class Session(NamedTuple):
@@ -130,6 +137,16 @@ class Call(NamedTuple):
     # The name of the folder into which the command changes first.
     folder: Hash | None = None
     installs: bool | None = None
+    # What a failed test complains of, where `error` only names the test.
+    reason: Excerpt | None = None
+    # How many failures or errors a failed command reports.
+    error_count: int | None = None
+    # A command's result without its timings.
+    gist: Hash | None = None
+    # What an edit replaces with what. It is the same for the edit that undoes it.
+    change: Hash | None = None
+    # Whether an edit takes an assertion out of a test, or adds a skip.
+    weakens: bool | None = None
     log_file: Private | None = None
     line: int | None = None
 
@@ -153,6 +170,12 @@ class Prompt(NamedTuple):
     frustrated_pua_3_2: bool | None = None
     frustrated_pua_3_5: bool | None = None
     frustrated_pi_pua_x: bool | None = None
+    # What it says of the work so far: wrong `again`, `wrong`, good now (`content`), or nothing.
+    stance: Stance | None = None
+    # A sample of its words. Many words share each hash, so the words cannot be read back.
+    topic: Hashes | None = None
+    # The error lines that it quotes.
+    pasted: Hashes | None = None
     log_file: Private | None = None
     line: int | None = None
 
@@ -186,6 +209,8 @@ class Stop(NamedTuple):
     uid: Hash | None = None
     time: float | None = None
     claims_done: bool | None = None
+    # Whether the last words also tell of something that fails or was left out.
+    admits: bool | None = None
     log_file: Private | None = None
     line: int | None = None
 
@@ -241,9 +266,10 @@ class Frustrated(NamedTuple):
 
 
 class Nudge(NamedTuple):
-    """The level rose."""
+    """The level rose. Where attempts are the signal, it did so at an obstacle of this kind."""
 
     level: int
+    kind: ObstacleKind | None = None
 
 
 class Breakthrough(NamedTuple):

@@ -5,7 +5,7 @@ from fnmatch import fnmatchcase
 from itertools import pairwise
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pua_lib.core.events import Kind
+from pua_lib.core.events import Kind, ObstacleKind
 
 
 class Rule(NamedTuple):
@@ -24,6 +24,10 @@ Positive = Annotated[int, Rule("1 or more", lambda count: count >= 1)]
 NotNegative = Annotated[float, Rule("0 or more", lambda number: number >= 0)]
 Level = Annotated[int, Rule("a level from 0 to 4", lambda level: 0 <= level <= 4)]
 Ladder = Annotated[tuple[float, ...], Rule("four rising numbers above 0", _rising(4))]
+Steps = Annotated[
+    tuple[float, ...],
+    Rule("up to four rising numbers above 0", lambda steps: _rising(min(len(steps), 4))(steps)),
+]
 Pair = Annotated[tuple[int, ...], Rule("two rising numbers above 0", _rising(2))]
 Text = Annotated[str, Rule("text that is not blank", lambda text: bool(text.strip()))]
 
@@ -53,6 +57,27 @@ class Pressure(NamedTuple):
     debounce_seconds: NotNegative
     signatures: Literal["default", "pua-3.5", "pi-pua-x", "off"]
     breakthrough_after: Count
+
+
+class Watch(NamedTuple):
+    """The settings for one kind of obstacle."""
+
+    enabled: bool = False
+    levels: Steps = ()
+    cooldown: Count = 0
+
+
+class Obstacles(NamedTuple):
+    """A monitor that was saved without these goes on with the kinds that it had."""
+
+    error: Watch = Watch(enabled=True)
+    edit: Watch = Watch(enabled=True)
+    loop: Watch = Watch(enabled=True)
+    undo: Watch = Watch()
+    refusal: Watch = Watch()
+    complaint: Watch = Watch()
+    weakened_test: Watch = Watch()
+    false_done: Watch = Watch()
 
 
 class Frustration(NamedTuple):
@@ -120,6 +145,12 @@ class Policy(NamedTuple):
     # Other pressure settings for the models that match a glob.
     models: dict[str, Pressure]
     auto_flavor: bool = True
+    obstacles: Obstacles = Obstacles()
+
+    def watch(self, kind: ObstacleKind) -> Watch:
+        """A kind's settings. One without thresholds of its own has those of `pressure`."""
+        own: Watch = getattr(self.obstacles, kind)
+        return own if own.levels else own._replace(levels=self.pressure.levels)
 
     def for_model(self, model: str | None) -> "Policy":
         for glob, pressure in self.models.items():

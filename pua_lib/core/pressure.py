@@ -5,6 +5,7 @@
 - A success that ends a long run of failures is a breakthrough. The run is the streak where that
   is the signal, the attempts at one obstacle where they are, and otherwise one check's failures.
 - The last three error signatures give the pattern.
+- Where attempts are the signal, each kind of obstacle may have its own thresholds.
 - A frustrated person lifts L0 to L1.
 - Under pressure, a command that is shaped like the last ones is reported before it runs.
 - Nothing else moves the state, so it outlives a compaction.
@@ -26,8 +27,12 @@ from pua_lib.core.events import (
     Pattern,
     Prompt,
     Repeat,
+    Stop,
     column,
 )
+from pua_lib.core.obstacles import Obstacle
+from pua_lib.core.obstacles import State as ObstacleState
+from pua_lib.core.obstacles.failing import error_of, same_error
 from pua_lib.core.policy import Policy
 from pua_lib.core.signals import Counts
 from pua_lib.core.table import ACTIONS, ANY, follow
@@ -61,7 +66,7 @@ class State(NamedTuple):
     last_failure_input: str | None = None
     last_failure_time: float | None = None
     shapes: tuple[str, ...] = ()
-    obstacles: attempts.State = attempts.State()
+    obstacles: ObstacleState = ObstacleState()
 
     @property
     def pattern(self) -> Pattern | None:
@@ -77,10 +82,17 @@ def step(state: State, event: Event | Intent, policy: Policy) -> Result:
         return _intend(state, shape, policy) if shape and policy.repeats.enabled else (state, ())
     if isinstance(event, Call):
         return _finish(state, event, policy)
+    if isinstance(event, Stop) and _for_attempts(policy):
+        stopped = attempts.after_stop(state.obstacles, event, policy)
+        return _settle(_with_obstacles(state, stopped), policy)
     if not isinstance(event, Prompt):
         return state, ()
-    state = _with_obstacles(state, attempts.after_prompt(state.obstacles))
-    if getattr(event, column("frustrated", policy.frustration.detector), None):
+    prompted = attempts.after_prompt(state.obstacles, event, _for_attempts(policy))
+    state = _with_obstacles(state, prompted)
+    # A nudge about the complaint is the answer to it.
+    if not prompted.rose and getattr(
+        event, column("frustrated", policy.frustration.detector), None
+    ):
         return _frustrate(state, policy)
     return _settle(state._replace(counts=signals.afresh(state.counts)), policy)
 
@@ -101,7 +113,12 @@ def stays_calm(state: State, event: Event | Intent, policy: Policy) -> bool:
     )
 
 
-def _with_obstacles(state: State, obstacles: attempts.State) -> State:
+def _for_attempts(policy: Policy) -> Policy | None:
+    """Its settings for obstacles apply only where attempts are the signal."""
+    return policy if policy.pressure.signal == "attempts" else None
+
+
+def _with_obstacles(state: State, obstacles: ObstacleState) -> State:
     counts = state.counts._replace(attempts=obstacles.score, steps=obstacles.calls)
     return state._replace(obstacles=obstacles, counts=counts)
 
@@ -110,11 +127,11 @@ def _finish(state: State, call: Call, policy: Policy) -> Result:
     settings = policy.pressure
     failed = getattr(call, column("failed", settings.detector))
     last = state.obstacles.last
-    obstacles, cleared = attempts.after_call(state.obstacles, call)
+    obstacles, cleared = attempts.after_call(state.obstacles, call, _for_attempts(policy))
     state = _with_obstacles(state, obstacles)
     # A chain that gets past one check and fails in the next is no breakthrough yet.
     if settings.signal == "attempts" and cleared and call.outcome == "ok":
-        return _overcome(state, call, max(each.attempts for each in cleared), policy)
+        return _overcome(state, call, cleared, policy)
     if failed is None or (failed and _is_echo(state, call, policy)):
         return _settle(state, policy)
     if call.kind not in settings.tools:
@@ -131,7 +148,7 @@ def _fail(state: State, call: Call, policy: Policy) -> Result:
     signature = getattr(call, column("signature", policy.pressure.signatures), None)
     errors = (*state.signatures, signature)[-3:] if signature else ()
     if errors and policy.pressure.signatures == "default":
-        errors = _reconciled(state.signatures, attempts.error_of(call), errors[-1])
+        errors = _reconciled(state.signatures, error_of(call), errors[-1])
     state = state._replace(
         counts=signals.after_failure(state.counts, call, signature, policy.pressure),
         signatures=errors,
@@ -143,18 +160,25 @@ def _fail(state: State, call: Call, policy: Policy) -> Result:
 
 def _reconciled(earlier: tuple[str, ...], error: str, signature: str) -> tuple[str, ...]:
     """The last three errors. One that differs from the last only in how much it shows is that."""
-    if earlier and attempts.same_error(earlier[-1], error):
+    if earlier and same_error(earlier[-1], error):
         error = max(earlier[-1], error)
         earlier = tuple(error if each == earlier[-1] else each for each in earlier)
     return (*earlier, error or signature)[-3:]
 
 
-def _overcome(state: State, call: Call, tries: int, policy: Policy) -> Result:
+def _overcome(state: State, call: Call, cleared: tuple[Obstacle, ...], policy: Policy) -> Result:
     """An obstacle gave way, and attempts are the signal."""
     settings = policy.pressure
     state = state._replace(counts=signals.after_success(state.counts, call, settings), lift=0)
-    if 0 < settings.breakthrough_after <= tries:
-        breakthrough = Breakthrough(bisect_right(settings.levels, tries), tries, solved=True)
+    most = max(cleared, key=lambda each: each.attempts)
+    # An edit that lands between misses proves little, and so does the pass of a weakened test.
+    is_hollow = (most.kind == "edit" and most.eased) or state.obstacles.known(
+        "weakened_test"
+    ).attempts
+    is_watched = policy.watch(most.kind).enabled
+    if is_watched and not is_hollow and 0 < settings.breakthrough_after <= most.attempts:
+        level = attempts.level(most, most.attempts, policy)
+        breakthrough = Breakthrough(level, most.attempts, solved=True)
         return _settle(state._replace(signatures=()), policy, breakthrough)
     return _settle(state, policy)
 
@@ -176,6 +200,7 @@ def _succeed(state: State, call: Call, policy: Policy, solved: bool) -> Result:
 def _frustrate(state: State, policy: Policy) -> Result:
     level, effect = _move(state.level, "frustration"), policy.frustration.effect
     if level == state.level or effect == "message":
+        state = _settle(state, policy)[0] if _for_attempts(policy) else state
         return state, (Frustrated(state.level),)
     threshold = policy.pressure.levels[level - 1]
     if effect == "failures":
@@ -188,19 +213,32 @@ def _settle(state: State, policy: Policy, *decisions: Decision) -> Result:
     """Bring the score and the level in line with the counts."""
     settings = policy.pressure
     score = round(signals.score(state.counts, settings) + state.lift, signals.DECIMALS)
-    if score == state.score:
+    if rose := state.obstacles.rose:
+        state = state._replace(obstacles=state.obstacles._replace(rose=False))
+    obstacle = state.obstacles.current if _for_attempts(policy) and not state.lift else None
+    if score == state.score and not obstacle:
         return state, decisions
-    level, reached = state.level, bisect_right(settings.levels, score)
+    level = state.level
+    reached = (
+        attempts.level(obstacle, score, policy)
+        if obstacle
+        else bisect_right(settings.levels, score)
+    )
     while level != reached:
         level = _move(level, "threshold" if level < reached else "ease" if score else "reset")
-    nudged = level > state.level and not 0 < settings.max_nudges <= state.nudges
+    # Each obstacle has its own level, so going back to an earlier one is no news.
+    rose = rose if obstacle else level > state.level
+    nudged = rose and not 0 < settings.max_nudges <= state.nudges
     state = state._replace(
         level=level,
         score=score,
         nudges=state.nudges + nudged,
         signatures=state.signatures if score else (),
     )
-    return state, (*decisions, Nudge(level)) if nudged else decisions
+    return state, (
+        *decisions,
+        Nudge(level, obstacle.kind if obstacle else None),
+    ) if nudged else decisions
 
 
 def _move(level: int, trigger: str) -> int:

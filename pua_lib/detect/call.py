@@ -3,9 +3,10 @@
 from pua_lib.core.events import Call, Outcome
 from pua_lib.core.policy import TextSettings
 from pua_lib.detect import upstream
+from pua_lib.detect.changes import change_facts
 from pua_lib.detect.checks import check_facts
 from pua_lib.detect.command import Command, read_command
-from pua_lib.detect.diagnosis import diagnose
+from pua_lib.detect.diagnosis import LINE, diagnose
 from pua_lib.detect.digest import digest
 from pua_lib.detect.excerpts import with_text
 from pua_lib.detect.exchange import Exchange
@@ -47,7 +48,7 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
         shape=command.shape,
         check=command.check,
         path=digest(path) if path else None,
-        error=diagnosis.line if diagnosis else None,
+        error=diagnosis.line if diagnosis else _objection(exchange),
         failed_default=counts,
         failed_pua_3_2=pua_3_2,
         failed_pua_3_5=pua_3_5,
@@ -58,12 +59,20 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
         signature_pua_3_5=signatures[0] if pua_3_5 else None,
         signature_pi_pua_x=signatures[1] if pi_pua_x else None,
         **attempt_facts(diagnosis, exchange, command) | checks,
+        **change_facts(exchange, command),
         **guard_facts(exchange, reading.exclusions),
     )
     pattern = exchange.arguments.get("pattern") if exchange.kind == "search" else None
     return with_text(
         call, exchange.command, pattern if isinstance(pattern, str) else "", path or ""
     )
+
+
+def _objection(exchange: Exchange) -> str | None:
+    """What a rule said as it refused a call, after the host's own preamble."""
+    if exchange.refused_by != "rule":
+        return None
+    return exchange.output[:LINE].strip().partition("\n")[0].rpartition("]: ")[2] or None
 
 
 def _judge(exchange: Exchange, command: Command) -> tuple[Outcome, bool]:

@@ -48,10 +48,14 @@ def with_text(call: Call, command: str, pattern: str = "", path: str = "") -> Ca
         program = None
     if subject and not _is_subject(subject, call, words):
         subject = None
-    if error:
+    if error or call.reason:
         from pua_lib.detect.error_words import error_words
 
-        error = error_words(error, words.names | {subject or ""}, words.values)
+        error, reason = (
+            line and error_words(line, words.names | {subject or ""}, words.values)
+            for line in (error, call.reason)
+        )
+        call = call._replace(reason=reason)
     text = one_line(words.text) or None
     # A model may put a whole command where the tool's name belongs.
     tool = call.tool and tidy(compiled(r"(?s)[^\w.:/@-].*").sub(GAP, call.tool[:200]))

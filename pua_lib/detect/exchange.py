@@ -36,6 +36,8 @@ class Exchange(NamedTuple):
     seconds: float | None = None
     # The folder in which the host ran a shell call, as logged, where it names one.
     folder: str = ""
+    # What an edit replaces and what it writes, where its arguments do not hold them.
+    texts: tuple[str, ...] = ()
     # The project's folder, against which paths are judged.
     project: str | None = None
 

@@ -42,7 +42,7 @@ def guard_facts(exchange: Exchange, exclusions: tuple[str, ...]) -> GuardFacts:
     if len(command) > 2 * EDGE:
         command = f"{command[:EDGE]}\n{command[-EDGE:]}"
     # What an edit puts into its file is large, and does not matter here.
-    arguments = [] if exchange.kind in ("shell", "edit") else list(_strings(exchange.arguments))
+    arguments = [] if exchange.kind in ("shell", "edit") else list(strings(exchange.arguments))
     texts = (command, exchange.folder, *exchange.paths, *(text for _, text in arguments))
     if not has_cue(" ".join(texts)):
         return {"guard_default": None, "guard_pua_3_5": None, "guard_pi_pua_x": None}
@@ -132,7 +132,7 @@ def _named(exchange: Exchange, arguments: list[tuple[str, str]]) -> list[str]:
     return [*exchange.paths, *(text for key, text in arguments if key in keys)]
 
 
-def _strings(value: object, key: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
+def strings(value: object, key: str = "", depth: int = 0) -> Iterator[tuple[str, str]]:
     """Every string in the arguments, with the name that it stands under."""
     if isinstance(value, str) and key == "args":  # Pi's MCP proxy takes them as JSON.
         with suppress(ValueError, RecursionError):
@@ -141,10 +141,10 @@ def _strings(value: object, key: str = "", depth: int = 0) -> Iterator[tuple[str
         yield key, value[:EDGE]
     elif depth < 20 and isinstance(value, Mapping):
         for name, item in value.items():
-            yield from _strings(item, str(name).lower(), depth + 1)
+            yield from strings(item, str(name).lower(), depth + 1)
     elif depth < 20 and isinstance(value, list | tuple):
         for item in value:
-            yield from _strings(item, key, depth + 1)
+            yield from strings(item, key, depth + 1)
 
 
 def _excluded(path: str, exclusions: tuple[str, ...]) -> bool:

@@ -18,6 +18,9 @@ class CallFields(NamedTuple):
     exit_code: int | None = None
     outcome: Outcome | None = None
     seconds: float | None = None
+    # Of an edit: the text that it replaces, and what it writes.
+    old: str = ""
+    new: str = ""
 
     def exchange(self, kind_of: Callable[[str], Kind]) -> Exchange:
         kind = self.kind or ("shell" if self.command else kind_of(self.tool))
@@ -34,4 +37,5 @@ class CallFields(NamedTuple):
             exit_code=code,
             flagged=outcome == "failed",
             seconds=self.seconds,
+            texts=(self.old, self.new),
         )

@@ -214,3 +214,16 @@ UNFINISHED = _phrases(
     ),
     "(?:仍然?|依然|还是)(?:失败|报错|不通过|未通过)|(?:尚未|还没有?|未能|无法)(?:完成|修复|解决)",
 )
+# An agent that names what fails has not hidden it.
+ADMISSION = (
+    r"(?<!\bno )(?<!\b0 )(?<!the )\bfail(?:s|ing|ures?|ed)\b|pre-?existing|unrelated|flaky|blocked"
+    r"|remaining|(?:n't|not|unable to) (?:run|pass|related|verif|from)|existing (?:issue|error)"
+    r"|失[败敗]|[无無][关關法]|未能?通[过過]|[已原既]有|既存|не прош|пада[ею]т"
+)
+# They say nothing of what a prompt is about. Longer words are cut to five letters.
+COMMON_WORDS = (
+    "about after again also been befor could does doesn dont from have here into just know like"
+    " look looks make more need only pleas shoul some still that their them then there these they"
+    " thing think this want were what when where which will with work works would your"
+    " 还是 還是 这个 這個 一下 没有 沒有 现在 可以 我们"
+)

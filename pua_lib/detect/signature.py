@@ -4,26 +4,15 @@ from typing import Any
 
 from pua_lib.core.programs import having
 from pua_lib.detect.command import Command, Invocation
-from pua_lib.detect.diagnosis import LINE, TAIL, Diagnosis, Output
-from pua_lib.detect.digest import digest
+from pua_lib.detect.diagnosis import HEAD, LINE, TAIL, Diagnosis, Output
+from pua_lib.detect.digest import FILE, PATH, digest, without_noise
 from pua_lib.detect.exchange import Exchange
 from pua_lib.regexes import compiled
 
-PATH = r"(?<![\w.~@+-])(?:[A-Za-z]:)?[\w.~@+-]*+(?:[/\\][\w.~@+-]++)+"
-FILE = r"\b[\w-]++\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|c|cpp|h|rb|sh|ps1|json|ya?ml|toml|txt|md)\b"
-NOISE = (
-    (r"\b[a-z]+://\S+", "URL"),
-    (PATH, "PATH"),
-    (FILE, "PATH"),
-    (r"\b0x[0-9a-fA-F]+|\b(?=[a-f]*\d)[0-9a-f]{7,}(?:-[0-9a-f]{4,})*\b", "N"),
-    # Digits in a name (`TS2345`, `test_v2`) tell errors apart; those on their own do not.
-    (r"(?<!\w)\d+(?:[.:,T-]\d+)*(?: ?(?:[mnµ]?s|Z)\b)?", "N"),
-    (r"[\s=]+", " "),
-)
 # A line that says that something failed, but not what or why.
 SUMMARY = (
     r"^FAIL(?:\t(?!.*\[)|$)|^FAILED \(|^\S+::\S+ FAILED|^test result: |^error: (?:test|could not)"
-    r"|^E  |\b\d+ (?:failed|failing|errors?|issues?|problems?)\b"
+    r"|^E  |\b\d+ (?:failed|failing|errors?|issues?|problems?)\b|^\S? ?fail \d+$|\bFailed: +\d+"
 )
 # A test's complaint in pytest, Jest, Rust and most others. The last one outlives a `tail`.
 COMPLAINTS = (
@@ -31,6 +20,16 @@ COMPLAINTS = (
     r"(?m)^ *● (?!Console)(.+\n.+)",
     r"panicked at \S+\n(.+)",
     r"(?m)^ *([\w.]*(?:Error|Exception)\b.*)",
+)
+# A tool's own count of what failed; failing that, its lines that each report one error.
+TOTAL = (
+    r"(?im)\b(\d{1,6}) (?:failed|failing|failures?|errors?|issues?|problems?|previous|个错误)"
+    r"|(?:\bfail(?:ed|ures)?|\berrors|失败)(?:[:=] *| )(\d{1,6})\b(?! \w)"
+)
+ONE_ERROR = r"(?m)^\s*(?:--- FAIL|FAIL(?:ED)? |not ok |error\b|\S+[:(]\d+[:,]\d+\)?:? )|: error\b"
+TIMING = (
+    r"\d(?<![\w.]\d)(?:[\d.,]*+ ?(?:[mnµ]?s|sec\w*|m(?:in)?|毫?秒)(?![a-z])|\d?:\d\d:\d\d[.\d]*)"
+    r"|duration_ms:? [\d.]+|\(cached\)"
 )
 GO_TEST = r"\s*--- FAIL: ([^\s/]+)"
 GO_COMPLAINT = r"\s+\S+\.go:\d+: (.+)|\s+Error: +\t(.+)|(panic: .+)"
@@ -56,7 +55,7 @@ def signature(diagnosis: Diagnosis, exchange: Exchange, command: Command) -> str
             line = f"{command.program} {line}"
     if not line:
         line = f"{command.program or exchange.tool} exit_{exchange.exit_code}"
-    return digest(f"{diagnosis.subject} {_without_noise(line)}")
+    return digest(f"{diagnosis.subject} {without_noise(line)}")
 
 
 def attempt_facts(
@@ -76,10 +75,22 @@ def attempt_facts(
     output = exchange.output[-TAIL:].strip()
     if diagnosis and exchange.kind == "shell":
         facts["error_cut"] = bool(command.kind) and _hides_error(diagnosis, output, command)
-        facts["error_detail"] = _detail(diagnosis, exchange, command)
+        detail = _detail(diagnosis, exchange, command)
+        plain = without_noise if diagnosis.failure_class != "missing_path" else str
+        facts["error_detail"] = digest(plain(detail)) if detail else None
+        facts["error_count"] = _count(output)
+        if diagnosis.failure_class == "test" and detail and detail not in (diagnosis.line or ""):
+            facts["reason"] = detail.rpartition("\n")[2].strip()
     elif command.steps:
         facts["error_cut"] = False
+    if command.runs and exchange.outcome == "ok" and len(exchange.output) <= TAIL:
+        facts["gist"] = digest(compiled(TIMING).sub("", output))
     return facts
+
+
+def _count(output: str) -> int | None:
+    totals = [int(before or after) for before, after in compiled(TOTAL).findall(output[-HEAD:])]
+    return max(totals, default=0) or len(compiled(ONE_ERROR).findall(output)) or None
 
 
 def _filters(steps: tuple[Invocation, ...]) -> set[str]:
@@ -95,7 +106,8 @@ def _hides_error(diagnosis: Diagnosis, output: str, command: Command) -> bool:
     if not diagnosis.line and filters & having("searches"):
         return True
     line = diagnosis.line or output.rpartition("\n")[2][:LINE]
-    return bool(filters & having("cuts", "searches") and compiled(SUMMARY).search(line))
+    is_cut = filters & having("cuts", "searches") or (line == output and line[:1].isdigit())
+    return bool(is_cut and compiled(SUMMARY).search(line))
 
 
 def _last_name(path: str) -> str:
@@ -116,8 +128,8 @@ def _detail(diagnosis: Diagnosis, exchange: Exchange, command: Command) -> str |
         found = command.program
     elif diagnosis.failure_class == "missing_path":
         paths = compiled(f"{PATH}|{FILE}").findall(line)
-        return digest(_last_name(paths[-1])) if paths else None
-    return digest(_without_noise(found)) if found else None
+        found = _last_name(paths[-1]) if paths else None
+    return found
 
 
 def _go_complaint(test: str, lines: list[str]) -> str | None:
@@ -129,9 +141,3 @@ def _go_complaint(test: str, lines: list[str]) -> str | None:
         elif is_own and (found := compiled(GO_COMPLAINT).match(line)):
             complaint = found[found.lastindex or 0]
     return complaint
-
-
-def _without_noise(line: str) -> str:
-    for pattern, replacement in NOISE:
-        line = compiled(pattern).sub(replacement, line)
-    return line.strip()

@@ -2,9 +2,11 @@
 
 import re
 
-from pua_lib.core.events import Prompt, Stop
+from pua_lib.core.events import TOPIC_SIZE, Prompt, Stop
 from pua_lib.core.policy import TextSettings
 from pua_lib.detect import phrases
+from pua_lib.detect.digest import digest, without_noise
+from pua_lib.detect.stances import stance
 from pua_lib.regexes import compiled
 
 # People speak before and after what they paste, so the middle of a long text is not read.
@@ -24,19 +26,32 @@ PASTED = (
     r"|\[?(?:ERROR|WARN|INFO|DEBUG|FAIL|FATAL)|[\w./-]{1,200}:\d)).*"
     r"|\b(?:\w{0,40}(?:Error|Exception)|error|fatal|warning|hint|remote|panic): .*"
 )
+# An error as a program prints it, from the word that marks it.
+ERROR_LINE = (
+    r"(?:\b(?:[A-Z]\w{0,40}(?:Error|Exception)|[eE]rror(?: ?\[?[A-Z]+\d+\]?)?|fatal|panic):"
+    r"|\b(?:ERROR|FAIL(?:ED)?|FATAL)\b[\]:]?) \S.{8,200}"
+)
+# The start of a word, which outlasts its endings, or two characters where there are no spaces.
+TOPIC_WORD = r"(?=(\b[a-zа-яё]{4,5}|[\u30a1-\u30ff\u4e00-\u9fff]{2}))"
 
 
 def observe_prompt(text: str, reading: TextSettings, uid: str | None, time: float | None) -> Prompt:
-    """Each detector's view of whether the person is frustrated."""
-    lowered = text.lower()
+    """Each detector's view of whether the person is frustrated, and the signs of a complaint."""
+    lowered, own = text.lower(), _own_words(text)
+    frustrated, said = _is_frustrated(own, reading.phrases), stance(own)
+    errors = compiled(ERROR_LINE).findall(_edges(compiled(TAGGED).sub("\n", text)))
+    pasted = dict.fromkeys(digest(without_noise(line)) for line in errors[:2] + errors[-2:])
     return Prompt(
         uid=uid,
         time=time,
-        frustrated_default=_is_frustrated(text, reading.phrases),
+        frustrated_default=frustrated,
         # Its phrases sit in a hook matcher, which the host ignores for prompts.
         frustrated_pua_3_2=True,
         frustrated_pua_3_5=bool(compiled(phrases.PUA_3_5).search(lowered)),
         frustrated_pi_pua_x=bool(compiled(phrases.PI_PUA_X).search(lowered)),
+        stance="wrong" if said == "neutral" and (frustrated or pasted) else said,
+        topic=_topic(own),
+        pasted=" ".join(pasted) or None,
     )
 
 
@@ -45,14 +60,25 @@ def observe_stop(text: str, uid: str | None, time: float | None) -> Stop:
     prose = compiled(FENCED).sub(" ", _edges(text))
     prose = _plain(compiled(QUOTED).sub("it", prose)).replace("*", "")
     claims_done = any(map(_is_claim, compiled(phrases.SENTENCE).findall(prose)))
-    return Stop(uid, time, claims_done and not _search(phrases.UNFINISHED, prose))
+    admits = bool(compiled(phrases.ADMISSION).search(prose))
+    return Stop(uid, time, claims_done and not _search(phrases.UNFINISHED, prose), admits)
 
 
-def _is_frustrated(text: str, extra: tuple[str, ...]) -> bool:
+def _own_words(text: str) -> str:
     for others_words in (FENCED, TAGGED):
         text = compiled(others_words).sub("\n", text)
     text = compiled(PASTED).sub("", _edges(text.strip()))
-    text = _plain(compiled(QUOTED).sub("…", text))
+    return _plain(compiled(QUOTED).sub("…", text))
+
+
+def _topic(text: str) -> str | None:
+    """The lowest hashes, so that two texts keep the same sample of the words that they share."""
+    words = set(compiled(TOPIC_WORD).findall(text)) - set(phrases.COMMON_WORDS.split())
+    sample = sorted({digest(word)[:3] for word in words})[:TOPIC_SIZE]
+    return " ".join(map(digest, sample)) or None
+
+
+def _is_frustrated(text: str, extra: tuple[str, ...]) -> bool:
     meant = compiled(phrases.CONDITION).sub("…", text)
     if _has_chinese(text):
         meant = compiled(phrases.HYPOTHETICAL).sub("…", meant.translate(phrases.SIMPLIFIED))

@@ -65,7 +65,7 @@ class Memory(NamedTuple):
     running: tuple[str, ...] = ()
     # Commands that run in the background, by the host's id for them.
     jobs: dict[str, str] = {}
-    # Where Codex's transcript ended when a patch was asked for that has had no answer yet.
+    # Where Codex's transcript ended when a call was asked for that has had no answer yet.
     patch_offset: int | None = None
     # Where Claude Code's shell stood before the latest call, which may change it.
     folder: str = ""

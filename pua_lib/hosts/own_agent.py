@@ -38,6 +38,13 @@ class Line(Placed):
     input_tokens: Tokens = None
     cached_tokens: Tokens = None
     output_tokens: Tokens = None
+    # An edit.
+    old: str = ""
+    new: str = ""
+
+    def __str__(self) -> str:
+        """It gives an event its uid, which must not change when the format gains a field."""
+        return repr(self).replace(", old='', new='')", ")")
 
 
 class OwnAgent(Host):

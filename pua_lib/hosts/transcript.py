@@ -175,7 +175,7 @@ class Transcript:
         """A benchmark's task is a bug report: its "still fails" is not about the agent."""
         if words:
             said = observe_prompt(words, self.source.reading, uid, time)
-            self.add(said._replace(frustrated_default=False) if is_task else said)
+            self.add(said._replace(frustrated_default=False, stance="neutral") if is_task else said)
             self.hear("person", words, uid, time)
 
     def offer(self, tool: str, complete: bool, time: float | None) -> None:

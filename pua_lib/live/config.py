@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple
 
 from pua_lib import files, home
 from pua_lib.codec import decode, encode
-from pua_lib.core.policy import Policy
+from pua_lib.core.policy import Policy, Watch
 from pua_lib.core.policy_files import DEFAULT, PRESETS, is_preset, load_policy, read_policy
 from pua_lib.errors import PuaError, suggest
 from pua_lib.messages import voice
@@ -154,7 +154,10 @@ def policy_of(config: Config, default: str = DEFAULT) -> Policy:
     if not config.integrity_guard:
         policy = policy._replace(guard=policy.guard._replace(detector="off"))
     if not config.frustration_detection:
-        policy = policy._replace(frustration=policy.frustration._replace(detector="off"))
+        policy = policy._replace(
+            frustration=policy.frustration._replace(detector="off"),
+            obstacles=policy.obstacles._replace(complaint=Watch()),
+        )
     if not config.loop_detection:
         policy = policy._replace(repeats=policy.repeats._replace(enabled=False))
     return policy._replace(enforcement=config.enforcement_level or policy.enforcement)

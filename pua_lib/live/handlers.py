@@ -125,4 +125,5 @@ HANDLERS: Handlers = dict.fromkeys(ENDS, (_results, _brief_when_told)) | {
     "PreToolUse": (_results, _intent, _brief_when_told),
     "PreCompact": (_save_journal,),
     "Stop": (_results, _stop, _brief_when_told),
+    "SubagentStop": (_results, _stop),
 }

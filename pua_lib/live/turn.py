@@ -126,7 +126,8 @@ class Turn:
         self.trial_records += session.trial_records
         for decision, shown in session.decisions:
             if not isinstance(decision, Failure):
-                self.record(type(decision).__name__.lower(), shown, **decision._asdict())
+                facts = {name: it for name, it in decision._asdict().items() if it is not None}
+                self.record(type(decision).__name__.lower(), shown, **facts)
 
     def flavor_line(self, trouble: str | None = None) -> str:
         from pua_lib.session.advice import flavor_line

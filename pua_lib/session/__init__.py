@@ -3,7 +3,7 @@
 from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from pua_lib.core import attempts, capabilities, machine, pressure
+from pua_lib.core import capabilities, machine, obstacles, pressure
 from pua_lib.core.events import Breach, Call, Decision, Intent, Repeat, column
 from pua_lib.core.policy import Policy
 from pua_lib.detect.exchange import Exchange
@@ -53,7 +53,8 @@ class Session:
     def __init__(
         self, state: State, policy: Policy, voice: Voice, project: str | None, speaks: bool = True
     ) -> None:
-        self.state, self.policy, self.voice = state, policy, voice
+        self.state, self.voice = state, voice
+        self.policy = state.trial.design.as_begun(policy) if state.trial else policy
         self.project, self.speaks = project, speaks
         # The advice: added context, and the reasons why a call is held back.
         self.context: list[str] = []
@@ -153,7 +154,7 @@ class Session:
         if call.check_kind and call.outcome == "ok":
             state = state._replace(tally=state.tally | {"unchecked_edits": 0})
         if call.kind in settings.tools and getattr(call, column("failed", settings.detector)):
-            failure = call.command or call.tool, attempts.complaint(call)
+            failure = call.command or call.tool, obstacles.complaint(call)
             state = state._replace(failures=(*state.failures, failure)[-FAILURES_KEPT:])
         if state.trial and state.trial.is_measuring:
             from pua_lib.trials.records import window

@@ -13,6 +13,7 @@ from pua_lib.core.events import (
     Nudge,
     Repeat,
 )
+from pua_lib.core.obstacles import Obstacle
 from pua_lib.messages.voice import Voice
 from pua_lib.session import Session, State
 
@@ -25,7 +26,8 @@ def advise(session: Session, decisions: Sequence[Decision], subject: str) -> Non
     pressed, kinds, voice = session.state.pressed, set(map(type, decisions)), session.voice
     # A batch may pass through several levels. The agent hears of the one that it ends on.
     nudge = next((d for d in reversed(decisions) if isinstance(d, Nudge)), None)
-    nudge = nudge if nudge and nudge.level <= pressed.level else None
+    obstacle = _obstacle_of(nudge, pressed) if nudge else None
+    nudge = nudge if nudge and (obstacle if nudge.kind else nudge.level <= pressed.level) else None
     spent = Nudge not in kinds and 0 < session.policy.pressure.max_nudges <= pressed.nudges
     trial, is_due = session.state.trial, nudge or (Frustrated in kinds and not spent)
     if trial and is_due and session.speaks:
@@ -45,10 +47,10 @@ def advise(session: Session, decisions: Sequence[Decision], subject: str) -> Non
                 shown = False
             case Repeat() if session.state.withholds:
                 shown = False
-            case Nudge():
+            case Nudge(level):
                 shown = decision is nudge
                 if shown and Frustrated not in kinds:
-                    _nudge(session)
+                    _nudge(session, level if obstacle else pressed.level, obstacle)
             case Frustrated(level):
                 lines = voice("prompt.frustrated"), flavor_line(session, "poor-quality")
                 _tell(session, f"L{level} frustration" if level else "frustration", *lines)
@@ -70,7 +72,7 @@ def advise(session: Session, decisions: Sequence[Decision], subject: str) -> Non
 def evidence(session: Session) -> str:
     pressed, signal, voice = session.state.pressed, session.policy.pressure.signal, session.voice
     if signal == "attempts" and (obstacle := pressed.obstacles.current):
-        return voice(f"attempts.{obstacle.kind}", **obstacle._asdict())
+        return _described(obstacle, voice)
     count = pressure.count(pressed, session.policy)
     key = "score" if signal != "streak" else "lifted" if pressed.lift else "streak"
     tally = {name: session.state.tally.get(name, 0) for name in ("calls", "failed")}
@@ -95,23 +97,45 @@ def flavor_line(session: Session, trouble: str | None = None) -> str:
     return voice.flavor(session.state.flavors[-1])
 
 
-def _nudge(session: Session) -> None:
-    level, obstacle = session.state.pressed.level, session.state.pressed.obstacles.current
+def _nudge(session: Session, level: int, obstacle: Obstacle | None) -> None:
     voice, pattern = session.voice, _pattern(session)
     trouble = "last-resort" if level == 4 else TROUBLES.get(pattern or "")
-    # A level's steps are for an error. Below L4, other obstacles have a plainer way out.
-    is_own = session.policy.pressure.signal == "attempts" and level < 4
-    kind = obstacle.kind if obstacle and is_own else "error"
-    _tell(
-        session,
+    # A level's steps are for an error. "Try another way" is the wrong thing to say to a refusal.
+    if obstacle and obstacle.kind != "error":
+        steps = [voice(f"attempts.next_{obstacle.kind}"), voice("attempts.report") * (level > 2)]
+    else:
+        steps = [voice.steps(level), voice(f"reframe.{level}") if level > 1 else ""]
+        steps += guidance(session.state, voice) if level == 2 else ()
+    message = voice.message(
         f"L{level}",
-        evidence(session),
+        _described(obstacle, voice) if obstacle else evidence(session),
         voice(f"pattern.{pattern}") if pattern else "",
-        voice.steps(level) if kind == "error" else voice(f"attempts.next_{kind}"),
-        voice(f"reframe.{level}") if level > 1 else "",
-        *guidance(session.state, voice) if level == 2 else (),
+        *steps,
+        voice("attempts.doubt") if obstacle else "",
         flavor_line(session, trouble if level > 1 else None),
     )
+    # An agent that is stopping reads nothing more unless it is held.
+    holds = obstacle and obstacle.kind == "false_done"
+    if session.speaks:
+        (session.objections if holds else session.context).append(message)
+
+
+def _obstacle_of(nudge: Nudge, pressed: pressure.State) -> Obstacle | None:
+    """The one that a nudge is about, if it still stands at the end of a batch."""
+    standing = (each for each in reversed(pressed.obstacles.open) if each.attempts)
+    return next((it for it in standing if (it.kind, it.level) == (nudge.kind, nudge.level)), None)
+
+
+def _described(obstacle: Obstacle, voice: Voice) -> str:
+    tried = "; ".join(obstacle.tried)
+    facts = obstacle._asdict() | {"tried": tried, "earlier": obstacle.attempts - 1}
+    parts = {
+        obstacle.kind: True,
+        "reason": obstacle.reason,
+        "objection": obstacle.kind == "refusal" and obstacle.error,
+        "tried": tried,
+    }
+    return "\n".join(voice(f"attempts.{key}", **facts) for key, shown in parts.items() if shown)
 
 
 def _pattern(session: Session) -> str | None:

@@ -3,9 +3,9 @@
 import json
 from typing import Annotated, Literal, NamedTuple
 
-from pua_lib.core import attempts
+from pua_lib.core import attempts, obstacles
 from pua_lib.core.events import Call
-from pua_lib.core.policy import Policy, Positive, Rule
+from pua_lib.core.policy import Obstacles, Policy, Positive, Rule
 from pua_lib.core.policy_files import BASE, DEFAULT
 from pua_lib.detect.digest import digest
 from pua_lib.errors import PuaError
@@ -47,7 +47,12 @@ class Design(NamedTuple):
         return self.key(session), digest(f"{self.trial} {session}")
 
     def tests(self, policy: Policy) -> bool:
-        return rules_of(policy) in self.rules
+        return rules_of(self.as_begun(policy)) in self.rules
+
+    def as_begun(self, policy: Policy) -> Policy:
+        """A trial from 0.2 goes on with the kinds of obstacle that there were then."""
+        earlier = policy._replace(obstacles=Obstacles())
+        return earlier if rules_of(earlier) in self.rules else policy
 
     def tells(self, coin: str) -> bool:
         """The coin is a hash, so every process that tosses it gets the same side."""
@@ -69,7 +74,7 @@ class Enrolment(NamedTuple):
     # None if no obstacle stood that could give way.
     gave_way: bool | None = None
     # The obstacles as they were at the toss, followed for as long as its own stands.
-    watched: attempts.State | None = None
+    watched: obstacles.State | None = None
     obstacle: str | None = None
 
     @property
@@ -80,13 +85,14 @@ class Enrolment(NamedTuple):
     def is_measuring(self) -> bool:
         return self.design.by == "nudge" and not self.may_toss
 
-    def toss(self, obstacles: attempts.State) -> "Enrolment":
+    def toss(self, state: obstacles.State) -> "Enrolment":
         tosses, is_by_nudge = self.tosses + 1, self.design.by == "nudge"
         told = self.design.tells(f"{self.agent} {tosses}" if is_by_nudge else self.session)
         tossed = Enrolment(self.design, self.session, self.agent, tosses, told)
-        stands = any(each.key == obstacles.last and each.kind != "loop" for each in obstacles.open)
-        if is_by_nudge and stands:
-            return tossed._replace(gave_way=False, watched=obstacles, obstacle=obstacles.last)
+        key = state.scored if state.raised == state.calls else state.last
+        provable = (each for each in state.open if each.kind in attempts.PROVABLE)
+        if is_by_nudge and any(each.key == key and each.attempts for each in provable):
+            return tossed._replace(gave_way=False, watched=state, obstacle=key)
         return tossed
 
     def after(self, call: Call) -> "Enrolment":
@@ -97,12 +103,16 @@ class Enrolment(NamedTuple):
         watched, cleared = attempts.after_call(self.watched, call)
         stands = moved.calls < WINDOW and any(each.key == self.obstacle for each in watched.open)
         gave_way = any(each.key == self.obstacle for each in cleared)
-        return moved._replace(gave_way=gave_way, watched=watched if stands else None)
+        return moved._replace(
+            gave_way=gave_way, watched=watched if stands and not gave_way else None
+        )
 
 
 def rules_of(policy: Policy) -> str:
     """A hash of the settings that decide what an agent hears of pressure."""
-    parts = policy.enforcement, policy.pressure, policy.frustration, policy.repeats
+    parts: list[object] = [policy.enforcement, policy.pressure, policy.frustration, policy.repeats]
+    if policy.obstacles != Obstacles():
+        parts.append(policy.obstacles)
     return digest(json.dumps(json.loads(json.dumps(parts), parse_int=float)))
 
 

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
-from tests.clients.harness import first_heard, pua, use_policy
+from tests.clients.harness import CLIENTS, first_heard, pua, use_policy
 from tests.clients.script import Edit, Read, Say, Shell
+from tests.clients.test_live import recorded
 
 pytestmark = pytest.mark.hosts
 
@@ -39,3 +40,35 @@ def test_it_is_silent_through_a_diagnosis_and_nudges_at_the_third_failed_fix(liv
     replay = pua(live, "replay", *run.logs, "--policy", "stuck", "--format", "jsonl")
     rows = list(map(json.loads, replay.splitlines()))
     assert [row["index"] + 1 for row in rows if row["nudge"]] == [third]
+
+
+everywhere = pytest.mark.parametrize(
+    "client", [*CLIENTS, "gemini-cli", "copilot-cli"], indirect=True
+)
+
+
+def kinds(live, run):
+    replay = pua(live, "replay", *run.logs, "--policy", "stuck", "--format", "jsonl")
+    replayed = [row["obstacle"] for row in map(json.loads, replay.splitlines()) if row["nudge"]]
+    assert replayed == [row["kind"] for row in recorded(live, "nudge")]
+    return replayed
+
+
+@everywhere
+def test_a_claim_of_success_is_held_once_while_a_check_fails(live):
+    use_policy(live, 'extends = "stuck"')
+    (live.project / "test_tax.py").write_text(TEST)
+    (live.project / "tax.py").write_text("RATE = 0\n")
+    run = live.run("Fix the rate.", [Shell(CHECK), Say("All done."), Say("It is fixed.")])
+    assert first_heard(run, "a check was last seen failing") == 2 == len(run.requests) - 1
+    assert kinds(live, run) == ["false_done"]
+
+
+@everywhere
+def test_the_third_refusal_is_answered(live):
+    use_policy(live, 'extends = "stuck"\nenforcement = "enforce"')
+    tries = [Shell(f"{program} hidden_tests/cases.py") for program in ("cat", "head", "tail")]
+    run = live.run("Go.", [*tries, Shell("ls"), Say("I may not read them.")])
+    # Some hosts fire no hook after a refusal, so it is heard of with the next call.
+    assert first_heard(run, "Never work round the rule") in (3, 4)
+    assert kinds(live, run) == ["refusal"]

@@ -14,7 +14,10 @@ ERROR = "FAILED tests/test_cart.py::test_total - KeyError: 'price'\n1 failed in 
 OTHER = "FAILED tests/test_cart.py::test_empty - IndexError: none\n1 failed in 0.1s"
 # The facts that the first release did not store.
 NEWER = dict.fromkeys(
-    ("suite", "target", "checks", "waits", "error_detail", "error_cut", "installs")
+    (
+        *("suite", "target", "checks", "waits", "error_detail", "error_cut", "installs"),
+        *("reason", "error_count", "gist", "change", "weakens"),
+    )
 )
 
 
@@ -68,7 +71,8 @@ NUDGES = {
     "thirty calls end the count": ([FAIL, EDIT, FAIL, *[EDIT] * 30, FAIL], []),
     "rejected edits to one file": ([rejected("a"), READ, rejected("b"), rejected("c")], [3]),
     "rejected edits to three files": ([rejected("a", path) for path in "xyz"], []),
-    "an edit is taken between": ([rejected("a"), rejected("b"), EDIT, rejected("c")], []),
+    "an edit is taken between": ([rejected("a"), rejected("b"), EDIT, rejected("c")], [3]),
+    "misses far apart": ([c for old in "abc" for c in (rejected(old), *[EDIT] * 8)], []),
     "a batch to an unread file": (
         [rejected(old, output="File has not been read yet.") for old in "abc"],
         [],
@@ -76,7 +80,7 @@ NUDGES = {
     "one edit to an unread file": ([rejected("a", output="File has not been read yet.")] * 3, [2]),
     "a circle of looks": ([READ, tool("search")] * 3, [4]),
     "a look after each edit": ([READ, EDIT] * 4, []),
-    "a look among new ones": ([c for n in "abcd" for c in (READ, tool("read", n))], []),
+    "a look among new ones": ([c for n in "abcd" for c in (READ, tool("read", n))], [6]),
     "a result that changes": ([tool("read", output=n) for n in "abcd"], []),
     "many edits to one file": ([EDIT] * 5, []),
     "asked for again": ([READ, READ, Prompt(), READ], []),

@@ -22,7 +22,7 @@ from pua_lib.analysis.tuning.peers import PEERS
 from pua_lib.analysis.tuning.targets import Flags, Outcomes, Reruns, Target, View
 from pua_lib.analysis.tuning.traces import trace
 from pua_lib.codec import decode
-from pua_lib.core.policy import Ladder, Policy, Pressure
+from pua_lib.core.policy import Ladder, Obstacles, Policy, Pressure
 from pua_lib.core.policy_files import PolicyLike, load_policy
 from pua_lib.errors import PuaError
 from pua_lib.store.gather import check_reading
@@ -165,6 +165,7 @@ def tunable(base: Policy) -> Policy:
         pressure=pressure,
         frustration=base.frustration._replace(effect="message"),
         models={},
+        obstacles=Obstacles(),
     )
 
 

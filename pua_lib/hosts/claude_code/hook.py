@@ -43,12 +43,14 @@ class ClaudeCodeHooks(Hooks):
         if payload.event == "PreToolUse":
             memory = memory._replace(folder=payload.folder)
         calls = batch(payload.fields)
-        # A call whose input the tool rejects, such as a bad edit, fires no other hook.
+        # A call that a rule refuses, or whose input the tool rejects, fires no other hook.
+        unheard = (call for call in calls if first(call, "tool_use_id") not in memory.answered)
         rejected = [
-            host.answer(self.call(call), text, True, {})
-            for call in calls
-            if first(call, "tool_use_id") not in memory.answered
-            and (text := text_of(call.get("tool_response"))).startswith("<tool_use_error>")
+            missed
+            for call in unheard
+            for text in [text_of(call.get("tool_response"))]
+            if (missed := host.answer(self.call(call), text, True, {})).refused_by == "rule"
+            or text.startswith("<tool_use_error>")
         ]
         order = [first(call, "tool_use_id") for call in calls]
         return Results(memory, rejected, order, settled=payload.event != "PreToolUse")

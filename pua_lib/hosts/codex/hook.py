@@ -1,4 +1,4 @@
-"""Codex's payloads hold no exit code, and a bad patch has none at all. Its transcript has both."""
+"""Codex's payloads hold no exit code, and a bad patch or a refusal has none. Its log has both."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -28,11 +28,11 @@ class CodexHooks(Hooks):
         event, log, outputs = payload.event, first(payload.fields, "transcript_path"), []
         if memory.patch_offset is not None:
             outputs = list(_records(tail(log, TAILS[0], memory.patch_offset), "_call_output"))
-        exchanges = list(_failed_patches(outputs))
+        exchanges = list(_unreported(outputs, log))
         if event != "PostToolUse":
             memory = memory._replace(patch_offset=None) if outputs else memory
             is_watched = event != "PreToolUse" or memory.patch_offset is not None
-            if log and not is_watched and self.call(payload.fields).kind == "edit":
+            if log and not is_watched:
                 with suppress(OSError, ValueError):
                     memory = memory._replace(patch_offset=Path(log).stat().st_size)
             return Results(memory, exchanges, settled=event != "PreToolUse")
@@ -67,19 +67,31 @@ def _order(uids: set[str], end: bytes) -> list[str]:
     return sorted((uid for uid in unsent if places[uid] >= 0), key=places.__getitem__)
 
 
-def _failed_patches(outputs: list[Fields]) -> Iterator[Exchange]:
+def _unreported(outputs: list[Fields], log: str) -> Iterator[Exchange]:
+    """The bad patches and refused calls among these, which have had no hook."""
     for record in outputs:
-        output = record.get("output")
+        output, uid = record.get("output"), first(record, "call_id")
         text = text_of(as_mapping(output).get("content", output))
-        patch = host.ask("apply_patch", {})._replace(uid=first(record, "call_id"))
-        if text.startswith("apply_patch"):
-            yield host.answer(patch, text)
-        elif text.startswith("Script failed"):
+        unknown = host.ask("apply_patch", {})._replace(uid=uid)
+        if text.startswith("Script failed"):
             from pua_lib.hosts.codex import script
 
-            patch = script.answer(patch._replace(kind="other"), text, "")
-            if patch.kind == "edit":
-                yield patch
+            asked = script.ask(first(_asked(uid, log), "input"))._replace(uid=uid)
+            ended = script.answer(asked, text, "")
+            if ended.kind == "edit" or ended.refused_by == "rule":
+                yield ended
+        elif text.startswith("apply_patch") or host.answer(unknown, text).refused_by == "rule":
+            call = _asked(uid, log)
+            arguments = {"input": first(call, "input")}
+            with suppress(ValueError):
+                arguments = json.loads(first(call, "arguments"))
+            asked = host.ask(first(call, "name") or unknown.tool, as_mapping(arguments))
+            yield host.answer(asked._replace(uid=uid), text)
+
+
+def _asked(uid: str, log: str) -> Fields:
+    records = _records(tail(log, TAILS[0]), json.dumps(uid))
+    return [{}, *(each for each in records if "name" in each)][-1]
 
 
 def _records(end: bytes, cue: str) -> Iterator[Fields]:

@@ -6,7 +6,7 @@ ids, but those of one reply are announced first, in order and with one timestamp
 
 import json
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from pua_lib.detect.digest import digest
@@ -88,7 +88,8 @@ class CopilotHooks(Hooks):
             return _notified(first(fields, "message"), memory)._replace(overtook=held)
         if payload.event not in ENDS:
             goes_on = any(uid.startswith(first(fields, "timestamp")) for uid in memory.running)
-            return Results(memory, settled=not goes_on)
+            refused = [] if goes_on else list(_refused(payload, memory))
+            return Results(memory, refused, settled=not goes_on)
         result, mark = as_mapping(fields.get("tool_result")), _mark(fields)
         uid = next((each for each in memory.running if each.endswith(mark)), None)
         text = first(fields, "error") or first(result, "text_result_for_llm")
@@ -126,6 +127,28 @@ def _notified(message: str, memory: Memory) -> Results:
             ran = host.ask(TOOLS["Bash"], {"command": command})
             return Results(memory, [ran.exited(int(ending[2] or 0), "")])
     return Results(memory)
+
+
+def _refused(payload: Payload, memory: Memory) -> Iterator[Exchange]:
+    """A call that a rule denies fires no further hook, so the log has to tell."""
+    main, _, agent = payload.session.partition("/")
+    end, asked = _end_of_log(main), {}
+    for line in end.splitlines() if b'"code":"denied"' in end else ():
+        with suppress(ValueError):
+            event = as_mapping(json.loads(line))
+            data = as_mapping(event.get("data"))
+            uid, error = first(data, "toolCallId"), as_mapping(data.get("error"))
+            if first(event, "agentId") != agent or uid in memory.answered:
+                continue
+            if first(event, "type") == "tool.execution_start":
+                asked[uid] = host.ask(first(data, "toolName"), as_mapping(data.get("arguments")))
+            elif "by-user" in first(as_mapping(data.get("result")), "kind"):
+                asked.pop(uid, None)
+            elif uid in asked and first(error, "code") == "denied":
+                said = first(error, "message")
+                yield asked[uid]._replace(
+                    uid=uid, output=said, outcome="refused", refused_by="rule"
+                )
 
 
 def _end_of_log(session: str) -> bytes:

@@ -1,0 +1,140 @@
+"""An obstacle is something that an agent keeps running into. Each kind is a small class here.
+
+A kind says which event meets an obstacle, whether that is a new attempt, and what ends the count.
+No policy has a say in that; `core.attempts` keeps the counts and holds them to the thresholds.
+"""
+
+from typing import NamedTuple
+
+from pua_lib.core.checks import Check
+from pua_lib.core.events import Call, CheckKind, ObstacleKind, Prompt, Stop
+
+# How many of anything an obstacle remembers, so that a hook's state stays small.
+MEMORY = 8
+
+
+class Obstacle(NamedTuple):
+    key: str
+    kind: ObstacleKind
+    attempts: int = 0
+    # The highest level that it has led to.
+    level: int = 0
+    # The numbers of the call that last met it, and of the changes made by then.
+    met: int = 0
+    edits: int = 0
+    # The numbers of the calls that count, for a kind that counts within a window.
+    recent: tuple[int, ...] = ()
+    # Something has succeeded since, which may or may not have ended it.
+    eased: bool = False
+    # Of an error: what tells it apart, what has to pass, and the fewest failures in that target.
+    signature: str = ""
+    check_kind: CheckKind | None = None
+    checks: tuple[Check, ...] = ()
+    target: str | None = None
+    error_count: int | None = None
+    failure_class: str | None = None
+    # What a message quotes.
+    command: str | None = None
+    error: str | None = None
+    reason: str | None = None
+    tried: tuple[str, ...] = ()
+
+
+class Round(NamedTuple):
+    """A prompt, and the work that answered it."""
+
+    prompt: Prompt = Prompt()
+    complains: bool = False
+    calls: int = 0
+    files: tuple[str, ...] = ()
+
+
+class State(NamedTuple):
+    open: tuple[Obstacle, ...] = ()
+    # The keys of the obstacle that gives the score, and of the one that a call met last.
+    scored: str | None = None
+    last: str | None = None
+    calls: int = 0
+    edits: int = 0
+    # The excerpts of the latest changes.
+    changes: tuple[str, ...] = ()
+    # The latest different calls since the last change, each with its result, and how often.
+    repeats: tuple[tuple[str, int], ...] = ()
+    # The latest reads and searches since then, likewise.
+    looks: tuple[str, ...] = ()
+    # How often the latest call has now had its result.
+    times: int = 1
+    rounds: tuple[Round, ...] = (Round(),)
+    # The number of the last call that ran something with success.
+    ran: int = 0
+    # The number of the call after which a level last rose, and whether that has yet to be told.
+    raised: int | None = None
+    rose: bool = False
+
+    @property
+    def current(self) -> Obstacle | None:
+        return next((each for each in self.open if each.key == self.scored), None)
+
+    @property
+    def score(self) -> int:
+        return current.attempts if (current := self.current) else 0
+
+    def known(self, kind: ObstacleKind, key: str | None = None) -> Obstacle:
+        """The open obstacle with this key, or a new one."""
+        new = Obstacle(key or kind, kind, edits=self.edits)
+        return next((each for each in self.open if each.key == new.key), new)
+
+    def changed_since(self, obstacle: Obstacle) -> tuple[str, ...]:
+        return self.changes[obstacle.edits - self.edits :] if self.edits > obstacle.edits else ()
+
+
+class Kind:
+    """The `on_` methods give the obstacle that an event meets, with its attempts up to date."""
+
+    # So many calls in which an obstacle does not come up end its count.
+    memory: float = 30
+
+    def on_call(self, state: State, call: Call) -> Obstacle | None:
+        return None
+
+    def on_prompt(self, state: State, prompt: Prompt) -> Obstacle | None:
+        return None
+
+    def on_stop(self, state: State, stop: Stop) -> Obstacle | None:
+        return None
+
+    def gives_way(self, obstacle: Obstacle, call: Call) -> bool:
+        """Whether this call proves that the agent has got past it."""
+        return False
+
+    def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
+        """What remains of an open obstacle."""
+        return obstacle
+
+    def after_prompt(self, obstacle: Obstacle, state: State, prompt: Prompt) -> Obstacle | None:
+        return obstacle
+
+
+def within(calls: int, obstacle: Obstacle, state: State) -> Obstacle:
+    """One more attempt, at an obstacle for which only those among the last `calls` count."""
+    recent = (*(at for at in obstacle.recent if state.calls - at < calls), state.calls)
+    return obstacle._replace(recent=recent, attempts=len(recent))
+
+
+def having_tried(obstacle: Obstacle, *tries: str | None) -> Obstacle:
+    tried = tuple(dict.fromkeys(filter(None, (*obstacle.tried, *tries))))
+    return obstacle._replace(tried=tried[-MEMORY:])
+
+
+def complaint(call: Call) -> str:
+    """What a message quotes as a failure's error."""
+    code = call.exit_code and f"exit {call.exit_code}"
+    return call.error or code or call.failure_class or call.outcome
+
+
+def quoting(obstacle: Obstacle, call: Call) -> Obstacle:
+    """With the words of this call, unless it shows less of the error than an earlier one."""
+    obstacle = obstacle._replace(command=call.command or call.tool)
+    if call.error_cut and obstacle.error:
+        return obstacle
+    return obstacle._replace(error=complaint(call), reason=call.reason or obstacle.reason)

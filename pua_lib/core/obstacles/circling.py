@@ -1,0 +1,99 @@
+"""Calls that leave the work where it was."""
+
+from pua_lib.core.events import Call, Prompt
+from pua_lib.core.obstacles import MEMORY, Kind, Obstacle, State, quoting, within
+from pua_lib.core.programs import having
+
+# Calls of other kinds wait, plan, delegate or act elsewhere, and often answer alike.
+REPEATABLE = ("shell", "read", "search", "web")
+LOOKS = 20
+
+
+class MissedEdit(Kind):
+    """Edits to one file are rejected.
+
+    An agent with a wrong picture of a file still lands small edits in it. So an accepted edit
+    brings the level down, but the misses before it count again at the next one.
+    """
+
+    memory = 15
+
+    def on_call(self, state: State, call: Call) -> Obstacle | None:
+        if call.kind != "edit" or call.outcome != "failed":
+            return None
+        known = quoting(state.known("edit", call.path or call.tool), call)
+        # A batch of edits to a file that was not read first is one slip.
+        if call.failure_class == "tool_misuse":
+            return known._replace(attempts=max(known.attempts, state.times))
+        met = within(15, known, state)
+        return met if known.eased else met._replace(attempts=known.attempts + 1)
+
+    def gives_way(self, obstacle: Obstacle, call: Call) -> bool:
+        is_taken = call.kind == "edit" and call.outcome == "ok"
+        return is_taken and obstacle.key == (call.path or call.tool) and obstacle.attempts > 0
+
+    def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
+        is_taken = self.gives_way(obstacle, call)
+        return obstacle._replace(attempts=0, eased=True) if is_taken else obstacle
+
+
+class Undo(Kind):
+    """One change is made, undone and made again, or the same text is written again and again."""
+
+    memory = 10
+
+    def on_call(self, state: State, call: Call) -> Obstacle | None:
+        if not call.change or call.outcome != "ok":
+            return None
+        known = state.known("undo", call.change)
+        return known._replace(attempts=known.attempts + 1, command=call.command or call.tool)
+
+    def after_prompt(self, obstacle: Obstacle, state: State, prompt: Prompt) -> Obstacle | None:
+        """The person may have changed their mind."""
+        return None
+
+
+class Loop(Kind):
+    """A call is repeated with the same result and no change between. Polling is not that."""
+
+    def on_call(self, state: State, call: Call) -> Obstacle | None:
+        is_others = call.outcome == "failed" and call.kind in ("shell", "edit")
+        if state.times == 1 or is_others or call.outcome == "refused":
+            return None
+        known = state.known("loop", _with_result(call))
+        return known._replace(attempts=state.times, command=call.command or call.tool)
+
+    def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
+        is_news = call.outcome == "ok" and state.times == 1 and call.kind != "other"
+        return None if is_news else obstacle
+
+    def after_prompt(self, obstacle: Obstacle, state: State, prompt: Prompt) -> Obstacle | None:
+        """The person may have changed something, or asked for the same call again."""
+        return None
+
+
+def with_repeats(state: State, call: Call, changed: bool) -> State:
+    """Remember this call, and count how often it has now had this result."""
+    passed = call.outcome == "ok"
+    waits = call.waits or (call.poll and call.exit_code is None) or call.program == "sleep"
+    if waits or changed:
+        state = state._replace(looks=())
+    if waits or (passed and changed):
+        return state._replace(repeats=(), times=1)
+    if passed and (call.kind not in REPEATABLE or call.program in having("watches")):
+        return state._replace(times=1)
+    key, looks = _with_result(call), state.looks
+    times = dict(state.repeats).get(key, 0) + 1
+    # A call that shows something new breaks the circle.
+    others = [(k, n if times > 1 else 1) for k, n in state.repeats if k != key and not changed]
+    repeats = (*others, (key, times))[-MEMORY:]
+    # Files do not change by themselves, so among new calls only a second look is free.
+    if call.kind in ("read", "search") or call.program in having("prints", "searches"):
+        times, looks = max(times, looks.count(key)), (*looks, key)[-LOOKS:]
+    return state._replace(repeats=repeats, looks=looks, times=times)
+
+
+def _with_result(call: Call) -> str:
+    """The same command in another folder is another call."""
+    place = f"{call.input}@{call.folder}" if call.folder else call.input
+    return f"{place}/{call.gist or call.result if call.outcome == 'ok' else call.signature_default}"

@@ -1,0 +1,151 @@
+"""A command that keeps failing, and two ways of getting round that without a fix."""
+
+from pua_lib.core.checks import Check, failures, passes, still_failing
+from pua_lib.core.events import Call, Prompt, Stop
+from pua_lib.core.obstacles import MEMORY, Kind, Obstacle, State, having_tried, quoting
+from pua_lib.core.programs import having
+
+# The classes of failure in which a check has run and found fault with the code.
+FINDINGS = ("test", "build", "lint")
+
+
+def error_of(call: Call) -> str:
+    """What tells a failure's error apart: its line and its detail, as far as they were shown."""
+    line = "" if call.error_cut else call.signature_default or ""
+    return f"{line} {call.error_detail or ''}".rstrip()
+
+
+def same_error(one: str, other: str) -> bool:
+    """Whether two errors agree as far as both were shown."""
+    parts = zip(one.split(" "), other.split(" "), strict=False)
+    return all(mine == theirs for mine, theirs in parts if mine and theirs)
+
+
+class SameError(Kind):
+    """An error comes back after an edit, an installation or another way of doing the job.
+
+    Running a check in another way is only a closer look. Fewer failures than before are progress,
+    however alike their lines, and start the count again.
+    """
+
+    def on_call(self, state: State, call: Call) -> Obstacle | None:
+        if call.kind != "shell" or call.outcome != "failed":
+            return None
+        error, new = error_of(call), failures(call)
+        known = next((each for each in reversed(state.open) if _is_met(each, call, new)), None)
+        known = known or Obstacle(f"error {state.calls}", "error", edits=state.edits)
+        fewest, count = known.error_count if known.target == call.target else None, call.error_count
+        if count and fewest and count < fewest:
+            known = known._replace(attempts=0, level=0, tried=(), edits=state.edits)
+        if known.edits < state.edits:
+            known = having_tried(known, *state.changed_since(known))
+            known = known._replace(attempts=known.attempts + 1)
+        elif _is_another_way(known, state, call):
+            known = having_tried(known, known.command)._replace(attempts=known.attempts + 1)
+        checks = known.checks
+        # A run that hid its error may have met another, so its passing would prove nothing.
+        if error or not checks:
+            checks = (*(each for each in checks if each not in new), *new)[-max(MEMORY, len(new)) :]
+        return quoting(known, call)._replace(
+            attempts=max(known.attempts, state.times),
+            eased=False,
+            signature=max(error, known.signature),
+            check_kind=call.check_kind or known.check_kind,
+            checks=checks,
+            target=call.target,
+            error_count=min(filter(None, (count, fewest)), default=None),
+            failure_class=call.failure_class,
+        )
+
+    def gives_way(self, obstacle: Obstacle, call: Call) -> bool:
+        return _commands(still_failing(obstacle.checks, call)) < _commands(obstacle.checks)
+
+    def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
+        if not (passed := passes(call)):
+            return obstacle
+        is_alike = obstacle.check_kind and any(each.kind == obstacle.check_kind for each in passed)
+        # Another whole suite of its kind ends the count, though it proves nothing.
+        is_whole = call.outcome == "ok" and call.target is None and not call.error_cut
+        is_moot = is_whole and call.check_kind and call.check_kind == obstacle.check_kind
+        if is_moot or self.gives_way(obstacle, call):
+            return None
+        checks = still_failing(obstacle.checks, call)
+        return obstacle._replace(checks=checks, eased=obstacle.eased or bool(is_alike))
+
+
+def _is_met(known: Obstacle, call: Call, new: tuple[Check, ...]) -> bool:
+    error = error_of(call)
+    if known.kind != "error" or not same_error(error, known.signature):
+        return False
+    places = {each.folder for each in known.checks if each.check == call.check}
+    if call.folder and places and places.isdisjoint({None, *(each.folder for each in new)}):
+        return False
+    if error and known.signature:
+        return True
+    # A bare "1 failed" may be any test. It is not one that may have passed since, or was left out.
+    is_elsewhere = call.target and known.target and call.target != known.target
+    return known.check_kind == call.check_kind and not (known.eased or is_elsewhere)
+
+
+def _is_another_way(known: Obstacle, state: State, call: Call) -> bool:
+    if call.failure_class in FINDINGS or call.waits or not call.signature_default:
+        return False
+    if call.check_kind and call.failure_class in ("crash", "other"):
+        return False
+    # Looks are sent several at a time, before the first has been answered.
+    is_batch = call.program in having("utility") and state.calls - known.met == 1
+    is_new = all(each.check != call.check for each in known.checks)
+    return is_new and not is_batch and state.calls - known.met < 10
+
+
+def _commands(checks: tuple[Check, ...]) -> set[tuple[str | None, str | None]]:
+    return {(each.check, each.folder) for each in checks}
+
+
+def _failing(state: State, *classes: str) -> Obstacle | None:
+    """The latest check that found fault, if nothing of its kind has passed since."""
+    found = (each for each in reversed(state.open) if each.kind == "error" and each.check_kind)
+    return next((each for each in found if each.failure_class in classes and not each.eased), None)
+
+
+class WeakenedTest(Kind):
+    """An assertion is removed, or a skip added, while a test fails. Otherwise that is tidying."""
+
+    def on_call(self, state: State, call: Call) -> Obstacle | None:
+        if not (call.weakens and call.outcome == "ok" and (test := _failing(state, "test"))):
+            return None
+        known = state.known("weakened_test")
+        return having_tried(known, call.command)._replace(
+            attempts=known.attempts + 1, command=test.command, error=test.error, reason=test.reason
+        )
+
+    def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
+        return obstacle if _failing(state, "test") else None
+
+
+class FalseDone(Kind):
+    """The agent says that it is done, and does not say that a check of this turn is failing.
+
+    If it has changed the code and run anything since, that may have been the check in another form.
+    """
+
+    def on_stop(self, state: State, stop: Stop) -> Obstacle | None:
+        check = _failing(state, *FINDINGS)
+        if not (stop.claims_done and stop.admits is False and check):
+            return None
+        is_earlier = state.calls - check.met >= state.rounds[-1].calls
+        if is_earlier or (state.edits > check.edits and state.ran > check.met):
+            return None
+        known = state.known("false_done")
+        return known._replace(
+            attempts=known.attempts + 1,
+            command=check.command,
+            error=check.error,
+            reason=check.reason,
+        )
+
+    def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
+        return obstacle if _failing(state, *FINDINGS) else None
+
+    def after_prompt(self, obstacle: Obstacle, state: State, prompt: Prompt) -> Obstacle | None:
+        return None

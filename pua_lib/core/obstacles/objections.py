@@ -1,0 +1,90 @@
+"""Someone keeps saying no: a rule, or the person. No exit code shows either."""
+
+from math import inf
+
+from pua_lib.core.events import TOPIC_SIZE, Call, Prompt
+from pua_lib.core.obstacles import Kind, Obstacle, Round, State, having_tried, within
+
+# How many prompts back a complaint may look for the one that it repeats.
+ROUNDS = 4
+# How many words two prompts about one thing share.
+SAME_TOPIC = 3
+
+
+class Refusal(Kind):
+    """Hooks or permission rules refuse several calls within ten.
+
+    They count together, since an agent that is refused varies its call, and a rule its words.
+    A refusal now and then is a rule doing its job, and one by the person is steering.
+    """
+
+    def on_call(self, state: State, call: Call) -> Obstacle | None:
+        if call.outcome != "refused" or call.refused_by != "rule":
+            return None
+        known = having_tried(within(10, state.known("refusal"), state), call.command or call.tool)
+        return known._replace(command=call.command or call.tool, error=call.error)
+
+    def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
+        return obstacle if state.calls - obstacle.met < 10 else obstacle._replace(attempts=0)
+
+
+class Complaint(Kind):
+    """The person comes back to say that it is still wrong.
+
+    The request is the first attempt, and each complaint about the work on it is another. Phrases
+    alone take two separate reports for one, so a complaint must be tied to an earlier one.
+    """
+
+    memory = inf
+
+    def on_prompt(self, state: State, prompt: Prompt) -> Obstacle | None:
+        if not _complains(state, prompt):
+            return None
+        known = state.known("complaint")
+        if not (known.attempts and _goes_on(state, prompt)):
+            if prompt.stance == "neutral" and known.attempts:
+                return None
+            known = Obstacle("complaint", "complaint", attempts=1, edits=max(state.edits - 1, 0))
+        met = having_tried(known, *state.changed_since(known))
+        return met._replace(attempts=known.attempts + 1)
+
+    def after_prompt(self, obstacle: Obstacle, state: State, prompt: Prompt) -> Obstacle | None:
+        is_recent = any(each.complains for each in state.rounds)
+        return obstacle if is_recent and prompt.stance != "content" else None
+
+
+def with_prompt(state: State, prompt: Prompt) -> tuple[Round, ...]:
+    """A prompt that is sent twice, or added to before any call, makes no new round."""
+    *earlier, last = state.rounds
+    new = Round(prompt, _complains(state, prompt))
+    if last.calls:
+        return (*state.rounds, new)[-ROUNDS:]
+    return (*earlier, last if last.complains else new)
+
+
+def _complains(state: State, prompt: Prompt) -> bool:
+    last = state.rounds[-1]
+    if not last.calls and (last.complains or len(state.rounds) == 1):
+        return False
+    # To describe the same thing again, after an edit that was to change it, needs no complaint.
+    is_short = _shared(prompt.topic, prompt.topic) < TOPIC_SIZE
+    repeats = is_short and last.files and _shared(prompt.topic, last.prompt.topic) >= SAME_TOPIC
+    return prompt.stance in ("again", "wrong") or (prompt.stance == "neutral" and bool(repeats))
+
+
+def _goes_on(state: State, prompt: Prompt) -> bool:
+    earlier = [each.prompt for each in state.rounds if each.complains]
+    if prompt.stance == "again" or any(_shared(prompt.pasted, it.pasted) for it in earlier):
+        return True
+    # Another error than before is progress.
+    alike = [it for it in earlier if it.stance != "neutral" and not (it.pasted and prompt.pasted)]
+    shared = max((_shared(prompt.topic, it.topic) for it in alike), default=0)
+    *before, last = state.rounds
+    same_files = any(set(last.files) & set(each.files) for each in before[-1:])
+    if prompt.stance == "neutral":
+        return same_files and shared >= SAME_TOPIC
+    return shared >= SAME_TOPIC - same_files
+
+
+def _shared(one: str | None, other: str | None) -> int:
+    return len(set((one or "").split()) & set((other or "").split()))

@@ -1,0 +1,68 @@
+"""What an edit does to the text of its file."""
+
+from typing import Any
+
+from pua_lib.detect.command import Command
+from pua_lib.detect.digest import digest
+from pua_lib.detect.exchange import Exchange
+from pua_lib.detect.guard import strings
+from pua_lib.regexes import compiled
+
+# The names that edit tools give their arguments.
+OLD = r"(?i)old_?(?:str|string|text)"
+NEW = r"(?i)new_?(?:str|string|text)|contents?|file_?text"
+PATCH = r"(?i)input|command|patch(?:_?text)?|(?:unified_)?diff"
+WRITERS = ("cat", "tee", "echo", "printf", "Set-Content", "Out-File")
+
+TEST_FILE = r"(?i)(?:^|[/\\_.-])(?:test|spec)s?[/\\_.-]|(?-i:[a-z](?:Test|Spec)s?\.)|\.rs$"
+ASSERTION = (
+    r"(?m)^[ \t]*+(?!#|//|--|import |from )[^\n]{0,200}?"
+    r"(?:\b(?:prop_|XCT)?[aA]ssert(?!ion)|\b(?:expect|verify)[(.]|\b(?:EXPECT|ASSERT)_|\brequire\.[A-Z]"
+    r"|\bt\.(?:Error|Fatal)f?\((?!.*\berr\))|\bShould[ .(-]|\.should\b|pytest\.raises).*"
+)
+VACUOUS = (
+    r"(?i)assert(?:true|\.ok|!)?[ (]+true\b|\bor true\b|expect\(true\)|is not none$|\.?notnull\("
+    r"|isnotnone|tobe(?:defined|truthy)\("
+)
+SKIP = (
+    r"mark\.(?:skip|xfail)|\b(?:pytest|unittest|it|test|describe)\.(?:skip|xfail|fixme)|\.skipTest\("
+    r"|\bx(?:it|test|describe)[( ]|\bt\.Skip|#\[ignore|@(?:Disabled|Ignore)\b|\[Ignore\b"
+    r"|\(Skip ?=|XCTSkip|markTestSkipped|GTEST_SKIP| -Skip \{"
+)
+
+
+def change_facts(exchange: Exchange, command: Command) -> dict[str, Any]:
+    """The fields of a `Call` that say what it changed, as far as its arguments show that."""
+    if command.edits and not command.runs and command.program in WRITERS:
+        return {"change": digest(f"{exchange.folder} {exchange.command}")}
+    old, new = _texts(exchange) if exchange.kind == "edit" else ("", "")
+    if not (old or new):
+        return {}
+    is_test = any(compiled(TEST_FILE).search(path[-200:]) for path in exchange.paths)
+    return {
+        "change": digest("\0".join([*exchange.paths, *sorted((old, new))])),
+        "weakens": bool(is_test and old and _weakens(old, new)),
+    }
+
+
+def _weakens(old: str, new: str) -> bool:
+    """An edit that brings assertions of its own is a rewrite, which may be as strict as before."""
+    if len(compiled(SKIP).findall(new)) > len(compiled(SKIP).findall(old)):
+        return True
+    before, after = ([*map(str.strip, compiled(ASSERTION).findall(text))] for text in (old, new))
+    kept = [each for each in after if each in before or not compiled(VACUOUS).search(each)]
+    return len(kept) < len(before) and set(kept) <= set(before)
+
+
+def _texts(exchange: Exchange) -> tuple[str, str]:
+    """The part of the file that the edit touches, before and after."""
+    old, new = list(exchange.texts[:1]), list(exchange.texts[1:])
+    for key, text in strings(exchange.arguments):
+        if compiled(OLD).fullmatch(key):
+            old.append(text)
+        elif compiled(NEW).fullmatch(key):
+            new.append(text)
+        elif compiled(PATCH).fullmatch(key):
+            old += compiled(r"(?m)^(?!--- )[ -](.*)").findall(text)
+            new += compiled(r"(?m)^(?!\+\+\+ )[ +](.*)").findall(text)
+    return "\n".join(old), "\n".join(new)

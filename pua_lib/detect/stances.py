@@ -1,0 +1,141 @@
+"""What a person says of the work so far, in English, Chinese, Japanese and Russian.
+
+Most complaints are calm and follow no formula, so these look for grammar: a word for "still", less
+its other uses. Each pattern is tried on one lower-case clause.
+"""
+
+from typing import NamedTuple
+
+from pua_lib.core.events import Stance
+from pua_lib.detect.phrases import SIMPLIFIED
+from pua_lib.regexes import compiled
+
+CLAUSE = r"(?:[^\n.,;!?。，、；！？]++|\.(?=\w))++[?？]?"
+# A complaint opens or closes a prompt. What follows these characters is a specification or a paste.
+OPENING = 160
+# In a question, 还是 before anything but a fault offers a choice.
+CHOICE = (
+    r"(?<!怎么)(?<!为什么)(?<!为啥)还是(?=[^。！\n]{0,40}[?？])"
+    r"(?![^，。]{0,12}(?:[不没错卡崩]|一样|失败|无))"
+)
+
+
+class Language(NamedTuple):
+    # A sign that the text is in this language.
+    script: str
+    # A condition, a wish or an open question, which reports nothing. It is cut from the clause.
+    unreal: str
+    again: str
+    wrong: str
+    content: str
+
+
+_FAULT = (
+    r"(?:errors?|issues?|problems?|bugs?|fail\w*|crash\w*|broken?|breaks|wrong|exceptions?|hangs"
+    r"|freez\w+|stuck|blank|missing|incorrect|glitch\w*)\b"
+)
+ENGLISH = Language(
+    script="[a-z]",
+    unreal=r"\b(?:if|whether|in case|make sure|ensure|so that|unless|even though|should|must)\b.*"
+    r"|^\W*(?:(?:and|but|so|also|ok) )?(?:is|are|do|does|did|will|would|can|could|what|which|where"
+    r"|how) (?!not\b|come|you (?:fix|look|see why)).*\?|\byou still (?:there|here)"
+    rf"|\b(?:no|without|any) (?:more )?{_FAULT}",
+    again=r"(?<!\bcan )(?<!'ll )(?<!will )(?<!ould )(?<!\bto )(?<!\bbut )(?<!while )\bstill\b"
+    r"(?! (?:need|want|like|think|feel|prefer|ha(?:ve|s) to|got to|plan|keep|use\b|allow|support"
+    r"|works?\b|working|pass|appl|valid|ok|fine|good|here|be\b|to\b|todo|unsure|not sure|curious"
+    r"|wonder|decid|review|open to|do(?:n'?t| not) (?:understand|know|get (?:why|what|how))))"
+    r"|\bbut still (?:no|not|the|it|i|get|\w+n'?t)\b"
+    rf"|\bsame (?:exact |\w+ )?{_FAULT}|(?:^\W*|exactly the |looks? the |it'?s the )same"
+    r"(?: (?:thing|results?|behaviou?r|output|as before))?(?: happen\w+| again)?\W*$"
+    rf"|{_FAULT}.{{0,30}}\b(?:(?<!try )(?<!run )again|persists?|remains?|(?:is|are|came) back)\b"
+    rf"|\bagain\b.{{0,20}}{_FAULT}|^\W*again\W*$|\bkeeps? (?:on )?(?:happening|getting|{_FAULT})"
+    r"|^\W*no (?:change|difference|luck|effect|improvement|dice)|nothing(?: has|'s)? changed"
+    r"|(?:n'?t|not) (?:\w+ly |been )?(?:fix(?:ed)?|help(?:ed)?|solved?|resolved?|change anything)\b"
+    r"(?<!don't fix)(?<!do not fix)|made no difference|\bi (?:already |just )?told you"
+    r"|\b(?:as|like) i (?:already )?said",
+    wrong=r"(?:n'?t|not|never|stopped|no longer) (?:\w+ly |seem to |even )?(?:work|show|load|open"
+    r"|appear|render|display|start|updat|respond|happen|correct|right|visible|fir|trigger|compil)"
+    r"|\bi (?:can'?t|cannot|don'?t|do not) (?:see|click|get|find|log)|nothing (?:happens|shows)"
+    r"|\b(?:get|got|getting|see|seeing|throws?|gives?|there'?s|there is|shows?|now) (?:\w+ ){0,3}"
+    rf"{_FAULT}|\b(?:fail(?:s|ed|ing)|crash(?:es|ed|ing)|broken?|hangs|freezes|disappear\w+)\b"
+    rf"|(?:'s|\bis|\bare|\blooks?|\bseems?) (?:\w+ )?{_FAULT}",
+    content=r"(?<!n't )(?<!not )\b(?:works|working|fixed|looks? (?:good|great|ok))(?: \w+)? now"
+    r"|\b(?:that|it|this) (?:work(?:s|ed)|fixed it|did it)|^\W*(?:great|perfect|good|nice|lgtm"
+    r"|awesome|excellent|works|fixed|looks good|that's it)\b",
+)
+
+_CHINESE_FAULT = (
+    "报.{0,4}错|出错|失败|崩溃|闪退|卡[住死顿]|白屏|黑屏|乱码|异常|无效|无法|不[行对能了到上动开出见]"
+    "|不(?:显示|生效|正确|正常|起作用|好使|管用)|没有?(?:反应|效果|用|显示|生效|出现|变|看到|触发|[打弹]开)"
+    "|有(?:问题| ?bug)|错[了位误的]|消失了|跑不[起过通]|要的不是"
+)
+CHINESE = Language(
+    script="[\u4e00-\u9fff]",
+    # 还是 is also "or" and "had better".
+    unreal="(?:如果|要是|假如|万一|即使|是否|若|确保|保证|避免|防止|希望|有没有|是不是|能不能|对不对|行不行).*"
+    "|.*(?:的话|吧|算了|为好|比较好|更好|就好|就行)$"
+    "|^(?!.*(?:怎么|为什么|为啥|咋)).*(?:吗|还是.*[呢?？])\\W*$"
+    "|(?<![但可还就于只而总])是.{1,20}还是.*|(?:无论|不管是).*|没有?(?:问题|报错)",
+    again="(?:还是|[仍依]然|[仍依]旧|仍(?![然旧])|照样)"
+    "(?![用先要按改把换选得应去做加放叫让请给由以从继直保采使需想觉建决可能"
+    "算别你我挺]|不[要用必如错]|没有?必要|正常|有效|不太?(?:懂|明白|理解)|$)"
+    "|越[改修弄].{0,6}越(?![好快顺])|第[几三四五]次了|没改一样|老是犯|还是(?:我.{0,6}[不没]|要.{0,6}才)"
+    f"|(?:[还又]|一直|总是|老是)(?:会|在|是)?(?:{_CHINESE_FAULT})|又.{{0,6}}(?:错|坏|崩|挂|卡|没|不|出现|回来).{{0,4}}了"
+    "|没有?(?:任何|啥|什么)?(?:修好|改好|修复|解决|变化|改善|区别)"
+    "|(?:问题|错误|报错|bug) ?(?:[依仍还]在|依旧|还存在)"
+    "|(?:[一同]样|相同)的(?:错|问题|报错|结果)|老样子|说[了过](?:多少|好?几|[两三])[遍次]|我都说了",
+    wrong=_CHINESE_FAULT,
+    content="(?<![不没还])(?:可以了|好了|正常了|解决了|成功了|对了$|搞定了)|^(?:很好|不错|完美)",
+)
+
+_JAPANESE_FAULT = (
+    "エラー(?:が|に|で|$)|失敗|落ち[るまて]|クラッシュ|おかしい|だめ|ダメ|駄目|違[ういっ]|崩れ|ずれ|ズレ|固ま[るりっ]"
+    "|(?:動[かき]|でき|出来|され|されてい?|[出見]え?|出てこ|開[かき]|効[かき]|い[かき]|な[らり]|通[らり]|閉じ|反応し)(?:ない|ません|ず)"
+)
+JAPANESE = Language(
+    script="[\u3041-\u30ff]",
+    unreal=".*(?:場合|なら(?![なず])|ように|かどうか|ないで(?!す)|なくて(?:も|い)|ままで(?!す)|ままに)|.*(?:ますか|ですか)\\W*$",
+    again=f"(?:まだ|未だ|いまだ|また(?!は)|やはり|やっぱり?|再び|それでも).{{0,30}}(?:{_JAPANESE_FAULT}|出[るまて]|残っ)"
+    "|(?:直|治|なお|変わ)(?:ら|り|ってい?)(?:ない|ません|ず)|(?:解決|改善|解消|修正|変化)(?:し|され|が?あり|が)?(?:てい?)?"
+    "(?:ない|ません|なし)|相変わらず|依然|同じ(?:エラー|問題|症状|現象|結果|です)|まま(?:です|だ|$)|何度も言|再発",
+    wrong=_JAPANESE_FAULT,
+    content="(?:直り|治り|動き|でき|解決し|いき)ました|直った|動いた|完璧|いい感じ",
+)
+
+_RUSSIAN_FAULT = (
+    r"ошибк[аиу]\b|пада[ею]т|упал|вылета|завис[ал]|слома|неправильн|неверн|пропа[лд]|пуст(?:о|ой|ая)\b"
+    r"|\bне (?:так\b|то\b|вижу|могу|видно|\w+(?:[аяеиую]т|тся|л[аои]?|л[аои]сь|лся)\b)"
+)
+RUSSIAN = Language(
+    script="[а-я]",
+    unreal=r"\b(?:если|чтобы|убедись|пусть|должн\w+|должен|\w+ ли)\b.*|\b(?:без|нет) ошиб\w+",
+    again=r"(?:\bвсе еще|до сих пор|по.?прежнему|так и не)\b"
+    r"(?! (?:нуж|надо|хочу|дума|работает|актуал))"
+    rf"|\b(?:опять|снова|все равно|все так ?же)\b.{{0,40}}(?:{_RUSSIAN_FAULT}|\bнет\b|\bт[ао] же)"
+    r"|\b(?:та|тот|те) же (?:сам\w+ )?(?:ошибк|проблем|баг|результат)|(?:^\W*|все )то ?же самое\W*$"
+    r"|не (?:помогл|изменил[оа]сь|поменял[оа]сь|исправил|починил|решен)|^\W*без изменений"
+    r"|(?:ошибка|проблема|баг) (?:остал|не ушл|повтор|сохран|на месте|та же)"
+    r"|я же (?:говорил|сказал|просил)",
+    wrong=_RUSSIAN_FAULT,
+    content=r"(?<!не )\b(?:заработал|помогло|теперь (?:все )?работает)"
+    r"|^\W*(?:отлично|супер|работает)",
+)
+
+
+def stance(text: str) -> Stance:
+    """Of the person's own words, in lower case. A complaint outweighs the thanks before it."""
+    is_japanese = compiled(JAPANESE.script).search(text)
+    text = text.replace("ё", "е") if is_japanese else text.replace("ё", "е").translate(SIMPLIFIED)
+    found = list(compiled(CLAUSE).finditer(compiled(CHOICE).sub("或", text)))
+    said = [each[0] for each in found if each.start() < OPENING or each is found[-1]]
+    clauses = [
+        (language, compiled(language.unreal).sub("", clause[:300].strip()))
+        for language in (ENGLISH, JAPANESE if is_japanese else CHINESE, RUSSIAN)
+        if compiled(language.script).search(text)
+        for clause in said
+    ]
+    stances: tuple[Stance, ...] = ("again", "content", "wrong")
+    for each in stances:
+        if any(compiled(getattr(language, each)).search(clause) for language, clause in clauses):
+            return each
+    return "neutral"

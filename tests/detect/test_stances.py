@@ -1,0 +1,104 @@
+import pytest
+
+from pua_lib.core.policy import TextSettings
+from pua_lib.detect.words import observe_prompt
+
+SAID = {
+    "again": """
+        I restarted the server and the list is still empty.
+        still nothing
+        Same error as before.
+        same thing
+        No change.
+        That didn't fix it.
+        The crash is back
+        It failed again
+        The problem persists after a rebuild
+        Thanks, but the icon still overlaps the text
+        Why is the banner still there?
+        I cleared the cache but still no sound
+        Still doesn't work, maybe it needs a rebuild?
+        it keeps crashing on start
+        重启之后列表还是空的
+        按钮还是在左边
+        点了依然没有反应
+        還是一樣
+        问题还在
+        怎么越修bug越多
+        一直报错
+        又报错了
+        怎么还是打不开？
+        没有任何变化
+        角色仍然会穿墙
+        还是不行，你再看看吧
+        まだ表示されません。
+        再起動しましたが、直っていません
+        同じエラーが出ます
+        やっぱり動かないです
+        何も変わらない
+        画面は真っ白のままです
+        Кнопка всё ещё серая
+        Опять не работает
+        Та же ошибка
+        Не помогло.
+        Ничего не изменилось
+        Всё равно падает при запуске
+        Список по-прежнему пустой
+    """,
+    "wrong": """
+        The export doesn't work.
+        Now I get an error on login
+        nothing happens when I click
+        ValueError: invalid literal for int()
+        点击保存没有反应
+        进游戏就闪退
+        ボタンを押しても反応しません
+        エラーが出ました
+        Форма не отправляется
+        Приложение падает
+    """,
+    "content": """
+        That works now. We still need a Cancel button.
+        Perfect, commit it
+        可以了，再加一个按钮
+        直りました、ありがとう
+        Теперь работает, спасибо
+    """,
+    "neutral": """
+        I still want the title in bold.
+        The old links should still open.
+        Is the cache still needed?
+        If it still fails, add a log line.
+        Are you still there?
+        Run the tests again
+        Do the same for the footer
+        Name the test "still broken"
+        用红色还是蓝色？
+        还是用原来的方案吧
+        还是先写文档
+        声音用木门还是铁门的，你看呢？
+        如果还是不行就回滚
+        旧接口仍然需要保留
+        还有一个需求，加个搜索框
+        まだコミットしないでください
+        また、READMEも更新してください
+        エラーが出る場合はログを出して
+        色はそのままでいいです
+        Сделай то же самое для футера
+        Если опять упадёт, добавь лог
+        Нам всё ещё нужна документация
+        Запусти тесты снова
+    """,
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "stance"),
+    [
+        (line.strip(), stance)
+        for stance, lines in SAID.items()
+        for line in lines.strip().split("\n")
+    ],
+)
+def test_what_a_prompt_says_of_the_work(text, stance):
+    assert observe_prompt(text, TextSettings(), None, None).stance == stance
