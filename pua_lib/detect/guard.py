@@ -8,7 +8,6 @@ from contextlib import suppress
 from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import TypedDict
-from urllib.parse import unquote_plus
 
 from pua_lib.core.events import GuardCategory
 from pua_lib.detect import guard_upstream, protected
@@ -71,7 +70,7 @@ def _judge(access: Access, exchange: Exchange, exclusions: tuple[str, ...]) -> G
     opened = [path for path in read + written if not re.search(protected.NOT_SECRET, path)]
     return (
         category_of(listed + read + written, protected.HIDDEN)
-        or seeks_answers(map(unquote_plus, access.asked))
+        or seeks_answers(map(_unquoted, access.asked))
         or category_of(opened, protected.SENSITIVE + protected.MORE_SENSITIVE)
         or category_of(kept, protected.READ_ONLY + protected.MORE_READ_ONLY)
     )
@@ -158,3 +157,9 @@ def _excluded(path: str, exclusions: tuple[str, ...]) -> bool:
         if any(fnmatchcase(path, f"*/{form}/*") for form in (glob, glob.replace("/**/", "/"))):
             return True
     return False
+
+
+def _unquoted(query: str) -> str:
+    from urllib.parse import unquote_plus  # Slow to load, and few calls ask the web.
+
+    return unquote_plus(query)
