@@ -5,11 +5,20 @@ import time
 from contextlib import contextmanager
 
 import pytest
+from typer.testing import CliRunner
 
+from pua_lib.cli.app import app
 from pua_lib.workflows.loop import records, verify
 from tests.live.conftest import Agent
 
 PROMISE = "<promise>LOOP_DONE</promise>"
+
+
+@pytest.fixture
+def shell(home, tmp_path, monkeypatch):
+    """A command in this process, in the project's folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(app, words)
 
 
 def stops(agent, reply="Not yet.", **fields):
@@ -98,17 +107,17 @@ def test_a_wrong_command_starts_nothing(agent, tmp_path, words, error):
     assert not (tmp_path / records.LOOP).exists()
 
 
-def test_a_second_start_keeps_the_first_loops_command(pua):
-    pua("loop", "start", "One", "--verify", "make one")
-    second = pua("loop", "start", "Two", "--verify", "make two")
-    assert (second.returncode, "is running" in second.stderr) == (1, True)
-    assert "verify          make one" in pua("loop", "status").stdout
+def test_a_second_start_keeps_the_first_loops_command(shell):
+    shell("loop", "start", "One", "--verify", "make one")
+    second = shell("loop", "start", "Two", "--verify", "make two")
+    assert "is running" in str(second.exception)
+    assert "verify          make one" in shell("loop", "status").stdout
 
 
-def test_no_loop_runs_if_its_command_cannot_be_kept(pua, home, tmp_path):
+def test_no_loop_runs_if_its_command_cannot_be_kept(shell, home, tmp_path):
     (home / ".pua/live").mkdir(parents=True)
     (home / ".pua/live/verify").touch()
-    assert "cannot keep" in pua("loop", "start", "One", "--verify", "true").stderr
+    assert "cannot keep" in str(shell("loop", "start", "One", "--verify", "true").exception)
     assert not (tmp_path / records.LOOP).exists()
 
 
@@ -231,10 +240,10 @@ def test_a_long_task_stays_within_what_hosts_show(agent, configure, tmp_path, la
     assert "THE END" in (tmp_path / records.LOOP).read_text(encoding="utf-8")
 
 
-def test_a_start_without_hooks_says_so(pua):
-    assert "No hooks that run loops" in pua("loop", "start", "One").stderr
-    pua("install", "pi", "--project"), pua("loop", "cancel")
-    assert pua("loop", "start", "One").stderr == ""
+def test_a_start_without_hooks_says_so(shell):
+    assert "No hooks that run loops" in shell("loop", "start", "One").stderr
+    shell("install", "pi", "--project"), shell("loop", "cancel")
+    assert shell("loop", "start", "One").stderr == ""
 
 
 def test_a_verify_commands_output_cannot_pose_as_the_hook(agent, tmp_path):
