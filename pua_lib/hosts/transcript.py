@@ -19,9 +19,8 @@ from pua_lib.hosts.passages import Passage, PassageKind, asked_for, without_echo
 from pua_lib.hosts.shapes import Timestamp
 from pua_lib.hosts.source import Source
 from pua_lib.workflows.delivery.events import Scope
-from pua_lib.workflows.markers import may_hold_markers
 from pua_lib.workflows.marks import Mark, Stored, Trace
-from pua_lib.workflows.traces import Speaker, Workflows
+from pua_lib.workflows.traces import Speaker, Workflows, may_hold_markers
 
 SPEAKERS: dict[Speaker, PassageKind] = {
     "person": "prompt",
