@@ -1,8 +1,9 @@
 """What a host says to the hook and hears from it, in terms that are the same for every host."""
 
+import json
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -132,6 +133,8 @@ class Hooks(ABC):
     provider = ""
     runs_workflows = False
     reports_subagents = True
+    # A sub-agent's session id, as the host's log reader gives it.
+    child_id = "{agent}"
 
     def sent(self, fields: Fields) -> bool:
         """Whether this host sent the payload, since others run its hooks too. Cursor runs any."""
@@ -144,7 +147,7 @@ class Hooks(ABC):
             raise PuaError("the payload must name a hook_event_name and a session_id")
         return Payload(
             event=self.events.get(first(fields, "hook_event_name"), ""),
-            session=self.child(main, agent) if agent else main,
+            session=self.child_id.format(main=main, agent=agent) if agent else main,
             parent=main if agent else None,
             folder=first(fields, "cwd"),
             provider=self.provider or first(fields, "provider"),
@@ -162,10 +165,6 @@ class Hooks(ABC):
     def origin(self) -> str | None:
         """Where this run's hook is installed, as far as is known; None if payloads have no time."""
         return None
-
-    def child(self, main: str, agent: str) -> str:
-        """A sub-agent's session id."""
-        return agent
 
     def persons_words(self, text: str) -> str:
         return text.strip()
@@ -222,3 +221,12 @@ def tail(log: str, size: int, offset: int = 0) -> bytes:
                 file.seek(max(file.seek(0, os.SEEK_END) - size, offset))
                 return file.read(size)
     return b""
+
+
+def records(end: bytes, cue: str) -> Iterator[Fields]:
+    """The whole lines of JSON that hold `cue`, newest first. The others are never parsed."""
+    sought, before = cue.encode(errors="replace"), len(end)
+    while (at := end.rfind(sought, 0, before)) >= 0:
+        before = end.rfind(b"\n", 0, at) + 1
+        with suppress(ValueError, RecursionError):
+            yield as_mapping(json.loads(end[before : end.find(b"\n", at) + 1 or None]))

@@ -5,6 +5,7 @@ import os
 import sys
 from contextlib import suppress
 from itertools import chain
+from pathlib import Path
 from typing import NoReturn
 
 from pua_lib import home
@@ -46,15 +47,16 @@ def respond(name: str, raw: bytes) -> dict[str, object]:
     home.mark_seen(sender.name)
     if not payload.event:
         return {}
-    fresh = sessions.of_payload(sender.name, payload)
     with duplicates.is_first(sender, payload, raw, name) as is_first:
-        return _handle(fresh, payload) if is_first else {}
+        return _handle(sender.name, payload) if is_first else {}
 
 
-def _handle(fresh: sessions.Agent, payload: Payload) -> dict[str, object]:
+def _handle(host: str, payload: Payload) -> dict[str, object]:
+    folder = payload.folder or str(Path.cwd())
+    fresh = sessions.Agent(payload.session, host, payload.parent, folder, payload.provider)
     with opened(fresh, payload) as turn:
-        if fresh.model:
-            turn.update(provider=fresh.provider, model=fresh.model)
+        if payload.model:
+            turn.update(provider=payload.provider, model=payload.model)
         if not _obey_command(turn) and turn.on:
             for handler in handlers(turn.event):
                 _run(handler, turn)

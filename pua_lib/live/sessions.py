@@ -12,7 +12,7 @@ from pua_lib.codec import Misfit, decode, encode
 from pua_lib.core.policy_files import DEFAULT
 from pua_lib.detect.digest import digest
 from pua_lib.errors import PuaError
-from pua_lib.hosts.hooks import Memory, Payload
+from pua_lib.hosts.hooks import Memory
 from pua_lib.session import State
 
 # Raise it only when a field changes its meaning. New fields need just a default.
@@ -46,11 +46,6 @@ class Agent(NamedTuple):
     idle_holds: int = 0
     # Whether the agent's edits are ahead of the plan's records.
     unsaved: bool = False
-
-
-def of_payload(host: str, payload: Payload) -> Agent:
-    folder = payload.folder or str(Path.cwd())
-    return Agent(payload.session, host, payload.parent, folder, payload.provider, payload.model)
 
 
 def folder_of(host: str, session: str) -> Path:

@@ -11,16 +11,13 @@ from pua_lib.hosts.hooks import Fields, Hooks, Memory, Payload, Results, batch
 
 
 class ClaudeCodeHooks(Hooks):
-    provider, runs_workflows = "anthropic", True
+    provider, runs_workflows, child_id = "anthropic", True, "{main}/{agent}"
     ask, persons_words = staticmethod(host.ask), staticmethod(host.persons_words)
 
     def sent(self, fields: Fields) -> bool:
         """Copilot CLI, VS Code and Gemini CLI stamp a payload with the time, and log elsewhere."""
         is_own_log = PurePath(first(fields, "transcript_path")).match("projects/*/*.jsonl")
         return super().sent(fields) and ("timestamp" not in fields or is_own_log)
-
-    def child(self, main: str, agent: str) -> str:
-        return f"{main}/{agent}"
 
     def most_holds(self) -> int | None:
         most = os.environ.get("CLAUDE_CODE_STOP_HOOK_BLOCK_CAP", "8")

@@ -8,7 +8,7 @@ from pathlib import Path
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import codex as host
 from pua_lib.hosts.common import as_mapping, first, text_of
-from pua_lib.hosts.hooks import EVENTS, Fields, Hooks, Memory, Payload, Results, tail
+from pua_lib.hosts.hooks import EVENTS, Fields, Hooks, Memory, Payload, Results, records, tail
 
 # How much of the transcript's end is read. The second try is for a command with a huge output.
 TAILS = (256_000, 8_000_000)
@@ -27,7 +27,7 @@ class CodexHooks(Hooks):
     ) -> Results:
         event, log, outputs = payload.event, first(payload.fields, "transcript_path"), []
         if memory.patch_offset is not None:
-            outputs = list(_records(tail(log, TAILS[0], memory.patch_offset), "_call_output"))
+            outputs = [*_records(tail(log, TAILS[0], memory.patch_offset), "_call_output")][::-1]
         exchanges = list(_unreported(outputs, log))
         if event != "PostToolUse":
             memory = memory._replace(patch_offset=None) if outputs else memory
@@ -90,15 +90,9 @@ def _unreported(outputs: list[Fields], log: str) -> Iterator[Exchange]:
 
 
 def _asked(uid: str, log: str) -> Fields:
-    records = _records(tail(log, TAILS[0]), json.dumps(uid))
-    return [{}, *(each for each in records if "name" in each)][-1]
+    mentions = _records(tail(log, TAILS[0]), json.dumps(uid))
+    return next((each for each in mentions if "name" in each), {})
 
 
 def _records(end: bytes, cue: str) -> Iterator[Fields]:
-    """The payloads of the whole lines that hold `cue`."""
-    sought, after = cue.encode(errors="replace"), 0
-    while (at := end.find(sought, after)) >= 0:
-        after = end.find(b"\n", at) + 1 or len(end)
-        with suppress(ValueError):
-            record = json.loads(end[end.rfind(b"\n", 0, at) + 1 : after])
-            yield as_mapping(as_mapping(record).get("payload"))
+    return (as_mapping(record.get("payload")) for record in records(end, cue))

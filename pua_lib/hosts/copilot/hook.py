@@ -13,7 +13,7 @@ from pua_lib.detect.digest import digest
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import copilot as host
 from pua_lib.hosts.common import CODE, as_mapping, first
-from pua_lib.hosts.hooks import Fields, Hooks, Memory, Payload, Reply, Results, tail
+from pua_lib.hosts.hooks import Fields, Hooks, Memory, Payload, Reply, Results, records, tail
 from pua_lib.regexes import compiled
 
 # Payloads use Claude Code's names for these tools.
@@ -42,6 +42,7 @@ class CopilotHooks(Hooks):
         "Notification": "PostToolBatch",
     }
     with_context, provider = frozenset(SPEAKING), "github-copilot"
+    child_id = "{main}/{agent}"
 
     def sent(self, fields: Fields) -> bool:
         """VS Code runs the same files, with other tools and another log."""
@@ -63,9 +64,6 @@ class CopilotHooks(Hooks):
 
     def origin(self) -> str:
         return os.environ.get("COPILOT_HOOK_DIR", "")
-
-    def child(self, main: str, agent: str) -> str:
-        return f"{main}/{agent}"
 
     def ask(self, tool: str, arguments: Fields) -> Exchange:
         is_patch = tool == "Edit" and "*** Begin Patch" in first(arguments, "input", "patch")
@@ -133,22 +131,18 @@ def _refused(payload: Payload, memory: Memory) -> Iterator[Exchange]:
     """A call that a rule denies fires no further hook, so the log has to tell."""
     main, _, agent = payload.session.partition("/")
     end, asked = _end_of_log(main), {}
-    for line in end.splitlines() if b'"code":"denied"' in end else ():
-        with suppress(ValueError):
-            event = as_mapping(json.loads(line))
-            data = as_mapping(event.get("data"))
-            uid, error = first(data, "toolCallId"), as_mapping(data.get("error"))
-            if first(event, "agentId") != agent or uid in memory.answered:
-                continue
-            if first(event, "type") == "tool.execution_start":
-                asked[uid] = host.ask(first(data, "toolName"), as_mapping(data.get("arguments")))
-            elif "by-user" in first(as_mapping(data.get("result")), "kind"):
-                asked.pop(uid, None)
-            elif uid in asked and first(error, "code") == "denied":
-                said = first(error, "message")
-                yield asked[uid]._replace(
-                    uid=uid, output=said, outcome="refused", refused_by="rule"
-                )
+    for event in reversed([*records(end, '"toolCallId"')]) if b'"code":"denied"' in end else ():
+        data = as_mapping(event.get("data"))
+        uid, error = first(data, "toolCallId"), as_mapping(data.get("error"))
+        if first(event, "agentId") != agent or uid in memory.answered:
+            continue
+        if first(event, "type") == "tool.execution_start":
+            asked[uid] = host.ask(first(data, "toolName"), as_mapping(data.get("arguments")))
+        elif "by-user" in first(as_mapping(data.get("result")), "kind"):
+            asked.pop(uid, None)
+        elif uid in asked and first(error, "code") == "denied":
+            said = first(error, "message")
+            yield asked[uid]._replace(uid=uid, output=said, outcome="refused", refused_by="rule")
 
 
 def _end_of_log(session: str) -> bytes:
@@ -167,9 +161,7 @@ def _main(parent: str) -> str:
 
 
 def _last_reply(session: str, agent: str) -> Fields:
-    for line in reversed(_end_of_log(session).splitlines()):
-        if line.startswith(b'{"type":"assistant.message"'):
-            with suppress(ValueError):
-                if first(event := json.loads(line), "agentId") == agent:
-                    return as_mapping(event.get("data"))
+    for event in records(_end_of_log(session), '"assistant.message"'):
+        if (first(event, "type"), first(event, "agentId")) == ("assistant.message", agent):
+            return as_mapping(event.get("data"))
     return {}
