@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import msgspec
 import pandas as pd
@@ -24,12 +24,12 @@ from pyarrow.parquet import ParquetFile
 from pua_lib.core.policy import TextSettings
 from pua_lib.errors import PuaError
 from pua_lib.files import locked, write
-from pua_lib.store.migrations import CACHE_MARKER, upgrade_manifest, upgrade_tables
+from pua_lib.store.migrations import CACHE_MARKER, is_unscreened, upgrade_manifest, upgrade_tables
 from pua_lib.store.schema import BY_SESSION, EVENT_TABLES, TABLES, Store, conform, joined, position
 
 log = logging.getLogger(__name__)
 
-FORMAT = 2
+KIND, FORMAT = "pua-lib store", 2
 MANIFEST = "manifest.json"
 # The ending of a file that was set aside when the store was mended.
 SET_ASIDE = ".damaged"
@@ -47,7 +47,7 @@ class DamagedStore(PuaError):
 
 
 class Manifest(msgspec.Struct):
-    kind: Literal["pua-lib store"]
+    kind: str
     format: int
     text: bool
     merged: bool
@@ -66,7 +66,7 @@ class Manifest(msgspec.Struct):
 
 def is_store(folder: Path) -> bool:
     """Whether the folder is a store, sound or damaged."""
-    return bool(_table_files(folder)) or b"pua-lib store" in manifest_bytes(folder)
+    return bool(_table_files(folder)) or KIND.encode() in manifest_bytes(folder)
 
 
 def manifest_bytes(folder: Path) -> bytes:
@@ -103,14 +103,17 @@ def salvage(folder: Path) -> Store:
     try:
         manifest = _read_manifest(folder)
     except DamagedStore:
-        # Format 1, in case it was. Of two generations of a row, the older is the whole one.
-        manifest = Manifest("pua-lib store", 1, True, False, (), (), {"sessions": names})
+        # Of two generations of a row, the older is the whole one.
+        manifest = Manifest(KIND, FORMAT, True, False, (), (), {"sessions": names})
     parts = {
         name: _read_part(folder / name) for name in manifest.files() if _is_sound(folder / name)
     }
     lost = " and ".join(sorted(set(map(_table_of, set(manifest.files()) - set(parts)))))
     told = f"Its {lost} come back only from logs that still exist." if lost else "No row is lost."
     log.warning("Mending the damaged store %s. %s", folder, told)
+    # The manifest may be a guess, but serial numbers show a text-free store.
+    uids = (part["uid"][0] for part in parts.values() if len(part) and "uid" in part.column_names)
+    manifest.text &= not any(str(uid).startswith("#") for uid in uids)
     store = _assembled(manifest, parts)
     tables = store.tables | {
         table: store.tables[table].drop_duplicates(["session", "seq"]) for table in BY_SESSION
@@ -126,8 +129,7 @@ def salvage(folder: Path) -> Store:
         "fingerprints": prints[prints.session.isin(sessions.session)],
         "files": conform("files", tables["files"].assign(rules=0, stamp=None)),
     }
-    text = store.text and not tables["calls"].uid.str.startswith("#").any()
-    return Store(tables, text, store.reading, merged=False)
+    return store._replace(tables=tables, merged=False)
 
 
 def _read_manifest(folder: Path) -> Manifest:
@@ -142,7 +144,11 @@ def _read_manifest(folder: Path) -> Manifest:
         manifest = msgspec.convert(fields, Manifest)
         names = [(table, name) for table, names in manifest.tables.items() for name in names]
         is_listed = all(re.fullmatch(rf"{re.escape(key)}-\w+\.parquet", it) for key, it in names)
-        if is_listed and (version < FORMAT or manifest == manifest.signed()):
+        if (
+            is_listed
+            and manifest.kind == KIND
+            and (version < FORMAT or manifest == manifest.signed())
+        ):
             return manifest
     except (msgspec.MsgspecError, LookupError, TypeError, ValueError, RecursionError):
         pass
@@ -154,7 +160,7 @@ def _assembled(manifest: Manifest, parts: dict[str, pa.Table]) -> Store:
         table: joined(table, [part for name, part in parts.items() if _table_of(name) == table])
         for table in TABLES
     }
-    if manifest.format < FORMAT and manifest.text:
+    if manifest.text and any(is_unscreened(part) for part in parts.values()):
         tables = upgrade_tables(tables)
     reading = TextSettings(manifest.exclusions, manifest.phrases)
     return Store(tables, manifest.text, reading, manifest.merged)
@@ -241,7 +247,7 @@ def write_store(store: Store, folder: Path, *, adding: bool = False, mending: bo
     """Only while `writing`. If the store was made by `adding` to this one, its files are reused."""
     if store.text:
         folder.chmod(0o700)
-    manifest = Manifest("pua-lib store", FORMAT, store.text, store.merged, *store.reading, {})
+    manifest = Manifest(KIND, FORMAT, store.text, store.merged, *store.reading, {})
     if not is_store(folder):
         # So that tables without a manifest always mean damage, never a first write cut short.
         _write_manifest(manifest, folder)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pua_lib.detect.digest import digest
 from pua_lib.store.merge import merge, named
-from pua_lib.store.schema import EVENT_TABLES, Store, Tables, conform, keep_sessions, position
+from pua_lib.store.schema import EVENT_TABLES, Store, Tables, keep_sessions, position
 from pua_lib.store.snapshot import opaque_id
 
 
@@ -18,17 +18,31 @@ def forget(store: Store, ids: "pd.Series[str]") -> Store:
     # The serial numbers of a text-free store would mean other events next time.
     uids = events.uid[events.session.isin(ids) & ~events.uid.str.startswith("#", na=True)]
     signs = [sign for _, sign in _signs(keep_sessions(store.tables, is_chosen), held=True)]
-    marks = pd.concat([store.tables["forgotten"].mark, uids, pd.Series(signs, dtype="str")])
-    tables = store.tables | {"forgotten": conform("forgotten", marks.to_frame("mark"))}
-    return store._replace(tables=_without(tables, is_chosen, marks))
+    return store._replace(tables=_without(store.tables, is_chosen, uids, [*uids, *signs]))
 
 
 def unless_forgotten(tables: Tables, marks: "pd.Series[str]") -> Tables:
     if marks.empty or tables["sessions"].empty:
         return tables
     signs = pd.DataFrame(_signs(tables, held=False), columns=["session", "sign"], dtype="str")
-    keys = signs.session[position(signs.sign, marks) >= 0]
-    return _without(tables, tables["sessions"].session.isin(keys), marks)
+    runs = named(tables["sessions"])
+    is_gone = runs.session.isin(signs.session[position(signs.sign, marks) >= 0])
+    is_gone = with_sub_agents(is_gone, runs.host_id.where(runs.is_random), runs.parent)
+    # A sub-agent that came too late to be forgotten may yet start others.
+    names = [_mark(opaque_id(name)) for name in runs.host_id[is_gone & runs.is_random]]
+    return _without(tables, is_gone, marks, names)
+
+
+def with_sub_agents(
+    chosen: "pd.Series[bool]", ids: "pd.Series[str]", parents: "pd.Series[str]"
+) -> "pd.Series[bool]":
+    while (more := parents.isin(ids[chosen].dropna()) & ~chosen).any():
+        chosen = chosen | more
+    return chosen
+
+
+def _mark(sign: str) -> str:
+    return digest(f"forgotten {sign}")
 
 
 def _signs(tables: Tables, *, held: bool) -> Iterator[tuple[str, str]]:
@@ -43,24 +57,27 @@ def _signs(tables: Tables, *, held: bool) -> Iterator[tuple[str, str]]:
         signs += [f"{name} {row['started']}"] * (not own or not row["given"])
         signs += [name] * row["is_random"]
         signs += [opaque_id(row["parent"])] if not held and pd.notna(row["parent"]) else []
-        yield from ((row["session"], digest(f"forgotten {sign}")) for sign in signs)
+        yield from ((row["session"], _mark(sign)) for sign in signs)
 
 
-def _without(tables: Tables, is_gone: "pd.Series[bool]", marks: "pd.Series[str]") -> Tables:
-    """A log with no session left is remembered by its stamp alone, which hides its path."""
+def _without(
+    tables: Tables, is_gone: "pd.Series[bool]", uids: "pd.Series[str]", marks: list[str]
+) -> Tables:
+    """Less these sessions and events, and with these marks.
+
+    A log with no session left is remembered by its stamp alone, which hides its path.
+    """
     sessions, files, problems = tables["sessions"], tables["files"], tables["problems"]
-    events = {
-        table: tables[table][position(tables[table].uid, marks) < 0] for table in EVENT_TABLES
-    }
+    events = {table: tables[table][position(tables[table].uid, uids) < 0] for table in EVENT_TABLES}
     had, has = (
         sessions.session.isin(pd.concat([each["calls"].session, each["replies"].session]).unique())
         for each in (tables, events)
     )
     is_gone |= had & ~has
     emptied = list(set(sessions.log[is_gone].dropna()) - set(sessions.log[~is_gone]))
-    stamps = files.stamp[files.log.isin(emptied)].dropna().to_frame("mark")
+    marks = [*tables["forgotten"].mark, *marks, *files.stamp[files.log.isin(emptied)].dropna()]
     return keep_sessions(tables | events, ~is_gone) | {
         "files": files[~files.log.isin(emptied)],
         "problems": problems[~problems.log.isin(emptied)],
-        "forgotten": conform("forgotten", pd.concat([tables["forgotten"], stamps])),
+        "forgotten": pd.DataFrame({"mark": list(dict.fromkeys(marks))}, dtype="str"),
     }

@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 import pandas as pd
+import pyarrow as pa
 
 from pua_lib.core.events import Call
 from pua_lib.detect.excerpts import SCREENED, screened
@@ -28,6 +29,11 @@ def upgrade_manifest(old: dict[str, Any], folder: Path) -> dict[str, Any]:
         raise ValueError("the checksum differs")
     tables = {table: [name] for table, name in dict(old["tables"]).items()}
     return old | {"tables": tables, "merged": not (folder / CACHE_MARKER).exists()}
+
+
+def is_unscreened(part: pa.Table) -> bool:
+    """Whether a file has calls in format 1. It shows that itself, since manifests can be lost."""
+    return "command" in part.column_names and "line" not in part.column_names
 
 
 def upgrade_tables(tables: Tables) -> Tables:

@@ -5,8 +5,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-import pandas as pd
-
 from pua_lib.core.policy import TextSettings
 from pua_lib.errors import PuaError
 from pua_lib.home import root
@@ -14,7 +12,7 @@ from pua_lib.hosts import every_host
 from pua_lib.hosts.find import usual_folders
 from pua_lib.store import folder as disk
 from pua_lib.store.filters import Filters, narrow, no_match
-from pua_lib.store.forgotten import forget
+from pua_lib.store.forgotten import forget, with_sub_agents
 from pua_lib.store.gather import Request, Sources, add, empty, require_sessions, sources
 from pua_lib.store.merge import merge
 from pua_lib.store.migrations import CACHE, CACHE_MARKER
@@ -86,16 +84,16 @@ def forget_in(
     if folder and not disk.is_store(folder):
         raise PuaError(f"{folder} is not a store")
     store = disk.read_store(folder) if folder else history(Request(usual_folders()), remember=True)
-    require_sessions(store.tables, [folder or history_folder()])
+    place = folder or history_folder()
+    require_sessions(store.tables, [place])
     tables = merge(store).tables
     sessions, ids = tables["sessions"], narrow(tables, filters)["sessions"].session
     if ids.empty:
         raise no_match(sessions, filters)
-    while len(more := sessions.session[sessions.parent.isin(ids) & ~sessions.session.isin(ids)]):
-        ids = pd.concat([ids, more])
-    confirm(keep_sessions(tables, sessions.session.isin(ids)), len(sessions))
-    update(folder or history_folder(), lambda held: forget(held or store, ids))
-    for path in (folder or history_folder()).glob(f"*{disk.SET_ASIDE}"):
+    chosen = with_sub_agents(sessions.session.isin(ids), sessions.session, sessions.parent)
+    confirm(keep_sessions(tables, chosen), len(sessions))
+    update(place, lambda held: forget(held or store, sessions.session[chosen]))
+    for path in place.glob(f"*{disk.SET_ASIDE}"):
         path.unlink()
     if not folder:
         _clear_cache()

@@ -14,10 +14,12 @@ import pandas as pd
 
 from pua_lib.store.histories import python_values
 from pua_lib.store.merge import AGAIN, exists, inherit, named, renamed
-from pua_lib.store.schema import Tables, concat, keep_rows, keep_sessions, position
+from pua_lib.store.schema import Tables, concat, keep_rows, keep_sessions, marked, position
 
 # A run without times counts as edited if it has lost at most this many words, or a tenth of them.
 EDITED_WORDS = 2
+# A name that is redacted in `acme1` and `test_acme` is still one word.
+_WORD = re.compile(r"[^\W\d_]+|\d+")
 
 
 @dataclass(eq=False)
@@ -27,6 +29,8 @@ class Run:
     stages: list[int] = field(default_factory=list)
     uids: set[str] = field(default_factory=set)
     actions: list[tuple[str, int | None]] = field(default_factory=list)
+    # By uid, its rows in the calls table.
+    calls: dict[str, int] = field(default_factory=dict)
     # What editing the words of a log leaves as it was.
     outline: list[tuple[object, ...]] = field(default_factory=list)
     texts: list[str] = field(default_factory=list)
@@ -48,6 +52,11 @@ def lay(older: Tables, newer: Tables, rules: int) -> Tables:
         ~before.index.isin(earlier.index),
         ~after.index.isin([it.row.Index for it in passed_over]),
     )
+    reworded = []
+    for new, old in passed_over.items():
+        if _in_place(old, new) and new.row.rules == rules and not {*new.texts} <= {*old.texts}:
+            older = older | {"calls": _reword(older, newer, old, new)}
+            reworded.append(old.row.session)
     older = older | {
         table: keep_rows(older[table], position(older[table].log, newer["files"].log) < 0)
         for table in ("files", "problems")
@@ -62,14 +71,29 @@ def lay(older: Tables, newer: Tables, rules: int) -> Tables:
     sessions = (
         tables["sessions"].take(order.to_numpy().argsort(kind="stable")).reset_index(drop=True)
     )
-    return tables | {"sessions": sessions}
+    # Rows that change need another key, or they would not be written.
+    return _rekeyed(tables | {"sessions": sessions}, reworded, older, newer)
+
+
+def _reword(older: Tables, newer: Tables, old: Run, new: Run) -> pd.DataFrame:
+    """The older calls, with the words of those that a log still has after it was cut short."""
+    rows = {row: new.calls[uid] for uid, row in old.calls.items() if uid in new.calls}
+    if _agree(old.outline, new.outline):
+        rows = dict(zip(old.calls.values(), new.calls.values(), strict=False))
+    calls, words = older["calls"].copy(), marked("calls", "excerpt", "name", "private")
+    calls.loc[list(rows), words] = newer["calls"].loc[list(rows.values()), words].set_axis(rows)
+    return calls
 
 
 def apart(tables: Tables, *others: Tables) -> Tables:
     """The tables with no key that the others have. A session's id stays what it was."""
     own, taken = tables["sessions"].session, pd.concat([it["sessions"].session for it in others])
-    used, keys = {*own.tolist(), *taken.tolist()}, {}
-    for key in own[position(own, taken) >= 0].tolist():
+    return _rekeyed(tables, own[position(own, taken) >= 0].tolist(), tables, *others)
+
+
+def _rekeyed(tables: Tables, old_keys: list[str], *taken: Tables) -> Tables:
+    used, keys = {key for each in taken for key in each["sessions"].session.tolist()}, {}
+    for key in old_keys:
         keys[key] = key
         while keys[key] in used:
             keys[key] += AGAIN
@@ -111,7 +135,7 @@ def _runs(tables: Tables, others: Tables) -> list[Run]:
     runs = {row.session: Run(row) for row in rows.itertuples()}
 
     def cells(table: str, *columns: str) -> Iterator[tuple[Run, list[Any]]]:
-        frame = tables[table][["session", *columns]]
+        frame = tables[table].reset_index(names="row")[["session", *columns]]
         frame = frame[position(frame.session, rows.session) >= 0]
         for session, *values in zip(*(python_values(it) for _, it in frame.items()), strict=True):
             yield runs[session], values
@@ -122,9 +146,10 @@ def _runs(tables: Tables, others: Tables) -> list[Run]:
         for run, (uid,) in cells(table, "uid"):
             run.uids.add(uid)
     outline = ("exit_code", "time", "seconds", "kind")
-    for run, (action, command, error, *rest) in cells(
-        "calls", "input", "command", "error", *outline
+    for run, (uid, row, action, command, error, *rest) in cells(
+        "calls", "uid", "row", "input", "command", "error", *outline
     ):
+        run.calls[uid] = row
         run.actions.append((action, rest[0]))
         run.outline.append(tuple(rest))
         run.texts.append(f"{command} {error}")
@@ -191,14 +216,17 @@ def _is_alike(old: Run, new: Run) -> bool:
             return bool(is_named or same_task)
         if is_named and (was.is_random or not new.stages) and was.ended == now.ended != 0:
             return True
-    if not (same_task and _agree(old.outline, new.outline) and old.outline and new.outline):
+    has_calls, starts_alike = old.outline and new.outline, was.started == now.started
+    # The word that was edited may be in the name of the task or the model.
+    same_task |= _in_place(old, new) and was.is_exact and starts_alike
+    if not (same_task and _agree(old.outline, new.outline) and (has_calls or starts_alike)):
         return False
-    if was.is_exact or (
-        was.started and (was.is_random or (_in_place(old, new) and not new.stages))
-    ):
+    is_rewritten = has_calls and _in_place(old, new) and not new.stages
+    if was.is_exact or (was.started and (was.is_random or is_rewritten)):
         return True
-    words = [set(re.findall(r"\w+", " ".join(it.texts[: len(new.texts)]))) for it in (old, new)]
-    return _in_place(old, new) and len(words[0] - words[1]) <= max(EDITED_WORDS, len(words[0]) / 10)
+    had, has = (set(_WORD.findall(" ".join(it.texts[: len(new.texts)]))) for it in (old, new))
+    is_close = len(had - has) <= max(EDITED_WORDS, len(had) / 10)
+    return bool(has_calls and is_close and _in_place(old, new))
 
 
 def _agree(ours: list[Any], theirs: list[Any]) -> bool:
@@ -214,7 +242,7 @@ def _is_fuller(old: Run, new: Run, rules: int) -> bool:
 
 
 def _sizes(old: Run, new: Run) -> tuple[int, int]:
-    if not _is_same(old, new):
+    if not _is_same(old, new) and (old.actions or new.actions):
         return len(old.actions), len(new.actions)
     if old.stages and new.stages:
         return len(old.stages), len(new.stages)

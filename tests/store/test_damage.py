@@ -1,6 +1,7 @@
 import random
 import shutil
 
+import pandas as pd
 import pytest
 
 from pua_lib import PuaError, ingest, load
@@ -58,6 +59,17 @@ def test_tables_outlive_their_manifest(make, no_text):
         load(store)
     ingest(logs, store=store, no_text=no_text)
     assert (sizes(load(store)), load(store).text) == ([2, 3, 4], not no_text)
+
+
+@pytest.mark.parametrize("no_text", [False, True])
+def test_a_lost_manifest_changes_no_call(tmp_path, no_text):
+    log = Claude().shell("zqtool build", 127, "bash: zqtool: command not found")
+    path = log.call("Grep", {"pattern": "x", "path": "src"}).write(tmp_path / "a.jsonl")
+    store = tmp_path / "store"
+    before = ingest(path, store=store, no_text=no_text).calls
+    path.unlink()
+    (store / "manifest.json").unlink()
+    pd.testing.assert_frame_equal(ingest(store, store=store, no_text=no_text).calls, before)
 
 
 @pytest.mark.parametrize(

@@ -6,8 +6,8 @@ from pua_lib import PuaError, ingest, load
 from pua_lib.store import rules
 from pua_lib.store.filters import Filters
 from pua_lib.store.mine import forget_in
-from tests.samples import Claude
-from tests.store.test_any_order import RUNS
+from tests.samples import Claude, Codex
+from tests.store.test_any_order import RANDOM_ID, RUNS
 from tests.store.test_history import held, logs, read_again, remembered  # noqa: F401
 from tests.store.test_ingest import calls_by_session, failing
 
@@ -37,6 +37,20 @@ def test_the_rows_leave_the_disk_and_stay_away(logs, tmp_path, monkeypatch):  # 
     monkeypatch.setattr(rules, "CODE", "of another release")
     assert held() == calls_by_session(ingest(mine=True, store=tmp_path / "store")) == {"aa": 3}
     assert [word for word in ("zq", "b.jsonl", "moved", "bb~") if word in remembered()] == []
+
+
+def test_later_sub_agents_stay_away_at_any_depth(logs):  # noqa: F811
+    def start(number):
+        source = {"subagent": {"thread_spawn": {"parent_thread_id": f"{RANDOM_ID}{number - 1}"}}}
+        log = Codex(f"{RANDOM_ID}{number}", start=number * 1000, meta={"source": source})
+        log.shell("ls").write(logs / f"{number}.jsonl")
+
+    start(1)
+    forget(host="codex")
+    for numbers in (2, 3), (4,):
+        for number in numbers:
+            start(number)
+        assert held() == {"aa": 3, "bb": 1}
 
 
 def test_a_fork_keeps_only_its_own_calls(logs):  # noqa: F811

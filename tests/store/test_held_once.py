@@ -63,6 +63,29 @@ def test_a_word_that_is_edited_in_place(tmp_path, more):
     assert not any("zqword" in pd.read_parquet(file).to_csv() for file in files)
 
 
+def test_a_name_that_is_redacted_in_many_words_of_a_log_that_is_cut_short_too(tmp_path):
+    def ingested(calls, name):
+        for at, log in enumerate([Claude(f"{RANDOM_ID}0"), Mini(), SweAgent(), Own(None)]):
+            for call in range(calls):
+                log.shell(f"python src/{name}_{call}.py", 1, "ValueError: no")
+            log.write(tmp_path / f"logs/{at}.json")
+        ingest(tmp_path / "logs", store=tmp_path / "store")
+        held = load(tmp_path / "store")
+        return sizes(held), held.calls.command.str.contains(name).sum()
+
+    assert ingested(4, "acme") == ([4] * 4, 16)
+    assert ingested(3, "hidden") == ([4] * 4, 12)
+    assert ingested(5, "hidden") == ([5] * 4, 20)
+
+
+def test_an_edit_of_the_task_or_of_a_session_without_calls(tmp_path):
+    for name in "acme", "hidden":
+        failing(Mini(name, start=1_760_000_000.25)).write(tmp_path / "logs/a.json")
+        Claude(f"{RANDOM_ID}0").prompt(f"Who is {name}?").write(tmp_path / "logs/b.jsonl")
+        held = ingest(tmp_path / "logs", store=tmp_path / "store")
+    assert (sizes(held), held.sessions.task.dropna().tolist()) == ([0, 2], ["hidden"])
+
+
 @pytest.mark.parametrize("log", [Claude(f"{RANDOM_ID}0"), Mini(start=1_760_000_000.25)])
 def test_an_edited_copy_beside_its_original_or_in_its_stead(tmp_path, log):
     original = failing(log, 3).write(tmp_path / "logs/a.json")
