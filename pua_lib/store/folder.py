@@ -123,13 +123,10 @@ def salvage(folder: Path) -> Store:
     spans = events.groupby("session", sort=False).time.agg(started="min", ended="max")
     sessions = pd.concat([tables["sessions"], spans.reset_index().assign(host="unknown")])
     sessions = conform("sessions", sessions.drop_duplicates("session").assign(rules=0))
-    prints = tables["fingerprints"]
-    tables |= {
-        "sessions": sessions,
-        "fingerprints": prints[prints.session.isin(sessions.session)],
-        "files": conform("files", tables["files"].assign(rules=0, stamp=None)),
-    }
-    return store._replace(tables=tables, merged=False)
+    prints = tables["fingerprints"][tables["fingerprints"].session.isin(sessions.session)]
+    files = conform("files", tables["files"].assign(rules=0, stamp=None))
+    store = store._replace(tables=tables, merged=False)
+    return store.having(sessions=sessions, fingerprints=prints, files=files)
 
 
 def _read_manifest(folder: Path) -> Manifest:

@@ -14,16 +14,15 @@ from pua_lib.errors import PuaError
 from pua_lib.home import root
 from pua_lib.hosts.find import log_files
 from pua_lib.store.filters import Filters, narrow, no_match
-from pua_lib.store.fingerprints import relinked
 from pua_lib.store.folder import MANIFEST, is_store, own_files, read_store
 from pua_lib.store.forgotten import unless_forgotten
-from pua_lib.store.labels import attach, named_logs
 from pua_lib.store.merge import merge
 from pua_lib.store.names import safe_name
+from pua_lib.store.outcomes import attach, named_logs
 from pua_lib.store.rows import Progress, read_files, stamp
 from pua_lib.store.rules import current_rules, without_text
 from pua_lib.store.schema import Store, Tables, concat, keep_logs, look_up
-from pua_lib.store.snapshot import snapshot
+from pua_lib.store.snapshot import relinked, snapshot
 from pua_lib.store.versions import apart, lay
 from pua_lib.store.workers import Workers
 

@@ -28,7 +28,7 @@ from pua_lib.store.schema import (
     marked,
     position,
     relabel,
-    take_rows,
+    sort_rows,
     to_arrow,
     treated,
 )
@@ -90,16 +90,10 @@ def read_files(
     # In the order that `merge` gives, so that it need not copy them at each load.
     keys = tables["sessions"].sort_values(["started", "log", "session"]).session
     for table in BY_SESSION:
-        order = position(tables[table].session, keys).to_numpy().argsort(kind="stable")
-        tables[table] = take_rows(tables[table], order)
+        tables[table] = sort_rows(tables[table], position(tables[table].session, keys).to_numpy())
     # Of namesakes, the first keeps the bare id. That should be the longest.
     calls = look_up(tables["sessions"].session, tables["calls"].session.value_counts()).fillna(0)
-    sessions = (
-        tables["sessions"]
-        .take((-calls.to_numpy("int64")).argsort(kind="stable"))
-        .reset_index(drop=True)
-    )
-    return _cleaned(tables | {"sessions": sessions})
+    return _cleaned(tables | {"sessions": sort_rows(tables["sessions"], -calls.to_numpy("int64"))})
 
 
 def _batches(files: Batch) -> Iterator[Batch]:

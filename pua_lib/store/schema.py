@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Union, get_args, get_ori
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from pyarrow.compute import index_in
 
 from pua_lib.core.events import Hash, Private, Session, SessionId
@@ -26,12 +26,14 @@ class Store(NamedTuple):
     reading: TextSettings = TextSettings()
     merged: bool = True
 
+    def having(self, **tables: pd.DataFrame) -> "Store":
+        return self._replace(tables=self.tables | tables)
+
 
 class Column(NamedTuple):
     dtype: str
     # What the column may reveal; one of the marks in `events`, or None for figures and categories.
     mark: str | None = None
-    choices: tuple[str, ...] = ()
 
 
 _DTYPES = {str: "str", int: "Int64", float: "float64", bool: "boolean"}
@@ -50,7 +52,7 @@ def _column(hint: Any) -> Column:
     if origin is Annotated:
         return Column("str", mark=parts[1])
     if origin is Literal:
-        return Column("str", choices=parts)
+        return Column("str")
     if origin is Union or type(None) in parts:
         return _column(parts[0])
     return Column(_DTYPES[hint])
@@ -176,6 +178,10 @@ def take_rows(frame: pd.DataFrame, rows: NDArray[Any]) -> pd.DataFrame:
         return frame.take(rows).reset_index(drop=True)
     stretches = (frame.iloc[each[0] : each[-1] + 1] for each in np.split(rows, breaks))
     return pd.concat(stretches, ignore_index=True)
+
+
+def sort_rows(frame: pd.DataFrame, places: ArrayLike) -> pd.DataFrame:
+    return take_rows(frame, np.argsort(places, kind="stable"))
 
 
 def keep_rows(frame: pd.DataFrame, wanted: "pd.Series[bool]") -> pd.DataFrame:

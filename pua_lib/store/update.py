@@ -19,9 +19,9 @@ from pua_lib.store.gather import (
     require_sessions,
     sources,
 )
-from pua_lib.store.labels import attach, named_logs
 from pua_lib.store.merge import GIVEN, exists, merge
 from pua_lib.store.names import safe_name
+from pua_lib.store.outcomes import attach, named_logs
 from pua_lib.store.rules import current_rules
 from pua_lib.store.schema import Store
 from pua_lib.store.snapshot import snapshot
@@ -75,8 +75,8 @@ def ingest_into(folder: Path, request: Request, history: Store | None) -> Store:
         store = add(store, incoming, narrowing, *filter(None, [history, held]))
         if held and not held.text:
             # Without paths, an earlier problem cannot be told from the same one seen again.
-            earlier = held.tables | ({"problems": held.tables["problems"][:0]} if paths else {})
-            store = add(store, Sources((), [held._replace(tables=earlier)]), Request(()))
+            earlier = held.having(problems=held.tables["problems"][:0]) if paths else held
+            store = add(store, Sources((), [earlier]), Request(()))
         if not held:
             require_sessions(store.tables, request.paths)
         store = _labelled(store, request.outcomes) if request.outcomes else store
@@ -88,9 +88,7 @@ def ingest_into(folder: Path, request: Request, history: Store | None) -> Store:
             return store
         # Serial numbers run through the whole store, so it is merged and written anew.
         store = snapshot(store._replace(tables=merge(store).tables))
-        return store._replace(
-            tables=store.tables | {"forgotten": (held or store).tables["forgotten"]}
-        )
+        return store.having(forgotten=(held or store).tables["forgotten"])
 
     return update(folder, change)
 
@@ -112,11 +110,8 @@ def refreshed(
     others = {name: exists(name) for name in {*files.log.tolist(), *outdated} - named}
     again = [Path(name) for name, is_there in others.items() if is_there and name not in current]
     if gone := {name for name in files.log.tolist() if not others.get(name, True)}:
-        lists = {
-            "files": files[~files.log.isin(gone)],
-            "problems": problems[~problems.log.isin(gone)],
-        }
-        store = store._replace(tables=store.tables | lists)
+        store = store.having(files=files[~files.log.isin(gone)])
+        store = store.having(problems=problems[~problems.log.isin(gone)])
     return store, sorted([*given.files, *again])
 
 
@@ -129,6 +124,4 @@ def _labelled(store: Store, outcomes: Path) -> Store:
     sessions = sessions.assign(
         **{name: given[name].combine_first(sessions[name]) for name in GIVEN}
     )
-    return store._replace(
-        tables=store.tables | {"sessions": sessions, "problems": labelled["problems"]}
-    )
+    return store.having(sessions=sessions, problems=labelled["problems"])

@@ -6,7 +6,7 @@ rules, and whether a file was moved can only be told now. So this is settled whe
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,7 +14,15 @@ import pandas as pd
 
 from pua_lib.store.histories import python_values
 from pua_lib.store.merge import AGAIN, exists, inherit, named, renamed
-from pua_lib.store.schema import Tables, concat, keep_rows, keep_sessions, marked, position
+from pua_lib.store.schema import (
+    Tables,
+    concat,
+    keep_rows,
+    keep_sessions,
+    marked,
+    position,
+    sort_rows,
+)
 
 # A run without times counts as edited if it has lost at most this many words, or a tenth of them.
 EDITED_WORDS = 2
@@ -40,39 +48,34 @@ def lay(older: Tables, newer: Tables, rules: int) -> Tables:
     """No key may be in both."""
     before, after = older["sessions"], newer["sessions"]
     heirs, passed_over = _settle(older, newer, rules) if len(before) else ({}, {})
+    older, newer = dict(older), dict(newer)
+    for table in ("files", "problems"):
+        older[table] = keep_rows(older[table], position(older[table].log, newer["files"].log) < 0)
+
     # An heir takes the outcome of the version that it replaces, and its place, which ids go by.
-    places = {row: len(before) + row for row in after.index} | {
-        new.row.Index: old.row.Index for old, new in reversed(heirs.items())
-    }
-    earlier = before.loc[[old.row.Index for old in heirs]]
-    after = inherit(after, earlier.set_axis([new.row.Index for new in heirs.values()]))
+    replaced = before.loc[[old.row.Index for old in heirs]]
+    newer["sessions"] = inherit(after, replaced.set_axis([it.row.Index for it in heirs.values()]))
+    places = {key: at for at, key in enumerate([*before.session.tolist(), *after.session.tolist()])}
+    places |= {new.row.session: places[old.row.session] for old, new in reversed(heirs.items())}
+
+    # A fuller version stays, but follows its log to a new path and to new words.
     moved = {old.row.Index: new.row.log for new, old in passed_over.items() if _moved(old, new)}
-    before = before.assign(log=pd.Series(moved, before.index, "str").fillna(before.log))
-    stay = (
-        ~before.index.isin(earlier.index),
-        ~after.index.isin([it.row.Index for it in passed_over]),
-    )
+    older["sessions"] = before.assign(log=pd.Series(moved, before.index, "str").fillna(before.log))
     reworded = []
     for new, old in passed_over.items():
         if _in_place(old, new) and new.row.rules == rules and not {*new.texts} <= {*old.texts}:
-            older = older | {"calls": _reword(older, newer, old, new)}
+            older["calls"] = _reword(older, newer, old, new)
             reworded.append(old.row.session)
-    older = older | {
-        table: keep_rows(older[table], position(older[table].log, newer["files"].log) < 0)
-        for table in ("files", "problems")
-    }
-    tables = concat(
-        [
-            keep_sessions(older | {"sessions": before}, pd.Series(stay[0])),
-            keep_sessions(newer | {"sessions": after}, pd.Series(stay[1])),
-        ]
-    )
-    order = pd.Series([*before.index[stay[0]], *map(places.__getitem__, after.index[stay[1]])])
-    sessions = (
-        tables["sessions"].take(order.to_numpy().argsort(kind="stable")).reset_index(drop=True)
-    )
+
+    tables = concat([_less(older, heirs), _less(newer, passed_over)])
+    order = [places[key] for key in tables["sessions"].session.tolist()]
+    tables["sessions"] = sort_rows(tables["sessions"], order)
     # Rows that change need another key, or they would not be written.
-    return _rekeyed(tables | {"sessions": sessions}, reworded, older, newer)
+    return _rekeyed(tables, reworded, older, newer)
+
+
+def _less(tables: Tables, runs: Iterable[Run]) -> Tables:
+    return keep_sessions(tables, ~tables["sessions"].session.isin([it.row.session for it in runs]))
 
 
 def _reword(older: Tables, newer: Tables, old: Run, new: Run) -> pd.DataFrame:

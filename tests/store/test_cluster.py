@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 
 from pua_lib import PuaError, ingest, load, replay
-from pua_lib.store import cluster, gather, histories, rows
+from pua_lib.store import gather, histories, rows, workers
 from pua_lib.store.logs import store_of
 from tests.samples import Claude, Codex
+from tests.session.story import pua
 
 pytestmark = pytest.mark.xdist_group("cluster")
 distributed = pytest.importorskip("distributed")
@@ -71,7 +72,7 @@ def start_worker(address, home):
         worker.wait()
 
 
-def test_two_workers_of_which_one_is_killed(logs, address, start_worker, tmp_path, pua):
+def test_two_workers_of_which_one_is_killed(logs, address, start_worker, tmp_path):
     flag = tmp_path / "reading"
     start_worker()
     doomed = start_worker(STALL.format(flag=str(flag)))
@@ -90,15 +91,14 @@ def test_two_workers_of_which_one_is_killed(logs, address, start_worker, tmp_pat
     pd.testing.assert_frame_equal(steps, replay(alone, "pua"))
     assert (len(steps), steps.level.max()) == (66, 4)
 
-    here = pua("replay", logs, "--format", "csv")
-    there = pua("replay", logs, "--format", "csv", "--scheduler", address)
-    assert (there.returncode, there.stdout) == (0, here.stdout)
+    words = ["replay", logs, "--format", "csv"]
+    assert pua(*words, "--scheduler", address) == pua(*words)
 
 
 def test_a_worker_that_lacks_the_logs_or_the_release(logs, address, start_worker, monkeypatch):
     start_worker()
     with monkeypatch.context() as patch:
-        patch.setattr(cluster, "CODE", "other")
+        patch.setattr(workers, "CODE", "other")
         with pytest.raises(PuaError, match="install the same"):
             load(logs, scheduler=address)
 
@@ -113,14 +113,14 @@ def test_a_worker_that_lacks_the_logs_or_the_release(logs, address, start_worker
 
 
 def test_a_scheduler_without_workers(logs, address, monkeypatch):
-    monkeypatch.setattr(cluster, "FIRST_WORKER_SECONDS", 0.1)
+    monkeypatch.setattr(workers, "FIRST_WORKER_SECONDS", 0.1)
     with pytest.raises(PuaError, match="has no workers"):
         load(logs, scheduler=address)
 
 
 @pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "nonsense://127.0.0.1:{}", ""])
 def test_no_scheduler(logs, tmp_path, monkeypatch, form):
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr(workers, "CONNECT_SECONDS", 0.2)
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         with pytest.raises(PuaError, match="no Dask scheduler"):

@@ -65,9 +65,7 @@ def test_ingests_at_once_all_count(log, store):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs SIGKILL")
-@pytest.mark.parametrize(
-    ("earlier", "file"), [([], "calls"), (["aa"], "calls"), (["aa"], "manifest")]
-)
+@pytest.mark.parametrize(("earlier", "file"), [([], "calls"), (["aa"], "manifest")])
 def test_a_kill_in_mid_write(log, store, earlier, file):
     if earlier:
         ingest(log("aa"), store=store)

@@ -1,8 +1,10 @@
 import shutil
 
 import pytest
+from typer.testing import CliRunner
 
 from pua_lib import PuaError, ingest, load
+from pua_lib.cli.app import app
 from pua_lib.store import rules
 from pua_lib.store.filters import Filters
 from pua_lib.store.mine import forget_in
@@ -17,13 +19,16 @@ def forget(store=None, **filters):
 
 
 @pytest.mark.usefixtures("logs")
-def test_it_counts_and_asks_first(pua):
-    assert pua("forget", "--yes").returncode == 2
+def test_it_counts_and_asks_first():
+    def pua(*words, stdin=""):
+        return CliRunner().invoke(app, words, stdin)
+
+    assert pua("forget", "--yes").exit_code == 2
     for answer in ("n\n", ""):
         asked = pua("forget", "--session", "bb", stdin=answer)
-        assert (asked.returncode, "1 of 2 sessions, 1 call" in asked.stdout) == (1, True)
+        assert (bool(asked.exit_code), "1 of 2 sessions, 1 call" in asked.stdout) == (True, True)
     assert held() == {"aa": 3, "bb": 1}
-    assert pua("forget", "--session", "bb", stdin="y\n").returncode == 0
+    assert pua("forget", "--session", "bb", stdin="y\n").exit_code == 0
     assert (held(), held(no_cache=True)) == ({"aa": 3}, {"aa": 3, "bb": 1})
 
 

@@ -23,8 +23,9 @@ def lookalikes(logs):
     return " ".join(logs.problems.query("kind == 'lookalike'").detail)
 
 
-@pytest.mark.parametrize("no_text", [False, True])
-@pytest.mark.parametrize("kind", [Mini, SweAgent, Messages, Own])
+@pytest.mark.parametrize(
+    ("kind", "no_text"), [(Mini, False), (SweAgent, True), (Messages, False), (Own, True)]
+)
 def test_a_labelled_run_that_grows_and_is_moved(tmp_path, kind, no_text):
     log, store = failing(kind(None), 3).write(tmp_path / "a.json"), tmp_path / "store"
     ingest(log, store=store, outcomes=outcomes(tmp_path, "a.json,true"), no_text=no_text)

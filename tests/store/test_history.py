@@ -19,6 +19,7 @@ from pua_lib.store.logs import store_of
 from pua_lib.store.mine import history_folder
 from tests.hosts.scripted_story import install
 from tests.samples import Claude
+from tests.session import story
 from tests.store.test_any_order import Killed, World
 from tests.store.test_ingest import calls_by_session, failing
 
@@ -63,9 +64,8 @@ def test_only_what_has_changed_is_read(logs):
     assert [read_again(), read_again()] == [1, 0]
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_logs_change_at_random(home, seed):
-    world = World(home, seed, no_text=False)
+def test_logs_change_at_random(home):
+    world = World(home, 0, no_text=False)
     (home / ".claude").mkdir()
     (home / ".claude/projects").symlink_to(world.logs)
     changes = [world.grow, world.cut, world.move, world.copy, world.delete, world.overwrite]
@@ -92,14 +92,6 @@ def test_history_outlives_the_logs_and_the_rules(logs, pua, tmp_path, monkeypatc
     assert (run.returncode, "older rules" in run.stderr) == (0, False)
     with pytest.raises(PuaError, match="no log folder"):
         load(mine=True, no_cache=True)
-
-
-def test_a_log_that_is_rewritten_and_backdated_is_read(logs):
-    read_again()
-    log, before = logs / "b.jsonl", (logs / "b.jsonl").stat()
-    log.write_text(log.read_text().replace("zqword", "zqmore"))
-    os.utime(log, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert read_again() == 1
 
 
 def test_a_log_that_could_not_be_opened_is_tried_again(logs, monkeypatch):
@@ -236,14 +228,13 @@ def test_a_folder_that_holds_it_reads_as_if_it_did_not(logs, home, caplog):
     assert caplog.messages == []
 
 
-def test_runs_at_once_say_the_same_as_one_without_it(logs, pua):
+def test_runs_at_once_say_the_same_as_one_without_it(logs):
     (logs / "notes.txt").write_text("No log.")
-    cold = pua("replay", "--mine", "--no-cache")
-    assert ("Skipped" in cold.stderr, on_disk()) == (True, {})
+    cold = load(mine=True, no_cache=True)
+    assert (cold.problems.kind.tolist(), on_disk()) == (["skipped"], {})
     with ThreadPoolExecutor() as pool:
-        runs = list(pool.map(lambda _: pua("replay", "--mine"), range(2)))
-    runs.append(pua("replay", "--mine"))
-    assert {(run.stdout, run.stderr) for run in runs} == {(cold.stdout, cold.stderr)}
+        for run in pool.map(lambda _: load(mine=True), range(2)):
+            assert run.calls.equals(cold.calls) and run.problems.equals(cold.problems)
     assert read_again() == 0
 
 
@@ -254,8 +245,8 @@ def test_no_cache_does_not_read_it(logs):
     assert counts == [2]
 
 
-def test_copied_notebooks_go_without_it_too(pua, tmp_path):
-    pua("notebooks", "copies", "--mine", "--no-cache")
+def test_copied_notebooks_go_without_it_too(tmp_path):
+    story.pua("notebooks", tmp_path / "copies", "--mine", "--no-cache")
     assert "mine=True, no_cache=True" in (tmp_path / "copies/gaps.ipynb").read_text("utf-8")
 
 

@@ -83,13 +83,7 @@ def test_the_rules_cover_all_the_code_that_reads_a_log():
     used = {name.removeprefix("pua_lib.") for name in graph.find_upstream_modules(rows.__name__)}
     paths = {f"{name.replace('.', '/')}.py" for name in used}
     unhashed = {path for path in paths if not path.startswith(rules.SOURCES)}
-    assert unhashed <= {
-        "errors.py",
-        "files.py",
-        "store/rules.py",
-        "store/workers.py",
-        "store/cluster.py",
-    }
+    assert unhashed <= {"errors.py", "files.py", "store/rules.py", "store/workers.py"}
 
 
 def test_adding_a_log_leaves_the_files_of_the_others(logs, tmp_path, monkeypatch):
