@@ -243,7 +243,8 @@ def writing(folder: Path) -> Iterator[None]:
 def write_store(store: Store, folder: Path, *, adding: bool = False, mending: bool = False) -> None:
     """Only while `writing`. If the store was made by `adding` to this one, its files are reused."""
     if store.text:
-        folder.chmod(0o700)
+        # Only others lose rights. One that its owner has made read-only stays so.
+        folder.chmod(folder.stat().st_mode & 0o700)
     manifest = Manifest(KIND, FORMAT, store.text, store.merged, *store.reading, {})
     if not is_store(folder):
         # So that tables without a manifest always mean damage, never a first write cut short.

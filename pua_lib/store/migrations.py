@@ -5,6 +5,7 @@ Columns that it lacks need no migration, since a missing column is unknown.
 """
 
 from hashlib import sha256
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,11 @@ def upgrade_tables(tables: Tables) -> Tables:
     """Tables with text, with only the words and names that would be kept today."""
     calls, fields = tables["calls"], list(SCREENED)
     rows = list(zip(*(python_values(calls[field]) for field in fields), strict=True))
-    shown = {row: screened(Call(**dict(zip(fields, row, strict=True)))) for row in set(rows)}
-    kept = pd.DataFrame(map(shown.__getitem__, rows), columns=list(Call._fields), dtype=object)
-    calls = conform("calls", calls.assign(**{field: kept[field] for field in fields}))
+    # In the order of their commands, so that each of those is taken apart only once.
+    shown = {
+        row: attrgetter(*fields)(screened(Call(**dict(zip(fields, row, strict=True)))))
+        for row in sorted(set(rows), key=lambda row: row[fields.index("command")] or "")
+    }
+    kept = pd.DataFrame(map(shown.__getitem__, rows), columns=fields, dtype=object)
+    calls = conform("calls", calls.assign(**kept))
     return without_secret_names(tables | {"calls": calls})

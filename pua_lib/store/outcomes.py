@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from itertools import count
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -36,15 +36,14 @@ _BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 _YES |= {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
 _NO |= {"falsch", "faux", "falso", "onwaar"}
 _SWE_BENCH_LISTS = ("resolved_ids", "unresolved_ids", "error_ids", "empty_patch_ids")
-
-# Where a row stands, for messages, and its cells by column name.
-Row = tuple[str, Mapping[str, Any]]
-Key = TypeVar("Key")
 _REASONS = {
     "unmatched_outcome": "name no session",
     "ambiguous_outcome": "fit several sessions or contradict another row",
     "blank_outcome": "have no verdict",
 }
+
+# Where a row stands, for messages, and its cells by column name.
+Row = tuple[str, Mapping[str, Any]]
 
 
 def read_outcomes(path: Path) -> list[Label]:
@@ -168,12 +167,10 @@ def attach(tables: Tables, path: Path) -> Tables:
 
 def named_logs(sessions: pd.DataFrame, path: Path) -> set[str]:
     """The files to which the outcomes file gives a verdict of their own."""
-    logs = sessions.log.dropna().unique().tolist()
-    names = _by_path(enumerate(logs))
-    rows = (
-        names.get(_normal(it.session), []) for it in read_outcomes(path) if it.resolved is not None
-    )
-    return {logs[found[0]] for found in rows if len(found) == 1}
+    names = _by_path(sessions)
+    judged = (label for label in read_outcomes(path) if label.resolved is not None)
+    rows = (names.get(_normal(label.session), []) for label in judged)
+    return set(sessions.log.loc[[found[0] for found in rows if len(found) == 1]])
 
 
 def _note(kind: str, rows: list[Label], total: int) -> str:
@@ -188,17 +185,16 @@ def _normal(name: str) -> str:
 def _names(sessions: pd.DataFrame) -> dict[str, list[Hashable]]:
     """Every way to name a session: its id, else an ending of its path, else its task."""
     by_task: dict[str, list[Hashable]] = defaultdict(list)
-    # A file's name stands for its main session, not for the sub-agents that share the file.
-    files = sessions.sort_values("parent", na_position="first").dropna(subset="log")
-    by_path = _by_path(files.log.drop_duplicates().items())
     for row, task in sessions.task[sessions.parent.isna()].dropna().items():
         by_task[task].append(row)
-    return {**by_task, **by_path, **{name: [row] for row, name in sessions.session.items()}}
+    return by_task | _by_path(sessions) | {name: [row] for row, name in sessions.session.items()}
 
 
-def _by_path(logs: Iterable[tuple[Key, str]]) -> dict[str, list[Key]]:
-    by_path: dict[str, list[Key]] = defaultdict(list)
-    for row, path in logs:
+def _by_path(sessions: pd.DataFrame) -> dict[str, list[Any]]:
+    """A file's name stands for its main session, not for the sub-agents that share the file."""
+    logs = sessions.sort_values("parent", na_position="first").log.dropna().drop_duplicates()
+    by_path: dict[str, list[Any]] = defaultdict(list)
+    for row, path in logs.items():
         *folders, file = _normal(path).split("/")
         for last in {file, file.partition(".")[0], file.removesuffix(".gz").removesuffix(".zst")}:
             for start in range(len(folders) + 1):

@@ -221,7 +221,7 @@ def _is_alike(old: Run, new: Run) -> bool:
             return True
     has_calls, starts_alike = old.outline and new.outline, was.started == now.started
     # The word that was edited may be in the name of the task or the model.
-    same_task |= _in_place(old, new) and was.is_exact and starts_alike
+    same_task |= _in_place(old, new) and starts_alike and was.started > 0
     if not (same_task and _agree(old.outline, new.outline) and (has_calls or starts_alike)):
         return False
     is_rewritten = has_calls and _in_place(old, new) and not new.stages

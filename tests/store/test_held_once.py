@@ -81,7 +81,7 @@ def test_a_name_that_is_redacted_in_many_words_of_a_log_that_is_cut_short_too(tm
 
 def test_an_edit_of_the_task_or_of_a_session_without_calls(tmp_path):
     for name in "acme", "hidden":
-        failing(Mini(name, start=1_760_000_000.25)).write(tmp_path / "logs/a.json")
+        failing(Mini(name, model=name)).write(tmp_path / "logs/a.json")
         Claude(f"{RANDOM_ID}0").prompt(f"Who is {name}?").write(tmp_path / "logs/b.jsonl")
         held = ingest(tmp_path / "logs", store=tmp_path / "store")
     assert (sizes(held), held.sessions.task.dropna().tolist()) == ([0, 2], ["hidden"])

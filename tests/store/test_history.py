@@ -221,6 +221,15 @@ def test_only_its_owner_can_read_it(logs):
     assert {stat.S_IMODE(path.stat().st_mode) for path in history_folder().iterdir()} == {0o600}
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no modes")
+def test_one_that_was_made_read_only_stays_so(logs):
+    read_again(cold=False)
+    history_folder().chmod(0o500)
+    failing(Claude("aa"), 4).write(logs / "a.jsonl")
+    assert held() == {"aa": 4, "bb": 1}
+    assert stat.S_IMODE(history_folder().stat().st_mode) == 0o500
+
+
 def test_a_folder_that_holds_it_reads_as_if_it_did_not(logs, home, caplog):
     before = load(home).problems
     read_again()
