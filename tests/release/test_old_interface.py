@@ -1,12 +1,17 @@
 from operator import attrgetter
 
 import pytest
+from typer.testing import CliRunner
 
 import pua_lib
+from pua_lib.cli.app import app
 from tests.release import scripted
 from tests.release.pinned import HERE, columns, frames, parameters, pinned, printed_keys
 
 API, COMMANDS, OUTPUTS = pinned("api"), pinned("commands"), pinned("outputs")
+# The changelog names the successor of each.
+WITHDRAWN_KEYS = ("[].weekly", "[].projects", ".beats_step_count")
+WITHDRAWN_COLUMNS = {"replay": {"tokens"}, "Logs.calls": {"tokens"}, "gaps": {"weekly", "projects"}}
 
 
 @pytest.fixture(scope="module")
@@ -16,6 +21,13 @@ def many(tmp_path_factory):
     logs, outcomes = scripted.write(folder)
     pua_lib.ingest(logs, outcomes=outcomes, store=folder / "store")
     return folder / "store"
+
+
+@pytest.fixture
+def pua(tmp_path, monkeypatch):
+    """In this process, since there are dozens of commands."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
 
 
 @pytest.fixture
@@ -29,13 +41,13 @@ def test_a_command_takes_its_flags(command, pua):
     options = [word for flag in old.get("options", ()) for word in (flag, "1")]
     # An unknown command or flag is refused before --help is obeyed, and no value is checked.
     run = pua(*command.split()[1:], *old.get("switches", ()), *options, "--help")
-    assert run.returncode == 0, run.stderr
+    assert run.exit_code == 0, run.stderr
     assert [each for each in old.get("choices", ()) if each not in run.stdout] == []
 
 
 def test_help_does_not_excuse_what_is_unknown(pua):
-    assert pua("gaps", "--unknown", "--help").returncode == 2
-    assert pua("loop", "unknown", "--help").returncode == 2
+    assert pua("gaps", "--unknown", "--help").exit_code == 2
+    assert pua("loop", "unknown", "--help").exit_code == 2
 
 
 @pytest.mark.parametrize("command", OUTPUTS)
@@ -44,8 +56,9 @@ def test_an_output_has_its_keys(command, pua, many):
         pua("plan", "init")
     stores = {"STORE": HERE / "store", "MANY": many}
     run = pua(*(stores.get(word, word) for word in command.split()))
-    assert run.returncode == 0, run.stderr
-    assert set(OUTPUTS[command]) - printed_keys(command, run.stdout) == set()
+    assert run.exit_code == 0, run.stderr
+    missing = set(OUTPUTS[command]) - printed_keys(command, run.stdout)
+    assert [key for key in missing if not key.endswith(WITHDRAWN_KEYS)] == []
 
 
 def test_the_names_are_public():
@@ -76,4 +89,5 @@ def test_the_results_have_their_attributes(logs):
 def test_the_frames_have_their_columns(logs):
     tables = [name[5:] for name in API["columns"] if name.startswith("Logs.")]
     for name, frame in frames(logs, tables).items():
-        assert API["columns"][name].items() - columns(frame).items() == set(), name
+        missing = dict(API["columns"][name].items() - columns(frame).items())
+        assert missing.keys() == WITHDRAWN_COLUMNS.get(name, set()), name
