@@ -8,9 +8,6 @@ def main() -> None:
     # A host runs the hook around every tool call, so it cannot wait for the CLI framework.
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] and not {"-h", "--help"} & set(sys.argv):
         gc.disable()
-        from pua_lib.live import startup
-
-        startup.shorten()
         from pua_lib.live.hook import serve
 
         serve(sys.argv[2])

@@ -310,6 +310,12 @@ def _is_same(one: tuple[object, ...], other: object) -> bool:
 tell_apart(Session | Event | Intent | Decision)
 
 
+def has_failed(call: Call, detector: str) -> bool | None:
+    """By that detector: True counts as a failure, False as a success, None as neither."""
+    verdict: bool | None = getattr(call, column("failed", detector))
+    return verdict
+
+
 @cache
 def column(fact: str, detector: str) -> str:
     """The field that holds a detector's finding: `column("failed", "pua-3.5")`."""

@@ -4,7 +4,7 @@ from collections.abc import Container, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from pua_lib.core import capabilities, machine, obstacles, pressure
-from pua_lib.core.events import Breach, Call, Decision, Intent, Repeat, column
+from pua_lib.core.events import Breach, Call, Decision, Intent, Repeat, has_failed
 from pua_lib.core.policy import Policy
 from pua_lib.detect.exchange import Exchange
 from pua_lib.messages.voice import Voice
@@ -153,7 +153,7 @@ class Session:
         state, settings = self.state, self.policy.pressure
         if call.check_kind and call.outcome == "ok":
             state = state._replace(tally=state.tally | {"unchecked_edits": 0})
-        if call.kind in settings.tools and getattr(call, column("failed", settings.detector)):
+        if call.kind in settings.tools and has_failed(call, settings.detector):
             failure = call.command or call.tool, obstacles.complaint(call)
             state = state._replace(failures=(*state.failures, failure)[-FAILURES_KEPT:])
         if state.trial and state.trial.is_measuring:

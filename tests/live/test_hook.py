@@ -390,4 +390,3 @@ def test_a_hook_loads_nothing_heavy(agent):
     assert "[PUA L1" in process.stdout.read()
     assert "pua_lib" in loaded
     assert not loaded & {"pandas", "numpy", "pyarrow", "typer", "click", "rich", "msgspec"}
-    assert not loaded & {"urllib", "ipaddress"}
