@@ -257,7 +257,7 @@ def write_store(store: Store, folder: Path, *, adding: bool = False, mending: bo
     for table in TABLES:
         frame, kept = conform(table, store.tables[table]), list[str]()
         parts: Iterable[pd.DataFrame] = [frame] if store.merged or len(frame) else []
-        if table in BY_SESSION and not store.merged:
+        if table in BY_SESSION and len(frame) and not store.merged:
             kept, parts = _divided(frame, [folder / name for name in held.get(table, ())])
         if names := [*kept, *(_write_part(table, part, folder) for part in parts)]:
             manifest.tables[table] = names

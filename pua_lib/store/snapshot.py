@@ -101,7 +101,7 @@ def relinked(part: Tables, tables: Tables) -> Tables:
     links = [shared]
     partners = shared[["session", "session_known"]].drop_duplicates()
     for table in EVENT_TABLES:
-        if table not in _PRINTED:
+        if table not in _PRINTED and len(part[table]):
             # Between two sessions that share a call or a reply, the rest goes by time and order.
             known = _numbered(tables[table]).rename(columns={"session": "session_known"})
             mine = _numbered(part[table]).merge(partners)

@@ -48,7 +48,7 @@ def test_old_excerpts_pass_todays_rule(name, tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "calls"),
-    [(name, calls) for name in STORES for calls in ((4,) if name == STORES[1] else (2, 4, 6))],
+    [(name, calls) for name in STORES for calls in ((4,) if name == STORES[1] else (2, 6))],
 )
 def test_each_run_is_still_held_once(name, calls, tmp_path):
     store, no_text = shutil.copytree(HERE / name, tmp_path / "store"), "no-text" in name

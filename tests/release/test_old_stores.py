@@ -44,12 +44,11 @@ def test_it_replays_the_same(store, policy):
     assert decisions(pua_lib.load(HERE / store), loaded) == REPLAYS[store][policy]
 
 
-def test_it_takes_a_new_session_and_knows_an_old_one(store, pua, tmp_path):
+def test_it_takes_a_new_session_and_knows_an_old_one(store, tmp_path):
     folder = shutil.copytree(HERE / store, tmp_path / "store")
     logs, _ = scripted.write(tmp_path, sessions=5)
-    flags = ["--no-text"] * (store == "store-no-text")
-    run = pua("ingest", logs / "run-001.jsonl", logs / "run-004.jsonl", "-o", folder, *flags)
-    assert run.returncode == 0, run.stderr
+    named = logs / "run-001.jsonl", logs / "run-004.jsonl"
+    pua_lib.ingest(*named, store=folder, no_text=store == "store-no-text")
     held, added = pua_lib.load(folder), pua_lib.load(logs / "run-004.jsonl")
     assert (len(held.sessions), len(held.calls)) == (15, 101 + len(added.calls))
     assert held.text == (store == "store")

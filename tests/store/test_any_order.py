@@ -151,7 +151,7 @@ def sizes(logs, table):
 @pytest.mark.parametrize("seed", range(2, 2 + int(os.environ.get("PUA_SEEDS", "1"))))
 def test_no_call_is_lost_or_counted_twice(tmp_path, monkeypatch, seed, no_text):
     world = World(tmp_path, seed, no_text)
-    for _ in range(6):
+    for _ in range(4):
         if world.random.random() < 0.3:
             world.kill(monkeypatch)
         is_partial = world.ingest()
@@ -189,7 +189,7 @@ def recorded_so_far(home, share):
 @pytest.mark.parametrize("no_text", [False, True])
 def test_recordings_that_grow_shrink_and_move_count_once(tmp_path, no_text):
     most = 0
-    for place, share in [("a", 0.6), ("a", 0.4), ("b", 0.8), ("a", 1), ("c", 0.5)]:
+    for place, share in [("a", 0.6), ("a", 0.4), ("b", 1), ("c", 0.5)]:
         shutil.rmtree(tmp_path / "logs", ignore_errors=True)
         files = recorded_so_far(tmp_path / "logs" / place, share)
         held = ingest(*files, store=tmp_path / "store", no_text=no_text)

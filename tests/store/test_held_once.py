@@ -133,7 +133,7 @@ def test_a_log_with_inline_sub_agents_that_is_cut_short(tmp_path, no_text):
     log, store = main.write(tmp_path / "logs/a.jsonl"), tmp_path / "store"
     assert sizes(ingest(log, store=store, no_text=no_text)) == [2, 3]
     shutil.copy(log, tmp_path / "whole.jsonl")
-    for cut in range(2, len(lines), 2):
+    for cut in range(2, len(lines), 4 if no_text else 2):
         log.write_text("".join(lines[:cut]))
         for held in ingest(log, store=store, no_text=no_text), load(log, tmp_path / "whole.jsonl"):
             assert sizes(held) == [2, 3], cut

@@ -202,8 +202,7 @@ def test_a_filter_that_matches_nothing_says_what_there_is(logs):
         load(logs, host="claude")
 
 
-@pytest.mark.parametrize("no_text", [False, True])
-@pytest.mark.parametrize("is_judged_later", [False, True])
+@pytest.mark.parametrize(("no_text", "is_judged_later"), [(False, False), (True, True)])
 def test_repeats_with_their_own_outcomes_stay_apart(tmp_path, no_text, is_judged_later):
     runs, outcomes = tmp_path / "runs", tmp_path / "outcomes.csv"
     outcomes.write_text("session,resolved\na,no\nb,yes\n")

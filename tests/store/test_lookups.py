@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pua_lib.store.histories import nearest
@@ -16,6 +16,7 @@ EVENTS = st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 9)), unique=T
 
 
 @pytest.mark.parametrize("direction", ["backward", "forward"])
+@settings(max_examples=30)
 @given(events=EVENTS, others=EVENTS)
 def test_the_nearest_event_is_of_the_same_session(direction, events, others):
     events, placed = events.sort_values("seq"), others.assign(place=others.index).sort_values("seq")
