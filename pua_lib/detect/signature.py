@@ -26,9 +26,9 @@ TOTAL = (
     r"(?im)\b(\d{1,6}) (?:failed|failing|failures?|errors?|issues?|problems?|previous|个错误)"
     r"|(?:\bfail(?:ed|ures)?|\berrors|失败)(?:[:=] *| )(\d{1,6})\b(?! \w)"
 )
-ONE_ERROR = r"(?m)^\s*(?:--- FAIL|FAIL(?:ED)? |not ok |error\b|\S+[:(]\d+[:,]\d+\)?:? )|: error\b"
+ONE_ERROR = r"(?m)^[ \t]*+(?:--- FAIL|FAIL(?:ED)? |not ok |error\b|\S+[:(]\d+[:,]\d+\)?:? )|: error\b"
 TIMING = (
-    r"\d(?<![\w.]\d)(?:[\d.,]*+ ?(?:[mnµ]?s|sec\w*|m(?:in)?|毫?秒)(?![a-z])|\d?:\d\d:\d\d[.\d]*)"
+    r"\d(?<![\w.]\d)(?:[\d.,]{0,20}+ ?(?:[mnµ]?s|sec\w*|m(?:in)?|毫?秒)(?![a-z])|\d?:\d\d:\d\d[.\d]*)"
     r"|duration_ms:? [\d.]+|\(cached\)"
 )
 GO_TEST = r"\s*--- FAIL: ([^\s/]+)"

@@ -178,7 +178,7 @@ def test_the_story(tmp_path):
     story = show(tmp_path / "my logs", "--session", ID[:8])
     for part in ("Mend the tests.", "10 calls, of which 5 failed", "prices: $", "Policy: stuck"):
         assert part in story
-    assert "Calls 5 to 9: up to L3, and so until the end." in story
+    assert "Calls 5 to 9 (the same error again): up to L3, and so until the end." in story
     assert "yaml" in story.split("\nGaps\n")[1].split("\nEnd\n")[0]
     assert "said that the work was done, but a check had failed" in story
     commands = [shlex.split(each)[2:] for each in re.findall("pua show .*", story)]

@@ -4,12 +4,13 @@ import pytest
 
 from pua_lib import Monitor, load, replay
 from pua_lib.core.events import Call, Prompt, Stop
-from pua_lib.core.policy import TextSettings
+from pua_lib.core.policy import Obstacles, TextSettings
 from pua_lib.core.policy_files import load_policy
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.words import observe_prompt, observe_stop
 from pua_lib.errors import PuaError
+from pua_lib.trials.design import Design, rules_of
 from tests.core.replaying import replayed
 from tests.core.test_attempts import EDIT, FAIL, STUCK, passes, rejected, shell, tool
 
@@ -191,3 +192,13 @@ def test_a_monitor_sees_what_an_edit_does_and_its_log_replays_alike(tmp_path):
     )
     assert advice.obstacle == "weakened_test"
     assert replay(load(tmp_path / "run.jsonl")).obstacle[1] == "weakened_test"
+
+
+def test_a_trial_keeps_the_kinds_with_which_it_began():
+    stuck = load_policy("stuck")
+    earlier = stuck._replace(obstacles=Obstacles())
+    old, new = (
+        Design("a" * 16, "nudge", 9, "stuck", (rules_of(it),), "") for it in (earlier, stuck)
+    )
+    assert old.tests(stuck) and (old.as_begun(stuck), new.as_begun(stuck)) == (earlier, stuck)
+    assert not new.tests(earlier)

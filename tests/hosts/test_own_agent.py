@@ -19,7 +19,7 @@ def block(language):
 def test_the_manuals_example(tmp_path):
     (tmp_path / "run.jsonl").write_text(block("json"))
     logs = pua_lib.load(tmp_path)
-    rows = pua_lib.replay(logs)
+    rows = pua_lib.replay(logs, "pua")
     assert list(rows.outcome) == ["failed", "failed", "ok", "ok"]
     assert list(rows.level) == [0, 1, 0, 0]
     assert logs.problems.empty
