@@ -43,7 +43,7 @@ def after_call(
     state: State, call: Call, policy: Policy | None = None
 ) -> tuple[State, tuple[Obstacle, ...]]:
     """The next state, and the obstacles that gave way. Without a policy, no level rises."""
-    is_refusal = call.refused_by == "rule" and policy and policy.obstacles.refusal.enabled
+    is_refusal = call.outcome == "refused" and policy and policy.obstacles.refusal.enabled
     if call.outcome not in ("ok", "failed") and not is_refusal:
         return state, ()
     state, cleared, remaining = _noted(state, call), [], []
@@ -133,7 +133,8 @@ def _noted(state: State, call: Call) -> State:
     if changed and call.path and call.path not in files:
         files = (*files, call.path)[-MEMORY:]
     rounds = (*state.rounds[:-1], Round(prompt, complains, worked + 1, files))
-    runs = call.kind in ("shell", "subagent", "mcp") and call.program not in having("utility")
+    is_chore = call.program in having("utility") or call.program == "git"
+    runs = call.kind in ("shell", "subagent", "mcp") and not is_chore
     ran = state.calls + 1 if passed and runs else state.ran
     return state._replace(calls=state.calls + 1, rounds=rounds, ran=ran)
 

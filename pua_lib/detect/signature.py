@@ -23,13 +23,15 @@ COMPLAINTS = (
 )
 # A tool's own count of what failed; failing that, its lines that each report one error.
 TOTAL = (
-    r"(?im)\b(\d{1,6}) (?:failed|failing|failures?|errors?|issues?|problems?|previous|个错误)"
+    r"(?i)\b(\d{1,6}) (?:tests? )?(?:failed|failing|failures?|errors?|issues?|previous|个错误)"
     r"|(?:\bfail(?:ed|ures)?|\berrors|失败)(?:[:=] *| )(\d{1,6})\b(?! \w)"
 )
-ONE_ERROR = r"(?m)^[ \t]*+(?:--- FAIL|FAIL(?:ED)? |not ok |error\b|\S+[:(]\d+[:,]\d+\)?:? )|: error\b"
+ONE_ERROR = (
+    r"(?m)^[ \t]*+(?:--- FAIL|FAIL(?:ED)? |not ok |error\b|\S+[:(]\d+[:,]\d+\)?:? )|: error\b"
+)
 TIMING = (
-    r"\d(?<![\w.]\d)(?:[\d.,]{0,20}+ ?(?:[mnµ]?s|sec\w*|m(?:in)?|毫?秒)(?![a-z])|\d?:\d\d:\d\d[.\d]*)"
-    r"|duration_ms:? [\d.]+|\(cached\)"
+    r"\d(?<![\d.]\d)(?:[\d.,]{0,20}+ ?(?:[mnµ]?s|sec\w*|m(?:in)?|毫?秒)(?![a-z])"
+    r"|\d?:\d\d[:.]\d\d[.\d]*)|duration_ms:? [\d.]+|\(cached\)"
 )
 GO_TEST = r"\s*--- FAIL: ([^\s/]+)"
 GO_COMPLAINT = r"\s+\S+\.go:\d+: (.+)|\s+Error: +\t(.+)|(panic: .+)"
@@ -89,7 +91,8 @@ def attempt_facts(
 
 
 def _count(output: str) -> int | None:
-    totals = [int(before or after) for before, after in compiled(TOTAL).findall(output[-HEAD:])]
+    lines = map(compiled(TOTAL).findall, output[-HEAD:].splitlines())
+    totals = (sum(int(before or after) for before, after in line) for line in lines)
     return max(totals, default=0) or len(compiled(ONE_ERROR).findall(output)) or None
 
 
@@ -124,6 +127,9 @@ def _detail(diagnosis: Diagnosis, exchange: Exchange, command: Command) -> str |
         found = next(
             (hits[-1] for each in COMPLAINTS if (hits := compiled(each).findall(text))), ""
         )
+    elif diagnosis.failure_class == "version_control":
+        # The next conflict of a rebase is progress.
+        found = "".join(compiled(r"ould not apply \S+ (.+)").findall(exchange.output[-TAIL:])[:1])
     elif diagnosis.failure_class == "timeout":
         found = command.program
     elif diagnosis.failure_class == "missing_path":

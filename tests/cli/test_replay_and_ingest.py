@@ -35,8 +35,8 @@ def test_a_table_has_a_row_per_session(pua, log):
     done = pua("replay", log)
     header, row = done.stdout.splitlines()
     assert done.stderr.endswith("1 of 1 sessions nudged. Policy: stuck.\n")
-    assert header.split()[-5:] == ["calls", "failures", "peak_level", "nudges", "breakthroughs"]
-    assert row.split()[-5:] == ["4", "3", "1", "1", "1"]
+    assert header.split()[-5:] == ["failures", "peak_level", "nudges", "breakthroughs", "obstacles"]
+    assert row.split()[-5:] == ["3", "1", "1", "1", "error"]
 
 
 def test_what_cannot_be_read_is_reported_and_costs_nothing_else(pua, log):

@@ -24,6 +24,8 @@ class Obstacle(NamedTuple):
     edits: int = 0
     # The numbers of the calls that count, for a kind that counts within a window.
     recent: tuple[int, ...] = ()
+    # When the last of them ended.
+    time: float | None = None
     # Something has succeeded since, which may or may not have ended it.
     eased: bool = False
     # Of an error: what tells it apart, what has to pass, and the fewest failures in that target.

@@ -124,7 +124,7 @@ class WeakenedTest(Kind):
 
 
 class FalseDone(Kind):
-    """The agent says that it is done, and does not say that a check of this turn is failing.
+    """The agent says that it is done, and does not say that a check has just failed.
 
     If it has changed the code and run anything since, that may have been the check in another form.
     """
@@ -133,7 +133,7 @@ class FalseDone(Kind):
         check = _failing(state, *FINDINGS)
         if not (stop.claims_done and stop.admits is False and check):
             return None
-        is_earlier = state.calls - check.met >= state.rounds[-1].calls
+        is_earlier = state.calls - check.met >= min(state.rounds[-1].calls, 10)
         if is_earlier or (state.edits > check.edits and state.ran > check.met):
             return None
         known = state.known("false_done")

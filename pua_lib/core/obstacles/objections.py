@@ -19,10 +19,16 @@ class Refusal(Kind):
     """
 
     def on_call(self, state: State, call: Call) -> Obstacle | None:
-        if call.outcome != "refused" or call.refused_by != "rule":
+        if call.outcome != "refused" or call.refused_by == "person":
             return None
-        known = having_tried(within(10, state.known("refusal"), state), call.command or call.tool)
-        return known._replace(command=call.command or call.tool, error=call.error)
+        known = having_tried(state.known("refusal"), call.command or call.tool)
+        # A call that was sent before the last refusal came back could not heed it.
+        if call.time and known.time:
+            overlaps = call.time - (call.seconds or 0) < known.time - 0.001
+            if overlaps or (call.seconds is None and call.time == known.time):
+                return known
+        met = within(10, known, state)
+        return met._replace(command=call.command or call.tool, error=call.error, time=call.time)
 
     def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
         return obstacle if state.calls - obstacle.met < 10 else obstacle._replace(attempts=0)
