@@ -73,7 +73,7 @@ def story(session: "pd.Series[Any]") -> Html:
     peak = session.peak_call if session.failures else None
     return markup(
         "Session {} made {} with {}. It peaked at <b>L{}</b>, with {} and {}.",
-        link(session.session, peak, why="Its longest run of failures ends here."),
+        link(session.session, peak, why="The policy's count peaks here."),
         *(counted(session.calls, "call"), counted(session.failures, "failure"), session.peak_level),
         *(counted(session.nudges, "nudge"), counted(session.breakthroughs, "breakthrough")),
     )

@@ -28,7 +28,7 @@ SHOWN = 10
 WIDEST = 100
 BARS = "·▁▂▃▄▅▆▇█"
 TREND_WEEKS = 12
-QUOTES = {"command": "Ran", "error": "Got", "worked": "Worked"}
+QUOTES = {"command": "Call", "error": "Got", "worked": "Worked"}
 NO_TRIAL = (
     "This is no trial. Tasks, models and people change too, and a gap that was picked for being "
     "high tends to fall by itself."

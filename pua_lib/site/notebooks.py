@@ -67,6 +67,8 @@ class _Outputs(DisplayPublisher):
 
 
 class _Stdout(TextIOBase):
+    encoding = "utf-8"
+
     def __init__(self, outputs: _Outputs) -> None:
         self.outputs = outputs
 

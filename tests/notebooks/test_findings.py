@@ -152,3 +152,15 @@ def test_the_audit_links_each_breach_and_says_what_a_rule_lacks():
     assert "No log shows a PUA marker" in rules
     assert "A stop with a phase in progress 1 0 100% (1 of 1;" in rules
     assert "session=scripted-stall&#38;call=3" in shown["Each breach"].markup
+
+
+def test_a_policy_that_nudges_nobody_keeps_its_bar(tmp_path):
+    shown = section("replay", "How do the presets differ?", load(tmp_path, "ab", "."))
+    (bars,) = shown.figure.data
+    shares = dict(zip(bars.y, bars.x, strict=True))
+    assert (bars.y[0], shares["stuck"], shares["pua"]) == ("stuck", 0, 0.5)
+
+
+def test_no_model_is_nudged_most_if_none_is_nudged(tmp_path):
+    shown = run("tuning", load(tmp_path, *"." * 10))["Whom does the ladder in use nudge?"]
+    assert (shown.words, shown.figures) == ("It nudges none of 10 sessions.", [])

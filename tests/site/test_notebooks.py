@@ -56,6 +56,7 @@ def test_outputs_keep_their_order(outputs):
     [
         (["print(1)", "display(2)", "3;", "4", "_ + 1"], ["1\n", "2", "4", "5"]),
         (["%%capture caught\nprint(1)", "caught.stdout"], ["'1\\n'"]),
+        (["import sys; sys.stdout.encoding"], ["'utf-8'"]),
         (["%precision 2", "1 / 3"], ["'%.2f'", "0.33"]),
         (["said = !echo hi", "said[0]"], ["'hi'"]),
         (["import asyncio\nawait asyncio.sleep(0, 7)"], ["7"]),
