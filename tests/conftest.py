@@ -1,7 +1,9 @@
+import gc
 import os
 import subprocess
 import sys
 from pathlib import Path
+from tempfile import mkdtemp
 
 import pytest
 from hypothesis import settings
@@ -13,10 +15,22 @@ HOST_VARIABLES = ("CLAUDE_", "CODEX_", "PI_", "XDG_", "PUA_HOME", "PUA_CONFIG")
 HOST_VARIABLES += ("GEMINI_", "OPENCODE_", "COPILOT_")
 
 
+def pytest_collection_finish():
+    """Spare the garbage collector every imported module: IPython runs it at each reset."""
+    gc.freeze()
+    gc.set_threshold(100_000)
+
+
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    """Kept apart, because pytest lists its whole folder to number each new one."""
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def home(tmp_path_factory, monkeypatch):
+def home(homes, monkeypatch):
     """An empty home folder, so that no test can see the developer's logs or settings."""
-    folder = tmp_path_factory.mktemp("home")
+    folder = Path(mkdtemp(prefix="home", dir=homes))
     for name in [name for name in os.environ if name.startswith(HOST_VARIABLES)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))

@@ -12,7 +12,7 @@ from textwrap import dedent
 import pytest
 from typer.testing import CliRunner
 
-from pua_lib import charts, load_policy
+from pua_lib import charts, ingest, load_policy
 from pua_lib.cli.app import app
 from pua_lib.files import write
 from pua_lib.site import build
@@ -58,6 +58,9 @@ def reader(home, tmp_path, monkeypatch, github):  # noqa: F811
         rows.append(f"{number}.jsonl,{number % 2}")
     (tmp_path / "outcomes.csv").write_text("\n".join(rows))
     shutil.copytree(tmp_path / "runs", home / ".claude/projects/shop")
+    for name, project, when in ("3f2a", "client-work", start), ("old", "blog", 1.7e9):
+        log = Claude(name, cwd=str(home / project), start=when).shell(f"ls {project}")
+        log.write(home / f".claude/projects/{project}/{name}.jsonl")
     shutil.copytree(ROOT / "data/examples", tmp_path / "data/examples")
     Agent(tmp_path).reply("SessionStart", source="startup")
     github[f"{API}/zipball/main"] = github[DOWNLOAD]
@@ -72,6 +75,8 @@ def reader(home, tmp_path, monkeypatch, github):  # noqa: F811
 @pages_with("sh")
 def test_every_command_runs(page, reader, home):
     text = "".join(blocks(page, "sh")).replace("\\\n", " ").replace(RUNS, "runs")
+    if "forget ~/pua-store" in text:
+        ingest(home / ".claude", store=home / "pua-store")
     with ExitStack() as stack:
         if SCHEDULER in text:
             cluster = pytest.importorskip("distributed").LocalCluster(
@@ -89,7 +94,7 @@ def test_every_command_runs(page, reader, home):
             assert words[0] == "pua", line
             words = [re.sub("^~", str(home), word) for word in words[1:]]
             words += ["--port", "0"] * ("--serve" in words)
-            result = CliRunner().invoke(app, words)
+            result = CliRunner().invoke(app, words, input="y\n")
             assert result.exit_code == 0, (line, result.output, result.exception)
 
 

@@ -41,7 +41,14 @@ def browser():
 
     path = require(os.environ.get("PUA_CHROMIUM") or shutil.which("chromium"), "Chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-gpu"])
+
+
+def go_to(page, path, fragment=""):
+    """Wait until its figures are drawn. A new visit for each page would cost far more."""
+    page.goto(path.as_uri() + fragment)
+    for figure in page.locator(".pua-figure").all():
+        figure.locator(".trace, .hm").first.wait_for(state="attached")
 
 
 @pytest.fixture
@@ -54,12 +61,10 @@ def visit(browser):
         with browser.new_context(offline=True, **options) as context:
             context.set_default_timeout(120_000)  # plotly is slow to load on a busy machine
             page = context.new_page()
-            page.on("pageerror", lambda error: faults.append(error.message))
+            page.on("pageerror", lambda error: faults.append((page.url, error.message)))
             page.on("requestfailed", lambda request: faults.append(request.url))
             page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
-            page.goto(path.as_uri() + fragment)
-            for figure in page.locator(".pua-figure").all():
-                figure.locator(".trace, .hm").first.wait_for(state="attached")
+            go_to(page, path, fragment)
             yield page
         assert faults == [], path.name
 

@@ -12,6 +12,7 @@ from pua_lib.site import access, copies
 from pua_lib.site.diagram import diagram
 from pua_lib.site.generated import MACHINES
 from pua_lib.site.serve import LOOPBACK, listen
+from tests.site.conftest import go_to
 
 PHONE = {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark"}
 CUT_TABLES = """[...document.querySelectorAll("article table")]
@@ -29,8 +30,9 @@ def pages(site):
 @pytest.mark.parametrize("options", [{}, PHONE], ids=["light desktop", "dark phone"])
 def test_every_page_draws_offline_and_fits(site, visit, options):
     drawn = set()
-    for path in pages(site):
-        with visit(path, **options) as page:
+    with visit(site / "glossary.html", **options) as page:
+        for path in pages(site):
+            go_to(page, path)
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path.name
             # Only on a phone may a table scroll, and it must say so.
             assert page.evaluate(CUT_TABLES) == [], path.name

@@ -14,6 +14,7 @@ from pua_lib.resources import resource
 from pua_lib.site import build, copies
 from pua_lib.site.report import Report
 from pua_lib.site.serve import LOOPBACK, listen
+from tests.site.conftest import go_to
 from tests.site.test_notebooks import write_notebook
 
 MARKUP = "</script><img src=x onerror=alert(1)>[a](b.md)"
@@ -81,8 +82,9 @@ def test_log_text_stays_text_and_secrets_stay_out(pua, visit, tmp_path, home):
     private = (key, "kim@corp.dev", "plantedprompt", "plantedcontent", "/home/dana", str(tmp_path))
     assert not [word for word in (*private, str(home)) if word in text]
     assert "~/a.jsonl" in text
-    for name in ["timeline", *(source.stem for source in copies.sources())]:
-        with visit(tmp_path / "out" / f"{name}.html") as page:
+    with visit(tmp_path / "out" / "glossary.html") as page:
+        for name in ["timeline", *(source.stem for source in copies.sources())]:
+            go_to(page, tmp_path / "out" / f"{name}.html")
             if name == "timeline":
                 page.locator(".pua-list a").click()
                 page.locator(".point").last.wait_for(state="attached")

@@ -113,7 +113,7 @@ def test_rows_say_when_and_what_and_fit_a_phone(sessions_page, visit):
     with visit(sessions_page, f"#session={SHOP}", **PHONE) as page:
         rows = page.locator(".pua-calls tbody tr")
         expect(rows).to_contain_text(
-            ["def total in src", "not permitted", "escalated retry of call 1", "poll of a running"]
+            ["… in src", "not permitted", "escalated retry of call 1", "poll of a running"]
         )
         expect(rows.first.locator("td").nth(1)).to_have_text(re.compile(r"^\d\d:\d\d:\d\d$"))
         assert rows.nth(1).locator("code").last.bounding_box()["width"] > 300

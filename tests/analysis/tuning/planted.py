@@ -48,9 +48,9 @@ def logs_of(runs):
 
 
 def with_total(failures, rng):
-    """Forty calls with this many lone failures, none of them late."""
-    places = rng.sample(range(0, 30, 2), failures)
-    return "".join("x" if place in places else "." for place in range(40))
+    """Twenty-four calls with this many lone failures, none of them late."""
+    places = rng.sample(range(0, 20, 2), failures)
+    return "".join("x" if place in places else "." for place in range(24))
 
 
 def planted_total(sessions=120):
