@@ -10,7 +10,7 @@ QUERIES = {
     "how do I install the hooks": "live",
     "uninstall": "live",
     "debounce": "policy",
-    "cleanupPeriodDays": "getting-started",
+    "forgetting": "store",
     "github pages": "publishing",
     "pi-pua-x": "moving-over",
     "find a session by date": "timeline",
