@@ -75,8 +75,10 @@ CASES = {
     "two separate reports": (talk("Add a cart.", REPORT, "The footer doesn't show."), []),
     "it worked between": (talk(REPORT, STILL, "That works now.", "The logo is still gone."), []),
     "the same thing described again": (
-        talk("Add a dialog.", *["The dialog stays open after Save"] * 2, "It still stays open"),
-        [(3, "complaint", 1)],
+        talk(
+            "Add a dialog.", "The dialog won't close on Save, it hangs", "Dialog: no close on Save"
+        ),
+        [(2, "complaint", 1)],
     ),
     "one request, repeated": (talk(*["Commit these changes, then continue"] * 5), []),
     "three refusals": (
@@ -126,6 +128,17 @@ CASES = {
 @pytest.mark.parametrize(("events", "expected"), CASES.values(), ids=CASES)
 def test_when_and_why_stuck_nudges(events, expected):
     assert nudges(events) == expected
+
+
+@pytest.mark.parametrize(("seconds", "expected"), [(0.5, [(2, "refusal", 1)]), (9, [])])
+def test_refusals_of_calls_that_were_sent_together_count_once(seconds, expected):
+    assert nudges([refused()._replace(time=at, seconds=seconds) for at in (11, 12, 13)]) == expected
+
+
+def test_the_next_conflict_of_a_rebase_is_progress():
+    said = "CONFLICT (content): Merge conflict in a.go\nerror: could not apply 1a2b3c4... Add {}"
+    conflicts = [shell("git rebase --continue", said.format(what)) for what in "xyz"]
+    assert nudges([call for each in conflicts for call in (each, EDIT)]) == []
 
 
 def test_facts_that_an_old_store_lacks_raise_nothing():

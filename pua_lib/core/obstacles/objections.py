@@ -2,7 +2,7 @@
 
 from math import inf
 
-from pua_lib.core.events import TOPIC_SIZE, Call, Prompt
+from pua_lib.core.events import Call, Prompt
 from pua_lib.core.obstacles import Kind, Obstacle, Round, State, having_tried, within
 
 # How many prompts back a complaint may look for the one that it repeats.
@@ -48,8 +48,6 @@ class Complaint(Kind):
             return None
         known = state.known("complaint")
         if not (known.attempts and _goes_on(state, prompt)):
-            if prompt.stance == "neutral" and known.attempts:
-                return None
             known = Obstacle("complaint", "complaint", attempts=1, edits=max(state.edits - 1, 0))
         met = having_tried(known, *state.changed_since(known))
         return met._replace(attempts=known.attempts + 1)
@@ -72,18 +70,22 @@ def _complains(state: State, prompt: Prompt) -> bool:
     last = state.rounds[-1]
     if not last.calls and (last.complains or len(state.rounds) == 1):
         return False
-    # To describe the same thing again, after an edit that was to change it, needs no complaint.
-    is_short = _shared(prompt.topic, prompt.topic) < TOPIC_SIZE
-    repeats = is_short and last.files and _shared(prompt.topic, last.prompt.topic) >= SAME_TOPIC
-    return prompt.stance in ("again", "wrong") or (prompt.stance == "neutral" and bool(repeats))
+    # Once the person has complained, to describe the same thing again is enough.
+    is_repeat = prompt.stance == "neutral" and _goes_on(state, prompt)
+    return prompt.stance in ("again", "wrong") or is_repeat
 
 
 def _goes_on(state: State, prompt: Prompt) -> bool:
+    if prompt.stance == "again":
+        return True
+    # Until a fix has been tried, more words about a fault are only more evidence.
+    if state.edits == state.known("complaint").edits:
+        return False
     earlier = [each.prompt for each in state.rounds if each.complains]
-    if prompt.stance == "again" or any(_shared(prompt.pasted, it.pasted) for it in earlier):
+    if any(_shared(prompt.pasted, it.pasted) for it in earlier):
         return True
     # Another error than before is progress.
-    alike = [it for it in earlier if it.stance != "neutral" and not (it.pasted and prompt.pasted)]
+    alike = [it for it in earlier if not (it.pasted and prompt.pasted)]
     shared = max((_shared(prompt.topic, it.topic) for it in alike), default=0)
     *before, last = state.rounds
     same_files = any(set(last.files) & set(each.files) for each in before[-1:])
