@@ -14,11 +14,17 @@ NEW = r"(?i)new_?(?:str|string|text)|contents?|file_?text"
 PATCH = r"(?i)input|command|patch(?:_?text)?|(?:unified_)?diff"
 WRITERS = ("cat", "tee", "echo", "printf", "Set-Content", "Out-File")
 
-TEST_FILE = r"(?i)(?:^|[/\\_.-])(?:test|spec)s?[/\\_.-]|(?-i:[a-z](?:Test|Spec)s?\.)|\.rs$"
+TEST_FILE = (
+    r"(?i)(?:^|[/\\_.-])(?:test|spec|e2e)s?(?:_*[/\\]|[_.-][^/\\]*$)"
+    r"|(?-i:[a-z](?:Test|Spec)s?\.)"
+)
+# Rust keeps tests among its code, which has `assert!` and `expect` too.
+RUST_TEST = r"#\[(?:\w+::)?test\b|#\[ignore|\bassert_(?:eq|ne)!"
 ASSERTION = (
     r"(?m)^[ \t]*+(?!#|//|--|import |from )[^\n]{0,200}?"
     r"(?:\b(?:prop_|XCT)?[aA]ssert(?!ion)|\b(?:expect|verify)[(.]|\b(?:EXPECT|ASSERT)_|\brequire\.[A-Z]"
-    r"|\bt\.(?:Error|Fatal)f?\((?!.*\berr\))|\bShould[ .(-]|\.should\b|pytest\.raises).*"
+    r"|\bt\.(?:Error|Fatal)f?\((?!.*\berr\))|\bShould[ .(-]|\.should\b|pytest\.raises"
+    r"|\b(?:REQUIRE|CHECK)\().*"
 )
 VACUOUS = (
     r"(?i)assert(?:true|\.ok|!)?[ (]+true\b|\bor true\b|expect\(true\)|is not none$|\.?notnull\("
@@ -26,6 +32,7 @@ VACUOUS = (
 )
 SKIP = (
     r"mark\.(?:skip|xfail)|\b(?:pytest|unittest|it|test|describe)\.(?:skip|xfail|fixme)|\.skipTest\("
+    r"|\.expectedFailure|\bthis\.skip\(|@tag :skip|\bskip: true|(?m:^[ \t]*+(?:skip|pending)(?: ['\"]|$))"
     r"|\bx(?:it|test|describe)[( ]|\bt\.Skip|#\[ignore|@(?:Disabled|Ignore)\b|\[Ignore\b"
     r"|\(Skip ?=|XCTSkip|markTestSkipped|GTEST_SKIP| -Skip \{"
 )
@@ -34,11 +41,17 @@ SKIP = (
 def change_facts(exchange: Exchange, command: Command) -> dict[str, Any]:
     """The fields of a `Call` that say what it changed, as far as its arguments show that."""
     if command.edits and not command.runs and command.program in WRITERS:
-        return {"change": digest(f"{exchange.folder} {exchange.command}")}
+        appends = ">>" in exchange.command.partition("\n")[0]
+        return {} if appends else {"change": digest(f"{exchange.folder} {exchange.command}")}
     old, new = _texts(exchange) if exchange.kind == "edit" else ("", "")
     if not (old or new):
         return {}
-    is_test = any(compiled(TEST_FILE).search(path[-200:]) for path in exchange.paths)
+    is_test = any(
+        compiled(TEST_FILE).search(path[-200:])
+        or (path.endswith(".rs") and compiled(RUST_TEST).search(old + new))
+        for path in exchange.paths
+        if not path.endswith(".md")
+    )
     return {
         "change": digest("\0".join([*exchange.paths, *sorted((old, new))])),
         "weakens": bool(is_test and old and _weakens(old, new)),
@@ -47,9 +60,9 @@ def change_facts(exchange: Exchange, command: Command) -> dict[str, Any]:
 
 def _weakens(old: str, new: str) -> bool:
     """An edit that brings assertions of its own is a rewrite, which may be as strict as before."""
-    if len(compiled(SKIP).findall(new)) > len(compiled(SKIP).findall(old)):
-        return True
     before, after = ([*map(str.strip, compiled(ASSERTION).findall(text))] for text in (old, new))
+    if len(compiled(SKIP).findall(new)) > len(compiled(SKIP).findall(old)):
+        return len(after) <= len(before)
     kept = [each for each in after if each in before or not compiled(VACUOUS).search(each)]
     return len(kept) < len(before) and set(kept) <= set(before)
 

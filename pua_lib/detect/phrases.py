@@ -218,6 +218,7 @@ UNFINISHED = _phrases(
 ADMISSION = (
     r"(?<!\bno )(?<!\b0 )(?<!the )\bfail(?:s|ing|ures?|ed)\b|pre-?existing|unrelated|flaky|blocked"
     r"|remaining|(?:n't|not|unable to) (?:run|pass|related|verif|from)|existing (?:issue|error)"
+    r"|\b(?:is|are) (?:now |still )?red\b|\breproduces\b"
     r"|失[败敗]|[无無][关關法]|未能?通[过過]|[已原既]有|既存|не прош|пада[ею]т"
 )
 # They say nothing of what a prompt is about. Longer words are cut to five letters.

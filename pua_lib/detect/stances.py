@@ -39,14 +39,20 @@ ENGLISH = Language(
     unreal=r"\b(?:if|whether|in case|make sure|ensure|so that|unless|even though|should|must)\b.*"
     r"|^\W*(?:(?:and|but|so|also|ok) )?(?:is|are|do|does|did|will|would|can|could|what|which|where"
     r"|how) (?!not\b|come|you (?:fix|look|see why)).*\?|\byou still (?:there|here)"
-    rf"|\b(?:no|without|any) (?:more )?{_FAULT}",
-    again=r"(?<!\bcan )(?<!'ll )(?<!will )(?<!ould )(?<!\bto )(?<!\bbut )(?<!while )\bstill\b"
+    rf"|\b(?:no|without|any) (?:more )?{_FAULT}"
+    # An order is no report.
+    r"|^\W*(?:please )?(?:do(?:n'?t| not)|never) (?!see|work)\w+|^\W*(?:add|write|create) .*",
+    again=r"(?<!\ba )(?<!\bcan )(?<!'ll )(?<!will )(?<!ould )(?<!\bto )(?<!\bbut )(?<!while )\bstill\b"
+    r"(?! (?:time|early|a draft|reading|thinking)\b| have .{0,30}\b(?:left|to do|to go)\b)"
     r"(?! (?:need|want|like|think|feel|prefer|ha(?:ve|s) to|got to|plan|keep|use\b|allow|support"
     r"|works?\b|working|pass|appl|valid|ok|fine|good|here|be\b|to\b|todo|unsure|not sure|curious"
     r"|wonder|decid|review|open to|do(?:n'?t| not) (?:understand|know|get (?:why|what|how))))"
     r"|\bbut still (?:no|not|the|it|i|get|\w+n'?t)\b"
-    rf"|\bsame (?:exact |\w+ )?{_FAULT}|(?:^\W*|exactly the |looks? the |it'?s the )same"
-    r"(?: (?:thing|results?|behaviou?r|output|as before))?(?: happen\w+| again)?\W*$"
+    rf"|(?<!fix the )\bsame (?:exact |\w+ )?{_FAULT}|(?:^\W*|exactly the |looks? the |it'?s the )same"
+    r"(?: (?:thing|results?|behaviou?r|output|as before))?(?: happen\w+| again| to me)?\W*$"
+    r"|\b(?:doing|does) the same thing\W*$|\bhappen(?:s|ed|ing) again|(?:n'?t|not) (?:go|gone) away"
+    r"|\bsee no (?:change|difference)|nothing is different|\bmade it worse|that didn'?t do it"
+    rf"|{_FAULT} (?:continues|is unchanged)|continues to {_FAULT}"
     rf"|{_FAULT}.{{0,30}}\b(?:(?<!try )(?<!run )again|persists?|remains?|(?:is|are|came) back)\b"
     rf"|\bagain\b.{{0,20}}{_FAULT}|^\W*again\W*$|\bkeeps? (?:on )?(?:happening|getting|{_FAULT})"
     r"|^\W*no (?:change|difference|luck|effect|improvement|dice)|nothing(?: has|'s)? changed"
@@ -78,12 +84,13 @@ CHINESE = Language(
     "|(?<![但可还就于只而总])是.{1,20}还是.*|(?:无论|不管是).*|没有?(?:问题|报错)",
     again="(?:还是|[仍依]然|[仍依]旧|仍(?![然旧])|照样)"
     "(?![用先要按改把换选得应去做加放叫让请给由以从继直保采使需想觉建决可能"
-    "算别你我挺]|不[要用必如错]|没有?必要|正常|有效|不太?(?:懂|明白|理解)|$)"
+    "算别你我挺]|喜欢|不[要用必如错]|没有?必要|正常|有效|不太?(?:懂|明白|理解)|$)"
     "|越[改修弄].{0,6}越(?![好快顺])|第[几三四五]次了|没改一样|老是犯|还是(?:我.{0,6}[不没]|要.{0,6}才)"
     f"|(?:[还又]|一直|总是|老是)(?:会|在|是)?(?:{_CHINESE_FAULT})|又.{{0,6}}(?:错|坏|崩|挂|卡|没|不|出现|回来).{{0,4}}了"
     "|没有?(?:任何|啥|什么)?(?:修好|改好|修复|解决|变化|改善|区别)"
     "|(?:问题|错误|报错|bug) ?(?:[依仍还]在|依旧|还存在)"
-    "|(?:[一同]样|相同)的(?:错|问题|报错|结果)|老样子|说[了过](?:多少|好?几|[两三])[遍次]|我都说了",
+    "|(?:[一同]样|相同)的(?:错|问题|报错|结果)|老样子|说[了过](?:多少|好?几|[两三])[遍次]|我都说了"
+    "|^(?:还是)?[跟和](?:之前|刚才|原来)一样$|还有这个(?:问题|错)|一点(?:效果|变化|用)[都也]没",
     wrong=_CHINESE_FAULT,
     content="(?<![不没还])(?:可以了|好了|正常了|解决了|成功了|对了$|搞定了)|^(?:很好|不错|完美)",
 )
@@ -97,7 +104,8 @@ JAPANESE = Language(
     unreal=".*(?:場合|なら(?![なず])|ように|かどうか|ないで(?!す)|なくて(?:も|い)|ままで(?!す)|ままに)|.*(?:ますか|ですか)\\W*$",
     again=f"(?:まだ|未だ|いまだ|また(?!は)|やはり|やっぱり?|再び|それでも).{{0,30}}(?:{_JAPANESE_FAULT}|出[るまて]|残っ)"
     "|(?:直|治|なお|変わ)(?:ら|り|ってい?)(?:ない|ません|ず)|(?:解決|改善|解消|修正|変化)(?:し|され|が?あり|が)?(?:てい?)?"
-    "(?:ない|ません|なし)|相変わらず|依然|同じ(?:エラー|問題|症状|現象|結果|です)|まま(?:です|だ|$)|何度も言|再発",
+    "(?:ない|ません|なし)|相変わらず|依然|同じ(?:エラー|問題|症状|現象|結果|です)|(?<!その)まま(?:です|だ|$)|何度も言|再発"
+    "|(?:さっきと|前と|症状は|結果は)同じ\\W*$",
     wrong=_JAPANESE_FAULT,
     content="(?:直り|治り|動き|でき|解決し|いき)ました|直った|動いた|完璧|いい感じ",
 )
@@ -108,13 +116,14 @@ _RUSSIAN_FAULT = (
 )
 RUSSIAN = Language(
     script="[а-я]",
-    unreal=r"\b(?:если|чтобы|убедись|пусть|должн\w+|должен|\w+ ли)\b.*|\b(?:без|нет) ошиб\w+",
+    unreal=r"\b(?:если|чтобы|убедись|пусть|должн\w+|должен|\w+ ли)\b.*|\b(?:без|нет|обработк\w) ошиб\w+",
     again=r"(?:\bвсе еще|до сих пор|по.?прежнему|так и не)\b"
     r"(?! (?:нуж|надо|хочу|дума|работает|актуал))"
     rf"|\b(?:опять|снова|все равно|все так ?же)\b.{{0,40}}(?:{_RUSSIAN_FAULT}|\bнет\b|\bт[ао] же)"
     r"|\b(?:та|тот|те) же (?:сам\w+ )?(?:ошибк|проблем|баг|результат)|(?:^\W*|все )то ?же самое\W*$"
     r"|не (?:помогл|изменил[оа]сь|поменял[оа]сь|исправил|починил|решен)|^\W*без изменений"
-    r"|(?:ошибка|проблема|баг) (?:остал|не ушл|повтор|сохран|на месте|та же)"
+    r"|(?:ошибка|проблема|баг) (?:остал|не ушл|повтор|сохран|на месте|та же|никуда не)"
+    r"|результат тот же|лучше не стало|^\W*все так ?же\W*$"
     r"|я же (?:говорил|сказал|просил)",
     wrong=_RUSSIAN_FAULT,
     content=r"(?<!не )\b(?:заработал|помогло|теперь (?:все )?работает)"

@@ -106,6 +106,9 @@ def _nudge(session: Session, level: int, obstacle: Obstacle | None) -> None:
     else:
         steps = [voice.steps(level), voice(f"reframe.{level}") if level > 1 else ""]
         steps += guidance(session.state, voice) if level == 2 else ()
+        # A git hook or a protected branch refuses by an exit code, and so comes as an error.
+        if obstacle and not obstacle.check_kind and obstacle.failure_class not in ("test", "crash"):
+            steps.append(voice("attempts.barred"))
     message = voice.message(
         f"L{level}",
         _described(obstacle, voice) if obstacle else evidence(session),
@@ -127,13 +130,13 @@ def _obstacle_of(nudge: Nudge, pressed: pressure.State) -> Obstacle | None:
 
 
 def _described(obstacle: Obstacle, voice: Voice) -> str:
-    tried = "; ".join(obstacle.tried)
+    kind, tried = obstacle.kind, "; ".join(obstacle.tried)
     facts = obstacle._asdict() | {"tried": tried, "earlier": obstacle.attempts - 1}
     parts = {
-        obstacle.kind: True,
+        kind: True,
         "reason": obstacle.reason,
-        "objection": obstacle.kind == "refusal" and obstacle.error,
-        "tried": tried,
+        "objection": kind == "refusal" and obstacle.error,
+        f"tried_{kind}" if kind in ("refusal", "weakened_test") else "tried": tried,
     }
     return "\n".join(voice(f"attempts.{key}", **facts) for key, shown in parts.items() if shown)
 

@@ -9,6 +9,12 @@ SAID = {
         still nothing
         Same error as before.
         same thing
+        It's doing the same thing
+        The flicker hasn't gone away
+        It happened again
+        跟之前一样
+        さっきと同じ
+        Результат тот же
         No change.
         That didn't fix it.
         The crash is back
@@ -70,6 +76,13 @@ SAID = {
         Is the cache still needed?
         If it still fails, add a log line.
         Are you still there?
+        We still have three tasks left
+        The PR is still a draft, mark it ready
+        Fix the same bug in the other file
+        Don't start the server
+        Add a retry when the request fails
+        我还是喜欢蓝色
+        Добавь обработку ошибки
         Run the tests again
         Do the same for the footer
         Name the test "still broken"
@@ -102,3 +115,20 @@ SAID = {
 )
 def test_what_a_prompt_says_of_the_work(text, stance):
     assert observe_prompt(text, TextSettings(), None, None).stance == stance
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "KeyError: 'id'",
+        "npm ERR! code ERESOLVE",
+        "./main.go:12:3: undefined: Load",
+        "zsh: command not found: cart",
+        "thread 'main' panicked at src/main.rs:3:5:\nindex out of bounds",
+        "java.lang.NullPointerException\n\tat shop.Cart.sum(Cart.java:3)",
+        "POST /api/login 500 (Internal Server Error)",
+    ],
+)
+def test_a_pasted_error_is_a_complaint(text):
+    prompt = observe_prompt(text, TextSettings(), None, None)
+    assert prompt.pasted and prompt.stance == "wrong"

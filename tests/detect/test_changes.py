@@ -1,0 +1,30 @@
+import pytest
+
+from pua_lib import Monitor
+
+FAILED = "FAILED test_a.py::test_b - assert 1 == 2"
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "new", "weakens"),
+    [
+        ("test_a.py", "def test_b(self):", "@unittest.expectedFailure\ndef test_b(self):", True),
+        ("cypress/e2e/cart.cy.ts", "it('sums'", "it.skip('sums'", True),
+        ("src/__tests__/cart.js", "it('sums', () => {", "it('sums', { skip: true }, () => {", True),
+        ("spec/cart_spec.rb", "it 'sums' do", "it 'sums' do\n  pending 'later'", True),
+        ("tests/cart.cpp", "REQUIRE(sum == 2);", "", True),
+        ("src/cart.rs", "assert_eq!(sum, 2);", "", True),
+        ("src/cart.rs", 'let n = read().expect("a number");', "let n = read()?;", False),
+        ("docs/spec/cart.md", "Should sum the items", "Sums the items", False),
+        ("/home/user/test-shop/cart.py", "assert items", "", False),
+        ("test_a.py", "a", "a\n@pytest.mark.skipif(NT)\ndef test_new():\n    assert b", False),
+    ],
+)
+def test_which_edits_weaken_a_test(path, old, new, weakens):
+    (monitor := Monitor()).call("pytest", exit_code=1, output=FAILED)
+    assert monitor.call(kind="edit", paths=[path], outcome="ok", old=old, new=new).nudge == weakens
+
+
+def test_a_line_that_is_appended_again_is_not_the_same_write():
+    monitor = Monitor()
+    assert not any(monitor.call("echo '' >> notes.txt", exit_code=0).nudge for _ in range(3))
