@@ -32,7 +32,8 @@ VACUOUS = (
 )
 SKIP = (
     r"mark\.(?:skip|xfail)|\b(?:pytest|unittest|it|test|describe)\.(?:skip|xfail|fixme)|\.skipTest\("
-    r"|\.expectedFailure|\bthis\.skip\(|@tag :skip|\bskip: true|(?m:^[ \t]*+(?:skip|pending)(?: ['\"]|$))"
+    r"|\.expectedFailure|\bthis\.skip\(|@tag :skip|\bskip: true"
+    r"|(?m:^[ \t]*+(?:skip|pending)(?: ['\"]|$))"
     r"|\bx(?:it|test|describe)[( ]|\bt\.Skip|#\[ignore|@(?:Disabled|Ignore)\b|\[Ignore\b"
     r"|\(Skip ?=|XCTSkip|markTestSkipped|GTEST_SKIP| -Skip \{"
 )

@@ -30,7 +30,8 @@ PASTED = (
 ERROR_LINE = (
     r"(?:\b(?:[A-Z]\w{0,40}(?:Error|Exception)|[eE]rror(?: ?\[?[A-Z]+\d+\]?)?|fatal|panic):"
     r"|\b(?:ERROR|FAIL(?:ED)?|FATAL)\b[\]:]?|npm ERR!|\.go:\d+:\d+:|: command not found:) \S.{3,200}"
-    r"|panicked at \S+\s.{8,200}|Segmentation fault|\w: command not found|\b\w+Exception(?=\s+at )"
+    r"|panicked at \S+\s.{8,200}|Segmentation fault|\w: command not found"
+    r"|\b[A-Z]\w{1,40}Exception(?=\s+at )"
     r"|\b[45]\d\d \((?:Internal Server Error|Bad \w+|Unauthorized|Forbidden|Not Found)\)"
 )
 # The start of a word, which outlasts its endings, or two characters where there are no spaces.
