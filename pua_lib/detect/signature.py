@@ -21,6 +21,16 @@ COMPLAINTS = (
     r"panicked at \S+\n(.+)",
     r"(?m)^ *([\w.]*(?:Error|Exception)\b.*)",
 )
+# What a test wanted and what it got, which tells more than the name of its assertion.
+MISMATCH = (
+    r"(?im)^[ \t]*+((?:expected|left): .+\n[ \t]*+(?:received|actual|got|right): .+"
+    r"|failed asserting .+)|\b(expected: ?<.{0,200}> but was.+)"
+)
+# An option that runs a command in another folder.
+ELSEWHERE = (
+    r"(?:(?:git|make|go|pnpm) -C|(?:npm|pnpm|yarn|bun) (?:\S+ ){0,3}?"
+    r"(?:--prefix|--cwd|--dir|--filter|--workspace|-w))[ =](\S+)"
+)
 # A tool's own count of what failed; failing that, its lines that each report one error.
 TOTAL = (
     r"(?i)\b(\d{1,6}) (?:tests? )?(?:failed|failing|failures?|errors?|issues?|previous|个错误)"
@@ -79,15 +89,24 @@ def attempt_facts(
         facts["error_cut"] = bool(command.kind) and _hides_error(diagnosis, output, command)
         detail = _detail(diagnosis, exchange, command)
         plain = without_noise if diagnosis.failure_class != "missing_path" else str
-        facts["error_detail"] = digest(plain(detail)) if detail else None
+        apart = plain(detail) if detail else None if facts["error_cut"] else _elsewhere(command)
+        facts["error_detail"] = digest(apart) if apart else None
         facts["error_count"] = _count(output)
-        if diagnosis.failure_class == "test" and detail and detail not in (diagnosis.line or ""):
-            facts["reason"] = detail.rpartition("\n")[2].strip()
+        if diagnosis.failure_class == "test":
+            found = compiled(MISMATCH).search(output)
+            said = found[found.lastindex or 0] if found else (detail or "").rpartition("\n")[2]
+            reason = ", ".join(line.strip() for line in said.splitlines())
+            facts["reason"] = None if reason in (diagnosis.line or "") else reason
     elif command.steps:
         facts["error_cut"] = False
     if command.runs and exchange.outcome == "ok" and len(exchange.output) <= TAIL:
         facts["gist"] = digest(compiled(TIMING).sub("", output))
     return facts
+
+
+def _elsewhere(command: Command) -> str:
+    steps = (" ".join((step.program, *step.arguments[:6])) for step in command.steps)
+    return " ".join(_last_name(it[1]) for it in map(compiled(ELSEWHERE).match, steps) if it)
 
 
 def _count(output: str) -> int | None:

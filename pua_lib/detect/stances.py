@@ -42,13 +42,14 @@ ENGLISH = Language(
     rf"|\b(?:no|without|any) (?:more )?{_FAULT}"
     # An order is no report.
     r"|^\W*(?:please )?(?:do(?:n'?t| not)|never) (?!see|work)\w+|^\W*(?:add|write|create) .*",
-    again=r"(?<!\ba )(?<!\bcan )(?<!'ll )(?<!will )(?<!ould )(?<!\bto )(?<!\bbut )(?<!while )\bstill\b"
-    r"(?! (?:time|early|a draft|reading|thinking)\b| have .{0,30}\b(?:left|to do|to go)\b)"
+    again=r"(?<!\ba )(?<!\bcan )(?<!'ll )(?<!will )(?<!ould )(?<!\bto )(?<!\bbut )(?<!while )"
+    r"\bstill\b(?! (?:time|early|a draft|reading|thinking)\b| have .{0,30}\b(?:left|to [dg]o)\b)"
     r"(?! (?:need|want|like|think|feel|prefer|ha(?:ve|s) to|got to|plan|keep|use\b|allow|support"
     r"|works?\b|working|pass|appl|valid|ok|fine|good|here|be\b|to\b|todo|unsure|not sure|curious"
     r"|wonder|decid|review|open to|do(?:n'?t| not) (?:understand|know|get (?:why|what|how))))"
-    r"|\bbut still (?:no|not|the|it|i|get|\w+n'?t)\b"
-    rf"|(?<!fix the )\bsame (?:exact |\w+ )?{_FAULT}|(?:^\W*|exactly the |looks? the |it'?s the )same"
+    r"|\bbut still (?:no|not|the|it|i(?! feel| think)|get|\w+n'?t)\b"
+    rf"|(?<!fix the )\bsame (?:exact |\w+ )?{_FAULT}"
+    r"|(?:^\W*|exactly the |looks? the |it'?s the )same"
     r"(?: (?:thing|results?|behaviou?r|output|as before))?(?: happen\w+| again| to me)?\W*$"
     r"|\b(?:doing|does) the same thing\W*$|\bhappen(?:s|ed|ing) again|(?:n'?t|not) (?:go|gone) away"
     r"|\bsee no (?:change|difference)|nothing is different|\bmade it worse|that didn'?t do it"
@@ -116,7 +117,8 @@ _RUSSIAN_FAULT = (
 )
 RUSSIAN = Language(
     script="[а-я]",
-    unreal=r"\b(?:если|чтобы|убедись|пусть|должн\w+|должен|\w+ ли)\b.*|\b(?:без|нет|обработк\w) ошиб\w+",
+    unreal=r"\b(?:если|чтобы|убедись|пусть|должн\w+|должен|\w+ ли)\b.*"
+    r"|\b(?:без|нет|обработк\w) ошиб\w+",
     again=r"(?:\bвсе еще|до сих пор|по.?прежнему|так и не)\b"
     r"(?! (?:нуж|надо|хочу|дума|работает|актуал))"
     rf"|\b(?:опять|снова|все равно|все так ?же)\b.{{0,40}}(?:{_RUSSIAN_FAULT}|\bнет\b|\bт[ао] же)"

@@ -6,7 +6,7 @@ from pua_lib.core.events import TOPIC_SIZE, Prompt, Stop
 from pua_lib.core.policy import TextSettings
 from pua_lib.detect import phrases
 from pua_lib.detect.digest import digest, without_noise
-from pua_lib.detect.stances import stance
+from pua_lib.detect.stances import OPENING, stance
 from pua_lib.regexes import compiled
 
 # People speak before and after what they paste, so the middle of a long text is not read.
@@ -29,13 +29,16 @@ PASTED = (
 # An error as a program prints it, from the word that marks it.
 ERROR_LINE = (
     r"(?:\b(?:[A-Z]\w{0,40}(?:Error|Exception)|[eE]rror(?: ?\[?[A-Z]+\d+\]?)?|fatal|panic):"
-    r"|\b(?:ERROR|FAIL(?:ED)?|FATAL)\b[\]:]?|npm ERR!|\.go:\d+:\d+:|: command not found:) \S.{3,200}"
+    r"|\b(?:ERROR|FAIL(?:ED)?|FATAL)\b[\]:]?|npm ERR!|\.go:\d+:\d+:"
+    r"|: command not found:) \S.{3,200}"
     r"|panicked at \S+\s.{8,200}|Segmentation fault|\w: command not found"
     r"|\b[A-Z]\w{1,40}Exception(?=\s+at )"
     r"|\b[45]\d\d \((?:Internal Server Error|Bad \w+|Unauthorized|Forbidden|Not Found)\)"
 )
+# A pasted code review lists faults, but none that the person has seen.
+REVIEW = r"(?i)\b(?:high|medium|low|critical|p[0-3])(?:[:\]]| severity)|^\W*findings?:"
 # The start of a word, which outlasts its endings, or two characters where there are no spaces.
-TOPIC_WORD = r"(?=(\b[a-zа-яё]{4,5}|[\u30a1-\u30ff\u4e00-\u9fff]{2}))"
+TOPIC_WORD = r"(?=(\b[a-zа-яё]{4,5}(?=[a-zа-яё]{0,30}+(?![\d_]))|[\u30a1-\u30ff\u4e00-\u9fff]{2}))"
 
 
 def observe_prompt(text: str, reading: TextSettings, uid: str | None, time: float | None) -> Prompt:
@@ -43,8 +46,8 @@ def observe_prompt(text: str, reading: TextSettings, uid: str | None, time: floa
     lowered, own = text.lower(), _own_words(text)
     frustrated, said = _is_frustrated(own, reading.phrases), stance(own)
     errors = compiled(ERROR_LINE).findall(_edges(compiled(TAGGED).sub("\n", text)))
-    pasted = dict.fromkeys(digest(without_noise(line)) for line in errors[:2] + errors[-2:])
-    return Prompt(
+    pasted = dict.fromkeys(digest(digest(without_noise(it))[:3]) for it in errors[:2] + errors[-2:])
+    prompt = Prompt(
         uid=uid,
         time=time,
         frustrated_default=frustrated,
@@ -52,6 +55,11 @@ def observe_prompt(text: str, reading: TextSettings, uid: str | None, time: floa
         frustrated_pua_3_2=True,
         frustrated_pua_3_5=bool(compiled(phrases.PUA_3_5).search(lowered)),
         frustrated_pi_pua_x=bool(compiled(phrases.PI_PUA_X).search(lowered)),
+        stance="neutral",
+    )
+    if compiled(REVIEW).search(text[:OPENING]):
+        return prompt
+    return prompt._replace(
         stance="wrong" if said == "neutral" and (frustrated or pasted) else said,
         topic=_topic(own),
         pasted=" ".join(pasted) or None,

@@ -100,6 +100,7 @@ CASES = {
         [(2, "error", 1)],
     ),
     "one command in three folders": ([denied(f"cd {at} && git push") for at in "abc"], []),
+    "folders given by an option": ([denied(f"git -C ../{at} push") for at in "abc"], []),
     "a batch of looks": ([shell(f"rg {word}", "rg: command not found", 127) for word in "abc"], []),
     "timings": ([passes("pytest", f"4 passed in 0.{n}s") for n in "123"], [(2, "loop", 1)]),
     "more tests pass": ([passes("pytest", f"{n} passed in 0.1s") for n in "123"], []),
@@ -167,6 +168,13 @@ def test_a_policy_file_sets_each_kind(text, expected, tmp_path):
     assert [at for at, *_ in nudges([*[refused()] * 3, *STUCK], file)] == expected
 
 
+def test_an_error_that_a_rule_may_cause_invites_no_way_round_it():
+    monitor, output = Monitor(), "remote: error: GH006: Protected branch update failed"
+    for more in ("", "-f", "origin HEAD"):
+        advice = monitor.call(f"git push {more}", exit_code=1, output=output)
+    assert "Never work round it" in advice.message
+
+
 def test_a_kinds_levels_must_rise(tmp_path):
     (file := tmp_path / "own.toml").write_text("obstacles.loop.levels = [3, 2]")
     with pytest.raises(PuaError, match=r"obstacles\.loop\.levels must be up to four rising"):
@@ -180,6 +188,19 @@ def test_a_nudge_quotes_the_tests_complaint_and_lists_what_was_tried():
         monitor.call(kind="edit", paths=[file], outcome="ok")
         advice = monitor.call("go test ./...", exit_code=1, output=output)
     assert "`want 3 refs, got 2`" in advice.message and "`b.go; c.go`" in advice.message
+
+
+@pytest.mark.parametrize(
+    ("command", "output"),
+    [
+        ("jest", "FAIL a.test.js\n  ● sums\n  expect(a).toBe(b)\n  Expected: 42\n  Received: 41"),
+        ("rspec", "  1) sums\n     expected: 42\n          got: 41\n2 examples, 1 failure"),
+        ("cargo test", "test a ... FAILED\npanicked at a.rs:1:1:\nfailed\n  left: 42\n right: 41"),
+    ],
+)
+def test_the_reason_is_what_a_test_wanted_and_got(command, output):
+    reason = shell(command, output, 1).reason
+    assert "42" in reason and "41" in reason
 
 
 @pytest.mark.parametrize(("language", "step"), [("en", "reproduce"), ("zh", "复现")])

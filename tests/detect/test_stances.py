@@ -76,6 +76,8 @@ SAID = {
         Is the cache still needed?
         If it still fails, add a log line.
         Are you still there?
+        But still I feel that tabs suit it
+        High: the lock is still held after a timeout
         We still have three tasks left
         The PR is still a draft, mark it ready
         Fix the same bug in the other file
@@ -132,3 +134,7 @@ def test_what_a_prompt_says_of_the_work(text, stance):
 def test_a_pasted_error_is_a_complaint(text):
     prompt = observe_prompt(text, TextSettings(), None, None)
     assert prompt.pasted and prompt.stance == "wrong"
+
+
+def test_a_word_with_digits_is_no_part_of_the_topic():
+    assert observe_prompt("hunter2x", TextSettings(), None, None).topic is None
