@@ -79,10 +79,10 @@ def test_comparing(run):
     assert run([planted()], "--compare", "7d", "--rules").exit_code == 2
 
 
-def test_an_old_store_says_which_kinds_need_a_new_ingest(pua):
+def test_an_old_store_says_that_it_may_lack_gaps(pua):
     done = pua("gaps", FORMAT_1, "--json")
     assert done.returncode == 0 and isinstance(json.loads(done.stdout), list)
-    assert "Ingest their logs again" in done.stderr and "lint_rule" in done.stderr
+    assert "may lack some gaps" in done.stderr
 
 
 def test_a_withheld_name_is_not_shown_as_a_number(load):
