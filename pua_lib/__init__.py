@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from pua_lib.analysis.interventions import interventions
     from pua_lib.analysis.replay import replay
     from pua_lib.analysis.tuning.result import Tuning, tune
-    from pua_lib.core.policy_files import load_policy
     from pua_lib.errors import PuaError
     from pua_lib.monitor import Monitor
+    from pua_lib.policies import load_policy
     from pua_lib.resources import examples
     from pua_lib.store.logs import Logs, ingest, load
     from pua_lib.trials.plan import plan_trial
@@ -68,7 +68,7 @@ _MODULES = {
     "ingest": "store.logs",
     "interventions": "analysis.interventions",
     "load": "store.logs",
-    "load_policy": "core.policy_files",
+    "load_policy": "policies",
     "plan_trial": "trials.plan",
     "rank_sessions": "analysis.comparisons",
     "recovery": "analysis.episodes",

@@ -23,7 +23,6 @@ from pua_lib.core.events import (
 )
 from pua_lib.core.machine import Track
 from pua_lib.core.policy import Count, NotNegative, Policy, Rule
-from pua_lib.core.policy_files import PolicyLike, load_policy
 from pua_lib.detect import own_agent
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.inferred import infer
@@ -32,6 +31,7 @@ from pua_lib.detect.times import epoch
 from pua_lib.errors import PuaError, suggest
 from pua_lib.hosts import Tool, any_agent
 from pua_lib.messages.voice import Voice
+from pua_lib.policies import PolicyLike, load_policy
 from pua_lib.session import Session, State, upgrade
 from pua_lib.trials.design import Enrolment, check_policy
 from pua_lib.trials.records import Record, design_in, read, record

@@ -7,7 +7,7 @@ import pandas as pd
 from pua_lib.analysis.claims import stale_claims
 from pua_lib.core.events import Stop
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import PolicyLike, load_policy
+from pua_lib.policies import PolicyLike, load_policy
 from pua_lib.store.logs import Logs, full_histories, store_of
 from pua_lib.store.schema import keep_sessions
 from pua_lib.workflows.audit import Item, Moment, moments

@@ -11,7 +11,7 @@ from pua_lib.analysis.shared import once
 from pua_lib.core.events import column
 from pua_lib.core.guard import ACTIONS
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import PolicyLike, load_policy
+from pua_lib.policies import PolicyLike, load_policy
 from pua_lib.store.logs import Logs
 from pua_lib.store.schema import Tables
 

@@ -27,7 +27,7 @@ from pua_lib.core.events import (
 )
 from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import PolicyLike, load_policy, presets
+from pua_lib.policies import PolicyLike, load_policy, presets
 from pua_lib.store.gather import check_reading
 from pua_lib.store.histories import histories, parts
 from pua_lib.store.logs import TOKENS, Logs, store_of

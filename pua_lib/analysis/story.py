@@ -10,7 +10,7 @@ from pua_lib.analysis.episodes import episodes
 from pua_lib.analysis.gaps import gaps
 from pua_lib.analysis.lookup import only
 from pua_lib.analysis.replay import replay
-from pua_lib.core.policy_files import PolicyLike
+from pua_lib.policies import PolicyLike
 from pua_lib.store.logs import Logs
 
 

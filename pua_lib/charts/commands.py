@@ -2,7 +2,7 @@
 
 from pua_lib.analysis.tuning import wording
 from pua_lib.charts.text import Html, markup
-from pua_lib.core.policy_files import is_preset
+from pua_lib.policies import is_preset
 from pua_lib.store.logs import Logs
 
 _NEVER_PRIVATE = ("mine", "no_cache", "since", "until", "host")

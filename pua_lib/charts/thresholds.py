@@ -12,7 +12,7 @@ import pandas as pd
 
 from pua_lib.charts.text import Html, markup
 from pua_lib.core.policy import Policy, TextSettings
-from pua_lib.core.policy_files import PolicyLike, load_policy
+from pua_lib.policies import PolicyLike, load_policy
 from pua_lib.store.logs import Logs
 
 # A row's flags are packed into one number, in this order. The script has the same list.

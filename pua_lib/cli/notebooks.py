@@ -21,7 +21,7 @@ def notebooks(
     policy: options.PolicyName = "",
 ) -> None:
     """Copy the notebooks, with the logs filled in, to edit in JupyterLab. Never overwrites."""
-    from pua_lib.core.policy_files import load_policy
+    from pua_lib.policies import load_policy
     from pua_lib.site.copies import copies
     from pua_lib.store.logs import plain_arguments
 

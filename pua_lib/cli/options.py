@@ -109,8 +109,8 @@ def with_filters(command: Callable[..., None]) -> Callable[..., None]:
 def usual_policy(mine: bool) -> str:
     if not mine:
         return "default"
-    from pua_lib.core.policy_files import load_policy
     from pua_lib.live import config
+    from pua_lib.policies import load_policy
 
     # Checking a flavour would write a cache.
     switches, problems = config.load({"flavor": None})
@@ -127,7 +127,7 @@ def usual_policy(mine: bool) -> str:
 
 def policy_line(policy: str) -> str:
     """Every answer names its policy: within it if it is prose, else on standard error."""
-    from pua_lib.core.policy_files import is_preset, load_policy
+    from pua_lib.policies import is_preset, load_policy
 
     return printable(f"Policy: {load_policy(policy).name if is_preset(policy) else policy}.")
 

@@ -32,7 +32,7 @@ def report(
 ) -> None:
     """Build a site about the logs."""
     from pua_lib.cli.manual import reference
-    from pua_lib.core.policy_files import load_policy
+    from pua_lib.policies import load_policy
     from pua_lib.site.build import build, check_target
     from pua_lib.site.report import Report
     from pua_lib.site.serve import LOOPBACK, listen

@@ -13,10 +13,10 @@ from pua_lib import files
 from pua_lib.cli.options import LogPaths, Mine, NoCache, Outcomes, Workers, load_logs
 from pua_lib.cli.output import printable, say
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import DEFAULT, load_policy
 from pua_lib.errors import PuaError
 from pua_lib.live import config
 from pua_lib.messages import counted
+from pua_lib.policies import DEFAULT, load_policy
 from pua_lib.trials import local
 from pua_lib.trials.design import Design, Unit, check_policy, rules_of
 from pua_lib.trials.records import design_in, lines

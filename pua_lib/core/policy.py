@@ -1,4 +1,4 @@
-"""The shape of a policy. The values, and what each means, are in `presets/pua.toml`."""
+"""The shape of a policy. The values, and what each means, are in `policies/pua.toml`."""
 
 from collections.abc import Callable
 from fnmatch import fnmatchcase

@@ -11,12 +11,12 @@ from typing import Any, NamedTuple
 
 from pua_lib import history, home
 from pua_lib.core.machine import Track
-from pua_lib.core.policy_files import DEFAULT, is_preset, load_policy, presets
 from pua_lib.errors import PuaError, suggest
 from pua_lib.live import config, handlers, sessions, settings_file, summaries
 from pua_lib.live.turn import Turn, opened
 from pua_lib.live.workflows import IN_USE, delivery, loop_commands, plan, require, team
 from pua_lib.messages import voice
+from pua_lib.policies import DEFAULT, is_preset, load_policy, presets
 from pua_lib.session.advice import evidence
 from pua_lib.trials.records import record
 

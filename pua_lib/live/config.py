@@ -11,9 +11,9 @@ from typing import Any, Literal, NamedTuple
 from pua_lib import files, home
 from pua_lib.codec import decode, encode
 from pua_lib.core.policy import Policy, Watch
-from pua_lib.core.policy_files import DEFAULT, PRESETS, is_preset, load_policy, read_policy
 from pua_lib.errors import PuaError, suggest
 from pua_lib.messages import voice
+from pua_lib.policies import DEFAULT, PRESETS, is_preset, load_policy, read_policy
 
 # Each language, with the ways in which its name may begin.
 LANGUAGES = {"en": ("en", "英文"), "zh": voice.CHINESE}

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 from pua_lib import files, home
 from pua_lib.codec import Misfit, decode, encode
-from pua_lib.core.policy_files import DEFAULT
 from pua_lib.detect.digest import digest
 from pua_lib.errors import PuaError
 from pua_lib.hosts.hooks import Memory
+from pua_lib.policies import DEFAULT
 from pua_lib.session import State
 
 # Raise it only when a field changes its meaning. New fields need just a default.

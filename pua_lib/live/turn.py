@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 from pua_lib import files, home
 from pua_lib.core.events import Call, Failure
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import BASE
 from pua_lib.detect.exchange import Exchange
 from pua_lib.errors import PuaError
 from pua_lib.hosts import live_host
@@ -17,6 +16,7 @@ from pua_lib.hosts.hooks import Hooks, Payload
 from pua_lib.live import config, sessions
 from pua_lib.live.sessions import Agent
 from pua_lib.messages.voice import Voice
+from pua_lib.policies import BASE
 from pua_lib.session import Session, State
 from pua_lib.trials.design import Enrolment
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from pua_lib.codec import TAG, decode, encode
 from pua_lib.core.events import Call, Kind
-from pua_lib.core.policy_files import BASE
 from pua_lib.detect.excerpts import screened
+from pua_lib.policies import BASE
 
 Json = dict[str, Any]
 

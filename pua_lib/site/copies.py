@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from pua_lib.core.policy_files import is_preset
+from pua_lib.policies import is_preset
 from pua_lib.resources import resource
 from pua_lib.store.logs import Logs
 

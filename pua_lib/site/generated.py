@@ -5,8 +5,8 @@ from collections.abc import Callable, Mapping
 
 from pua_lib.charts import source
 from pua_lib.core import pressure
-from pua_lib.core.policy_files import PRESETS
 from pua_lib.errors import PuaError
+from pua_lib.policies import PRESETS
 from pua_lib.site import matrix
 from pua_lib.site.diagram import diagram
 from pua_lib.site.report import Report

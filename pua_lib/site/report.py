@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import UNNAMED, load_policy, presets
+from pua_lib.policies import UNNAMED, load_policy, presets
 from pua_lib.store.logs import Logs
 
 

@@ -11,9 +11,9 @@ from typing import Any, get_args
 import pandas as pd
 
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import PolicyLike, is_preset, load_policy
 from pua_lib.detect.scrub import tilde
 from pua_lib.errors import PuaError
+from pua_lib.policies import PolicyLike, is_preset, load_policy
 from pua_lib.resources import resource
 from pua_lib.store.filters import Filters, Names, When
 from pua_lib.store.folder import write_store, writing

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, NamedTuple
 from pua_lib.core import attempts, obstacles
 from pua_lib.core.events import Call
 from pua_lib.core.policy import Obstacles, Policy, Positive, Rule
-from pua_lib.core.policy_files import BASE, DEFAULT
 from pua_lib.detect.digest import digest
 from pua_lib.errors import PuaError
+from pua_lib.policies import BASE, DEFAULT
 
 # By nudge: the calls for which one coin holds at least, and in which its outcome is measured.
 WINDOW = 10

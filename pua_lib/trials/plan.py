@@ -3,7 +3,7 @@
 import pandas as pd
 
 from pua_lib.analysis.replay import replay
-from pua_lib.core.policy_files import PolicyLike
+from pua_lib.policies import PolicyLike
 from pua_lib.store.logs import Logs
 from pua_lib.trials.design import WINDOW
 from pua_lib.trials.effect import planned_size

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from pua_lib.core.policy_files import UNNAMED, is_preset
+from pua_lib.policies import UNNAMED, is_preset
 from pua_lib.store.logs import Logs, PathText
 from pua_lib.trials import wording
 from pua_lib.trials.design import Design

@@ -4,9 +4,9 @@ from pua_lib.core import pressure
 from pua_lib.core.attempts import calls_until_cleared
 from pua_lib.core.events import Prompt
 from pua_lib.core.policy import TextSettings
-from pua_lib.core.policy_files import load_policy
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.exchange import Exchange
+from pua_lib.policies import load_policy
 from tests.core.replaying import replayed
 from tests.detect import calls
 

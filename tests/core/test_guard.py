@@ -2,7 +2,7 @@ import pytest
 
 from pua_lib.core.events import Call, Intent
 from pua_lib.core.guard import State, step
-from pua_lib.core.policy_files import load_policy
+from pua_lib.policies import load_policy
 
 
 def actions(policy, *calls):

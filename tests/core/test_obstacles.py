@@ -5,11 +5,11 @@ import pytest
 from pua_lib import Monitor, load, replay
 from pua_lib.core.events import Call, Prompt, Stop
 from pua_lib.core.policy import Obstacles, TextSettings
-from pua_lib.core.policy_files import load_policy
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.words import observe_prompt, observe_stop
 from pua_lib.errors import PuaError
+from pua_lib.policies import load_policy
 from pua_lib.trials.design import Design, rules_of
 from tests.core.replaying import replayed
 from tests.core.test_attempts import EDIT, FAIL, STUCK, passes, rejected, shell, tool

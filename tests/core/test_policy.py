@@ -1,7 +1,7 @@
 import pytest
 
 from pua_lib import PuaError, load_policy
-from pua_lib.core.policy_files import presets
+from pua_lib.policies import presets
 
 
 def write(folder, text, name="mine.toml", encoding="utf-8"):

@@ -18,11 +18,11 @@ from pua_lib.core.events import (
     Repeat,
 )
 from pua_lib.core.policy import TextSettings
-from pua_lib.core.policy_files import load_policy, presets
 from pua_lib.core.pressure import State, step
 from pua_lib.detect.call import observe_call
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.words import observe_prompt
+from pua_lib.policies import load_policy, presets
 from tests.core.replaying import replayed
 
 DEFAULT = load_policy("pua")

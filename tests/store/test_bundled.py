@@ -3,7 +3,7 @@ import pytest
 
 from pua_lib import load, replay
 from pua_lib.analysis.replay import Row
-from pua_lib.core.policy_files import presets
+from pua_lib.policies import presets
 from pua_lib.resources import resource
 from pua_lib.store.logs import old_rules_notice, store_of
 from pua_lib.store.snapshot import snapshot

@@ -10,7 +10,7 @@ import pandas as pd
 from pua_lib.analysis.gaps.ledger import Hit, by_gap, read_ledger
 from pua_lib.analysis.gaps.ranking import rank
 from pua_lib.analysis.rates import rate
-from pua_lib.core.policy_files import PolicyLike
+from pua_lib.policies import PolicyLike
 from pua_lib.store.filters import moment
 from pua_lib.store.logs import Logs
 

@@ -4,9 +4,9 @@ import pandas as pd
 
 from pua_lib.analysis.replay import replay
 from pua_lib.analysis.shared import SharedLogs
-from pua_lib.core.policy_files import PolicyLike
 from pua_lib.core.programs import having
 from pua_lib.hosts import capabilities_of, every_host
+from pua_lib.policies import PolicyLike
 from pua_lib.store.logs import Logs, store_of
 from pua_lib.store.schema import keep_sessions, look_up, position
 

@@ -12,7 +12,7 @@ from pua_lib.analysis.gaps.cost import charge, in_turns
 from pua_lib.analysis.gaps.hits import actor, find_hits
 from pua_lib.analysis.gaps.remedies import remedies
 from pua_lib.analysis.shared import once
-from pua_lib.core.policy_files import PolicyLike, load_policy
+from pua_lib.policies import PolicyLike, load_policy
 from pua_lib.store.gather import check_reading
 from pua_lib.store.histories import python_values
 from pua_lib.store.logs import Logs, store_of

@@ -9,7 +9,7 @@ import pandas as pd
 
 from pua_lib.analysis.gaps.fixes import advise
 from pua_lib.analysis.gaps.ledger import STATUSES, Hit, Ledger, by_gap, costliest, read_ledger
-from pua_lib.core.policy_files import PolicyLike
+from pua_lib.policies import PolicyLike
 from pua_lib.store.logs import Logs
 
 # Any log has a little of these, so they are gaps only from this many hits, or tokens.

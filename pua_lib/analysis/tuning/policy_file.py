@@ -7,7 +7,7 @@ from typing import Any
 
 from pua_lib.analysis.tuning.ladders import plain
 from pua_lib.core.policy import Policy
-from pua_lib.core.policy_files import BASE, VERSION, load_policy
+from pua_lib.policies import BASE, VERSION, load_policy
 
 _WIDTH = 78
 

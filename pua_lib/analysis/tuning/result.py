@@ -15,7 +15,7 @@ from pua_lib.analysis.tuning.ladders import plain
 from pua_lib.analysis.tuning.policy_file import policy_text
 from pua_lib.analysis.tuning.step_caps import step_caps
 from pua_lib.analysis.tuning.study import Study, TargetName, left_out, study
-from pua_lib.core.policy_files import PolicyLike
+from pua_lib.policies import PolicyLike
 from pua_lib.store.logs import Logs
 
 _OWN = ("tuned", "stock", "as_shipped", "in_use", "given")

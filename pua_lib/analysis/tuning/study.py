@@ -23,8 +23,8 @@ from pua_lib.analysis.tuning.targets import Flags, Outcomes, Reruns, Target, Vie
 from pua_lib.analysis.tuning.traces import trace
 from pua_lib.codec import decode
 from pua_lib.core.policy import Ladder, Obstacles, Policy, Pressure
-from pua_lib.core.policy_files import PolicyLike, load_policy
 from pua_lib.errors import PuaError
+from pua_lib.policies import PolicyLike, load_policy
 from pua_lib.store.gather import check_reading
 from pua_lib.store.logs import Logs, store_of
 

@@ -3,7 +3,7 @@
 from collections import namedtuple
 
 from pua_lib.core.events import Call, Intent, Stop
-from pua_lib.core.policy_files import load_policy
+from pua_lib.policies import load_policy
 from pua_lib.workflows.delivery import machine
 from pua_lib.workflows.delivery.events import Delegation, Delivery, Violation
 from pua_lib.workflows.delivery.state import State

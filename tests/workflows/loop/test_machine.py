@@ -3,7 +3,7 @@ from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule
 
-from pua_lib.core.policy_files import load_policy
+from pua_lib.policies import load_policy
 from pua_lib.workflows.loop.machine import (
     Continue,
     Ended,

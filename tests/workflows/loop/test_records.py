@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pua_lib.core.policy_files import load_policy
 from pua_lib.errors import PuaError
+from pua_lib.policies import load_policy
 from pua_lib.workflows.loop import records
 from pua_lib.workflows.loop.machine import (
     Continue,

@@ -1,6 +1,6 @@
 import pytest
 
-from pua_lib.core.policy_files import load_policy
+from pua_lib.policies import load_policy
 from pua_lib.workflows.plan.machine import PlanStop, State, step
 
 OPEN = PlanStop(1, "p0")

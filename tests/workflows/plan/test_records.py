@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from pua_lib.core.policy_files import load_policy
+from pua_lib.policies import load_policy
 from pua_lib.workflows.plan import records
 from pua_lib.workflows.plan.machine import PlanStop
 

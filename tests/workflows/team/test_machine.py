@@ -1,6 +1,6 @@
 import pytest
 
-from pua_lib.core.policy_files import load_policy
+from pua_lib.policies import load_policy
 from pua_lib.workflows.team.machine import REMEMBERED, Event, State, step
 
 DEFAULT = load_policy()

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pua_lib.core.policy_files import load_policy
 from pua_lib.errors import PuaError
+from pua_lib.policies import load_policy
 from pua_lib.workflows.team import records as team
 from pua_lib.workflows.team.machine import Event
 

@@ -1,4 +1,4 @@
-"""Finds policy files and follows their `extends`."""
+"""Finds policy files and follows their `extends`. The presets lie in this folder."""
 
 from json import detect_encoding
 from os import PathLike
@@ -15,7 +15,7 @@ DEFAULT = "stuck"
 BASE = "pua"
 # Text-free pages call a policy file this, since its name is private.
 UNNAMED = "custom"
-PRESETS = Path(__file__).with_name("presets")
+PRESETS = Path(__file__).parent
 
 PolicyLike = Policy | str | PathLike[str]
 
