@@ -15,7 +15,7 @@ import pandas as pd
 import pua_lib
 from pua_lib import stats
 
-# `stuck` was designed without these repositories.
+# `stuck` was first designed without these repositories, and revised after its score on them.
 HELD_OUT = (
     "FSM1+cipher-box",
     "entireio+git-sync",

@@ -36,7 +36,9 @@ ERROR_LINE = (
     r"|\b[45]\d\d \((?:Internal Server Error|Bad \w+|Unauthorized|Forbidden|Not Found)\)"
 )
 # A pasted code review lists faults, but none that the person has seen.
-REVIEW = r"(?i)\b(?:high|medium|low|critical|p[0-3])(?:[:\]]| severity)|^\W*findings?:"
+REVIEW = (
+    r"(?i)\b(?:high|medium|low|critical|p[0-3])(?:[:\]]| severity)|\bfinding[s:]|^1\. .*\.\w+:\d"
+)
 # The start of a word, which outlasts its endings, or two characters where there are no spaces.
 TOPIC_WORD = r"(?=(\b[a-zа-яё]{4,5}(?=[a-zа-яё]{0,30}+(?![\d_]))|[\u30a1-\u30ff\u4e00-\u9fff]{2}))"
 

@@ -86,6 +86,7 @@ SAID = {
         我还是喜欢蓝色
         Добавь обработку ошибки
         Run the tests again
+        1. The flag is still ignored (cli.go:12)
         Do the same for the footer
         Name the test "still broken"
         用红色还是蓝色？
