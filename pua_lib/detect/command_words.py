@@ -221,7 +221,7 @@ def _arguments(program: str, words: Sequence[str]) -> Iterator[Pair]:
                 yield word, _value(word, before, program)
                 continue
             kept, operands = word if compiled(r"\d+,\d+p").fullmatch(word) else GAP, 1
-        elif _takes_value(before, role):
+        elif _takes_value(before, role, program):
             kept = _value(word, before, program)
         else:
             runs_it = job in ("go run", "source", ".", *programs.INTERPRETERS)
@@ -241,10 +241,10 @@ def _is_job(word: str, job: str, before: str) -> bool:
     return word in VERBS or bool(is_open and compiled(JOB).fullmatch(word) and tidy(word) == word)
 
 
-def _takes_value(flag: str, role: str) -> bool:
+def _takes_value(flag: str, role: str, program: str) -> bool:
     if flag[:1] != "-" or (role == "files" and len(flag) < 4):
         return flag in ("=", "==", "!=")
-    is_known = role or flag in ("-u", "--")
+    is_known = role or flag in ("-u", "--") or programs.is_python(program)
     return not (is_known and compiled(SWITCH).fullmatch(flag))
 
 

@@ -27,6 +27,8 @@ def replayed(client, run):
 
 
 def trust(client):
+    # Copilot CLI looks for hooks at the nearest `.git`, and Codex's sandbox may leave one in /tmp.
+    (client.project / ".git").mkdir()
     write(
         client.home / ".copilot/config.json", json.dumps({"trustedFolders": [str(client.project)]})
     )

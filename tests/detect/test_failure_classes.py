@@ -1,12 +1,9 @@
 import re
-from collections import Counter
 from pathlib import Path
 from typing import get_args
 
-from pua_lib.core.events import Call
-from pua_lib.core.policy import TextSettings
+from pua_lib import load
 from pua_lib.detect import failure_classes as table
-from pua_lib.hosts.read import read_log
 
 
 def test_every_rule_compiles_and_has_a_cue_that_can_match():
@@ -20,15 +17,7 @@ def test_the_manual_lists_every_class():
     assert [name for name in get_args(table.FailureClass) if f"| `{name}` |" not in page] == []
 
 
-def test_few_real_failures_are_other(corpus):
-    # A quarter of the files keeps this quick.
-    classes = Counter(
-        event.failure_class
-        for path in sorted(corpus.rglob("*.json*"))[::4]
-        for _, events in read_log(path, TextSettings()).sessions
-        for event in events
-        if isinstance(event, Call) and event.outcome == "failed"
-    )
-    assert classes.total() > 400
-    assert None not in classes
-    assert classes["other"] / classes.total() < 0.15
+def test_few_real_failures_are_other():
+    classes = load().calls.query("outcome == 'failed'").failure_class
+    assert len(classes) > 400 and classes.notna().all()
+    assert (classes == "other").mean() < 0.15
