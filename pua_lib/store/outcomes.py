@@ -6,7 +6,8 @@ import json
 import logging
 import re
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -29,8 +30,10 @@ class Label(NamedTuple):
     group: str | None = None
 
 
-_YES = {"true", "t", "yes", "y", "1", "resolved", "pass", "passed", "success", "是"}
-_NO = {"false", "f", "no", "n", "0", "unresolved", "fail", "failed", "error", "否"}
+_NEEDED = ("session", "resolved")
+_RESOLVED = {"resolved", "pass", "passed", "success"}
+_UNRESOLVED = {"unresolved", "fail", "failed", "error"}
+_YES, _NO = {"true", "t", "yes", "y", "1", "是"}, {"false", "f", "no", "n", "0", "否"}
 _BLANK = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "?"}
 # Spreadsheets save booleans in the language of their interface.
 _YES |= {"wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
@@ -47,55 +50,66 @@ Row = tuple[str, Mapping[str, Any]]
 
 
 def read_outcomes(path: Path) -> list[Label]:
+    with opened(path, "outcomes") as text:
+        is_json = text.lstrip().startswith(("{", "["))
+        rows = _json_rows(text) if is_json else table_rows(text, _NEEDED, Label._fields)
+        return [_label(place, cells) for place, cells in rows]
+
+
+@contextmanager
+def opened(path: Path, what: str) -> Iterator[str]:
+    """The text of a file that a person made. A `ValueError` in reading it names the file."""
     try:
         raw = path.expanduser().read_bytes()
-        text = raw.decode(json.detect_encoding(raw))
-        rows = _json_rows(text) if text.lstrip().startswith(("{", "[")) else _table_rows(text)
-        return [_label(place, cells) for place, cells in rows]
+        yield raw.decode(json.detect_encoding(raw))
     except OSError as error:
-        raise PuaError(f"cannot read the outcomes file {path}: {error.strerror}") from None
+        raise PuaError(f"cannot read the {what} file {path}: {error.strerror}") from None
     except UnicodeError:
         raise PuaError(f"{path} is not UTF-8 or UTF-16 text; save it as CSV UTF-8") from None
     except RecursionError:
-        raise PuaError(f"{path} is nested too deeply to be an outcomes file") from None
+        raise PuaError(f"{path} is nested too deeply to be an {what} file") from None
     except (ValueError, csv.Error) as error:
         raise PuaError(f"{path}: {error}") from None
 
 
 def _label(place: str, cells: Mapping[str, Any]) -> Label:
     texts = {_key(name): str(cell).strip() for name, cell in cells.items() if cell is not None}
-    if not _names_both(cells):
+    if not set(_NEEDED) <= set(map(_key, cells)):
         raise ValueError(f"{place} needs both session and resolved")
-    word = texts.get("resolved", "").lower().removesuffix(".0").removesuffix(",0")
-    if word not in _YES | _NO | _BLANK:
-        raise ValueError(f"{place}: resolved is {excerpt(word)!r}; write true or false")
     names = (excerpt(texts.get(name, "")) or None for name in ("task", "model", "group"))
-    return Label(texts.get("session", ""), None if word in _BLANK else word in _YES, *names)
+    resolved = verdict(f"{place}: resolved", texts.get("resolved", ""), _RESOLVED, _UNRESOLVED)
+    return Label(texts.get("session", ""), resolved, *names)
+
+
+def verdict(place: str, cell: str, yes: set[str], no: set[str]) -> bool | None:
+    """What a cell says, in the usual words for true and false or in these. None if it is blank."""
+    word = " ".join(cell.lower().split()).removesuffix(".0").removesuffix(",0")
+    if word not in _YES | _NO | _BLANK | yes | no:
+        raise ValueError(f"{place} is {excerpt(word)!r}; write true or false")
+    return None if word in _BLANK else word in _YES | yes
 
 
 def _key(name: str) -> str:
     return name.strip().lower()
 
 
-def _names_both(names: Iterable[str]) -> bool:
-    return {"session", "resolved"} <= set(map(_key, names))
-
-
-def _table_rows(text: str) -> Iterator[Row]:
-    """The header is the first line that names both columns; its separator is the file's."""
+def table_rows(text: str, needed: Sequence[str], known: Sequence[str]) -> Iterator[Row]:
+    """The header is the first line that names the needed columns; its separator is the file's."""
     for delimiter in ",\t;|":
         lines = io.StringIO(text, newline="")
         reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-        if header := next(filter(_names_both, reader), None):
+        if header := next((row for row in reader if set(needed) <= set(map(_key, row))), None):
             break
     else:
-        raise ValueError("no header line names the columns session and resolved")
-    for name in Label._fields:
-        if list(map(_key, header)).count(name) > 1:
+        *others, last = needed
+        raise ValueError(f"no header line names the columns {', '.join(others)} and {last}")
+    names = list(map(_key, header))
+    for name in known:
+        if names.count(name) > 1:
             raise ValueError(f"the header names {name} twice")
     for row in reader:
         if any(cell.strip() for cell in row) and row != header:
-            cells = zip(header, row + [""] * len(header), strict=False)
+            cells = zip(names, map(str.strip, row + [""] * len(names)), strict=False)
             yield f"line {reader.line_num}", dict(cells)
 
 
@@ -126,11 +140,11 @@ def _records(document: Any) -> list[Any]:
 
 def attach(tables: Tables, path: Path) -> Tables:
     sessions, labels = tables["sessions"], read_outcomes(path)
-    names = _names(sessions)
+    rows_named = finder(sessions)
     matched: dict[Hashable, list[Label]] = defaultdict(list)
     unused: dict[str, list[Label]] = defaultdict(list)
     for label in labels:
-        rows = names.get(_normal(label.session)) or names.get(safe_id(label.session), [])
+        rows = rows_named(label.session)
         if label.resolved is None:
             unused["blank_outcome"].append(label)
         elif len(rows) == 1:
@@ -182,12 +196,13 @@ def _normal(name: str) -> str:
     return tilde(safe_name(name)).replace("\\", "/").removeprefix("./").strip("/")
 
 
-def _names(sessions: pd.DataFrame) -> dict[str, list[Hashable]]:
-    """Every way to name a session: its id, else an ending of its path, else its task."""
+def finder(sessions: pd.DataFrame) -> Callable[[str], list[Hashable]]:
+    """Gives the rows that a name may mean: as an id, else a path's ending, else a task."""
     by_task: dict[str, list[Hashable]] = defaultdict(list)
     for row, task in sessions.task[sessions.parent.isna()].dropna().items():
         by_task[task].append(row)
-    return by_task | _by_path(sessions) | {name: [row] for row, name in sessions.session.items()}
+    names = by_task | _by_path(sessions) | {name: [row] for row, name in sessions.session.items()}
+    return lambda name: names.get(_normal(name)) or names.get(safe_id(name), [])
 
 
 def _by_path(sessions: pd.DataFrame) -> dict[str, list[Any]]:

@@ -47,7 +47,7 @@ def snapshot(store: Store) -> Store:
     # Grouping folders and pricing models need the names, so both are settled before those go.
     sessions = store.tables["sessions"]
     sessions = sessions.assign(repository=repositories(sessions, store.tables["calls"]))
-    prints, files = _fingerprints(store.tables), from_rows("files")
+    prints, files = fingerprints(store.tables), from_rows("files")
     shown = store.tables | {"sessions": sessions, "fingerprints": prints, "files": files}
     tables = {
         table: conform(table, frame.drop(columns=marked(table, "excerpt")))
@@ -70,7 +70,7 @@ def _serial_numbers() -> Callable[[str], str]:
     return defaultdict[str, str](lambda: f"#{next(numbers)}").__getitem__
 
 
-def _fingerprints(tables: Tables) -> pd.DataFrame:
+def fingerprints(tables: Tables) -> pd.DataFrame:
     """Those that the tables hold, and one for each call and reply that still has its true uid."""
     events = pd.concat([tables[table][["session", "seq", "uid"]] for table in _PRINTED])
     known = tables["fingerprints"]
@@ -96,7 +96,7 @@ def relinked(part: Tables, tables: Tables) -> Tables:
         return f"{value}.{tag}" if value.startswith("#") else value
 
     part = treated(part, dict.fromkeys(("hash", "private", "name"), tagged))
-    ours, theirs = _fingerprints(tables), part["fingerprints"]
+    ours, theirs = fingerprints(tables), part["fingerprints"]
     shared = theirs.dropna().merge(ours.dropna(), on="value", suffixes=("", "_known"))
     links = [shared]
     partners = shared[["session", "session_known"]].drop_duplicates()

@@ -1,0 +1,109 @@
+"""Saved answers and files of labels."""
+
+import pandas as pd
+import pytest
+
+import pua_lib
+from pua_lib import home as pua_home
+from pua_lib.analysis import answers
+from pua_lib.store.filters import Filters
+from pua_lib.store.mine import forget_in
+from tests.hosts.reading import FORMATS
+from tests.samples import Claude
+
+ID, OTHER = "0b6f1c52-93ad-4e77-8c41-5d2e9a7f30be", "7c1d9e04-5a2b-4f68-b3c7-e08a61d4f925"
+
+
+def work(log, calls=8, word="step"):
+    log.prompt(f"Mend the {word}.")
+    for number in range(calls):
+        log.shell(f"make {word}{number}", 2, f"{word} {number}")
+    return log
+
+
+def answer(logs, session, first, last, stuck, weight=2.5):
+    answers.save(answers.marks(logs)[session, last], last - first + 1, stuck, weight)
+
+
+def rows(frame):
+    return frame.drop(columns="session").fillna({"weight": 0}).to_numpy().tolist()
+
+
+@pytest.fixture(scope="module")
+def logs(tmp_path_factory):
+    return pua_lib.load(work(Claude(ID)).write(tmp_path_factory.mktemp("logs") / "a.jsonl"))
+
+
+@pytest.mark.parametrize("host", FORMATS)
+def test_an_answer_follows_a_log_that_grows_and_moves(tmp_path, host):
+    before = pua_lib.load(work(host(ID), 5).write(tmp_path / "old" / "a.json"))
+    answer(before, before.sessions.session[0], 2, 3, True)
+    work(host(ID)).write(tmp_path / "new" / "b.json")
+    other = work(host(OTHER, start=1e9), word="other").write(tmp_path / "new" / "a.json")
+    for no_text in (False, True):
+        after = pua_lib.load(tmp_path / "new", no_text=no_text)
+        assert rows(answers.spans(after)) == [[2, 3, True, 2.5]]
+    assert answers.spans(pua_lib.load(other)).empty
+
+
+def test_the_latest_answer_holds_and_names_nothing(logs):
+    for first, stuck in [(0, True), (2, True), (0, False), (2, None)]:
+        answer(logs, ID, first, first + 1, stuck)
+        with pua_home.path(answers.FILE).open("a") as file:
+            file.write('{"mark": []}\n{"torn')
+    assert rows(answers.spans(logs)) == [[0, 1, False, 2.5]]
+    assert answers.saved(logs).stuck.isna().tolist() == [False, True]
+    assert ID[:8] not in pua_home.path(answers.FILE).read_text()
+
+
+def test_the_answers_on_a_forgotten_session_are_not_used(home):
+    for name in (ID, OTHER):
+        work(Claude(name), word=name).write(home / f".claude/projects/p/{name}.jsonl")
+        answer(pua_lib.load(mine=True), name, 1, 1, True)
+    forget_in(None, Filters(session=[ID]), lambda *_: None)
+    assert answers.spans(pua_lib.load(mine=True)).session.tolist() == [OTHER]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"session,first,last,stuck\n{ID},1,2,1\n{ID},4,,0\n{ID},5,5,\n".encode(),
+        f"Mine\r\n\r\nStuck; Last ;First;Session\r\nWAHR;2,0;1;{ID}\r\nNo;4;4;a\r\n".encode(
+            "utf-16"
+        ),
+        f"\ufeffsession\tfirst\tlast\tstuck\n{ID.upper()}\t1\t2\tStuck\na.jsonl\t4\t4\tnot stuck\n"
+        "a\t6\t6\tskip".encode(),
+    ],
+)
+def test_a_file_as_people_save_it(logs, tmp_path, content):
+    (path := tmp_path / "labels.csv").write_bytes(content)
+    found = answers.spans(logs, path)
+    assert rows(found) == [[1, 2, True, 0], [4, 4, False, 0]]
+    assert answers.spans(logs, found).equals(found)
+
+
+def test_labels_win_over_answers_and_unusable_rows_are_named(logs, caplog):
+    answer(logs, ID, 0, 1, True)
+    given = [(ID, 0, 1, 0), (ID, 6, 9, 1), (ID, 8, 9, 1), (OTHER, 0, 0, 1)]
+    given += [(ID, 3, 3, 0), (ID, 3, 3, 1)]
+    found = answers.spans(logs, pd.DataFrame(given, columns=[*answers.SPAN, "stuck"]))
+    assert rows(found) == [[0, 1, False, 2.5], [6, 7, True, 0]]
+    for reason in ("line 4 begins at call 8", "line 5 names no session", "3 to 3 of"):
+        assert reason in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        (f"{ID},1,2,maybe", "line 2: stuck is 'maybe'"),
+        (f"{ID},-1,2,1", "line 2: first is '-1'"),
+        (f"{ID},1,1.200,1", "line 2: last is '1.200'"),
+        (f"{ID},3,2,1", "comes before first"),
+        (f"{ID},1,2,", "no row has an answer"),
+        (f"{OTHER},1,2,1", "labels none of these calls"),
+    ],
+)
+def test_a_bad_file_is_refused_with_its_cause(logs, tmp_path, row, message):
+    (path := tmp_path / "labels.csv").write_text(f"session,first,last,stuck\n{row}\n")
+    with pytest.raises(pua_lib.PuaError, match=f"labels.csv: .*{message}"):
+        answers.spans(logs, path)
