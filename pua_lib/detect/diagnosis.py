@@ -68,10 +68,10 @@ FAILURE_WORDS = (
     r"|失[败敗]|[错錯][误誤]|[无無][法效]|找不到|未找到|[异異]常|缺少|不存在|[请請]先"
 )
 SIGN_OFF = r"exit status \d+$|.*[aA] complete log of this run|\W*$|\s"
-# A word of a sentence, a number, a document, or bash's syntax in PowerShell.
+# A word of a sentence, a number, a commit, a document, or bash's syntax in PowerShell.
 NO_PROGRAM = (
     r"(?!Java$|Rscript$|Xvfb$)[A-Z][a-z]+|[A-Z_]{2,}|[\d.]+|.*\.(?:md|txt|json|ya?ml|toml|go|rs"
-    r"|[jt]sx?)?"
+    r"|[jt]sx?)?|(?=.*\d)[\da-f]{7,40}"
     r"|export|then|fi|done|the|an?|and|or|is|to|of|import|from|def|const|return"
 )
 SCRIPT = r"\.(?:sh|py|ps1|bat|cmd)$"

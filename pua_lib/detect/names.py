@@ -22,7 +22,7 @@ KNOWN = frozenset(f"{PROGRAMS} {MODULES} {LINT_RULES} localhost".split()) | sys.
 VERBS = frozenset(SUBCOMMANDS.split())
 
 VERSIONED_PROGRAM = r"(?:python|pip|pypy|php|ruby|gcc-|g\+\+-|clang-)\d{1,2}(?:\.\d{1,2})?"
-LINT_CODE = r"(?:TS|SC|SIM|UP|RUF|PL[CERW]|[BCDEFINRSW])\d{3,4}"
+LINT_CODE = r"(?:TS|SC|SIM|UP|RUF|PL[CERW]|MD|[BCDEFINRSW])\d{3,4}"
 
 PROVIDERS = (
     "alibaba|anthropic|azure|bedrock|cerebras|dashscope|deepseek|deepseek-ai|fireworks_ai|gemini"

@@ -9,10 +9,11 @@ from pua_lib.core.events import Call
 from pua_lib.core.programs import having
 from pua_lib.detect import programs
 from pua_lib.detect.command import Command, read_command
-from pua_lib.detect.diagnosis import Output
+from pua_lib.detect.cures import is_garbled, recognise
+from pua_lib.detect.diagnosis import LINE, Output
 from pua_lib.detect.excerpts import kept_file, kept_job, path_excerpt, with_text
 from pua_lib.detect.exchange import Exchange
-from pua_lib.detect.names import tidy
+from pua_lib.detect.names import is_file, tidy
 from pua_lib.regexes import compiled
 
 # How many words after the program name its job.
@@ -34,35 +35,38 @@ LINT_RULES = (
     r"rust-clippy/\S*#(\w+)$",
     r"^\S+\.rb:\d+:\d+: [CWE]: (?:\[\w+\] )?(\w+/\w+):",  # RuboCop
     r"\^-*\^? (SC\d{4})\b",  # ShellCheck
+    r"^\S+\.mdx?:\d+(?::\d+)? (?:error )?(MD\d{3})/",  # markdownlint
+    r"^✖ .* \[((?:header|subject|body|type|scope)-[a-z-]+)\]$",  # commitlint
 )
 
-ZSH = r"^(?:\S*zsh|\(eval\)):(?:\w+:)?(?:\d+:)? "
-NOT_A_CMDLET = r"' is not recognized as (?:a|the) name of a cmdlet"
-# What a shell says to a habit from bash.
-SHELL_HABITS = {
-    "zsh_glob": ZSH + "no matches found: ",
-    "zsh_equals": ZSH + r"=\S* not found",
-    "zsh_variable": ZSH + "read-only variable: ",
-    "zsh_syntax": ZSH + r"(?:bad substitution|bad option: -[ap]|-p: no coprocess"
-    r"|command not found: (?:mapfile|readarray|shopt)$)",
-    "powershell_chain": r"The token '(?:&&|\|\|)' is not a valid statement separator",
-    "powershell_heredoc": r"Missing file specification after redirection operator"
-    r"|The '<' operator is reserved for future use",
-    "powershell_variable": rf"'(?:export|source|[A-Z_]+=\S*){NOT_A_CMDLET}",
-    "powershell_program": rf"'(?:grep|head|tail|sed|awk|wc|which|touch|xargs|chmod|true)"
-    rf"{NOT_A_CMDLET}",
-    "powershell_option": r"A parameter cannot be found that matches parameter name "
-    r"'(?:la|al|lah|lh|rf|fr)'",
-    "powershell_null": r"Could not find a part of the path '\w:\\dev\\null'",
-}
-SHELL_CUES = ("zsh:", "(eval):", "cmdlet", "separator", "operator", "parameter", "dev\\null")
 ESCALATIONS = ("with_escalated_permissions", "dangerouslyDisableSandbox")
 # Why a host rejected an edit, from the words that `diagnose` kept.
-EDIT_HABITS = {
+EDIT_FAULTS = {
     "edit_unread": r"not been read",
     "edit_stale": r"modified",
     "edit_ambiguous": r"Found \d+ |[mM]ultiple occurrences",
 }
+# Why a rule refused a call, from the first line. Hosts add the command, which may say anything.
+OWN_WORDS = r"(?i)^(?:(?!Command: ).)*"
+REFUSALS = {
+    "hook_crash": r"\(hook errored\)|\]: (?:Traceback |node:internal|\S+: (?:line \d+: |\d+: )?"
+    r"(?:can't open file|\S+: (?:(?:command )?not found|No such file)|syntax error))",
+    "needs_approval": r"^(?:This command requires approval|Claude requested permissions to use)",
+    "permission_rule": r"^(?:Permission (?:to use|for this)|This action was rejected)",
+    "hook_test_first": OWN_WORDS + r"(?:\bTDD\b|failing test|test.first)",
+    "hook_edit_tool": OWN_WORDS + r"(?:use|with) (?:the )?(?:edit|write)(?:\S*| or \w+) tools?\b",
+    "hook_branch": OWN_WORDS + r"commit\w* (?:directly )?(?:on|to) \W?(?:protected|main|master)\b",
+    "hook": r"(?i)^.{0,40}(?:PreToolUse|blocked by hook)|^Tool execution blocked:",
+}
+# The script in the hook's command, or the name with which its message opens.
+HOOK_NAME = (
+    r"PreToolUse:\S+ hook[^\[]*\[[^\]]*?([\w.-]+\.(?:sh|py|[cm]?js|ts|ps1|rb))\b"
+    r"|[^:]*PreToolUse hook: \[?([a-z]+(?:[-_][a-z]+){1,4})[:\]]"
+)
+# A request of the Model Context Protocol, sent to a server's address.
+BY_HAND = (
+    r"(?s)(?=.*jsonrpc)(?=.*(?:https?://|localhost|127\.0)).*(?:tools/(?:call|list)|clientInfo)"
+)
 
 
 def waste_facts(call: Call, exchange: Exchange, project: str | None) -> dict[str, Any]:
@@ -70,23 +74,25 @@ def waste_facts(call: Call, exchange: Exchange, project: str | None) -> dict[str
     file = _file(call, exchange, command)
     file = file if file and (not command.steps or kept_file(file, exchange.command)) else None
     is_check = call.check_kind or call.failure_class in ("lint", "build")
-    habit, complaint = _mismatch(call, exchange) if command.steps else (None, None)
-    habit = habit or (_shell_habit(call, exchange, command) if command.steps else _edit_habit(call))
-    # The shell may refuse one part of a command, and the rest still succeed.
-    if complaint and not call.error:
-        call = with_text(call._replace(error=complaint), exchange.command)
+    cure, said = recognise(call, exchange._replace(project=project))
+    # The line with the cause tells more than its consequence, unless a check has failed too.
+    if said and call.failure_class not in ("test", "build"):
+        call = with_text(call._replace(error=said), exchange.command)
     return {
         "error": call.error,
+        "subject": _hook(exchange.output) if call.refused_by == "rule" else call.subject,
         "output_size": len(exchange.output.strip()),
         "job": kept_job(_job(command), exchange.command) if command.steps else None,
         "file": path_excerpt(_relative(file, project), call.kind) if file else None,
         "lint_rule": _lint_rule(exchange.output) if is_check and call.outcome == "failed" else None,
-        "habit": habit,
+        "habit": cure.name if cure else _habit(call, exchange, command),
     }
 
 
 def _job(command: Command) -> str:
     steps = (s for s in command.steps if (s.program, s.kind) == (command.program, command.kind))
+    if command.program == "Test-Path":  # It only guards the work.
+        steps = (s for s in command.steps if s.program in having("searches", "prints"))
     if not (main := next(steps, None)):
         return command.program or ""
     words = main.arguments[2:] if main.arguments[:1] == ("-C",) else main.arguments
@@ -105,6 +111,8 @@ def _file(call: Call, exchange: Exchange, command: Command) -> str | None:
     """The path that was not there, or else the one file that the call reads or edits."""
     if exchange.kind != "shell":
         is_about_it = exchange.kind in ("read", "edit") or call.failure_class == "missing_path"
+        # What is missing may be the host's own program, which an update has removed.
+        is_about_it = is_about_it and "posix_spawn" not in exchange.output[:LINE]
         return exchange.paths[0] if exchange.paths and is_about_it else None
     if call.failure_class == "missing_path":
         # Only a word of the command counts, so that no output is kept.
@@ -114,7 +122,8 @@ def _file(call: Call, exchange: Exchange, command: Command) -> str | None:
     work = [step for step in command.steps if step.joiner != "|" and step.program != "cd"]
     if call.edits or not all(step.program in having("prints") and step.arguments for step in work):
         return None
-    files = {step.arguments[-1] for step in work}
+    # In PowerShell an option's value may come last: `Get-Content a.txt -Encoding UTF8`.
+    files = {next(filter(is_file, step.arguments[::-1]), step.arguments[-1]) for step in work}
     return next(filter(_is_path, files), None) if len(files) == 1 else None
 
 
@@ -134,19 +143,15 @@ def _lint_rule(output: str) -> str | None:
     return max((name for name in found if tidy(name) == name), key=found.__getitem__, default=None)
 
 
-def _edit_habit(call: Call) -> str | None:
-    if call.kind != "edit" or call.outcome != "failed":
-        return None
-    causes = (name for name, said in EDIT_HABITS.items() if compiled(said).search(call.error or ""))
-    return next(causes, "edit_not_found" if call.failure_class == "edit_mismatch" else None)
-
-
-def _shell_habit(call: Call, exchange: Exchange, command: Command) -> str | None:
-    steps = command.steps
-    if call.failure_class == "edit_mismatch":
-        return "edit_not_found"
+def _habit(call: Call, exchange: Exchange, command: Command) -> str | None:
+    if call.refused_by == "rule":
+        return _first(REFUSALS, exchange.output[:LINE].strip().partition("\n")[0])
+    if call.kind == "edit" or call.failure_class == "edit_mismatch":
+        return _edit_fault(call, exchange) if call.outcome == "failed" else None
+    if call.program not in having("utility") and compiled(BY_HAND).match(exchange.command):
+        return "mcp_call" if "tools/call" in exchange.command else "mcp_handshake"
     if call.masked and "pipefail" not in exchange.command:
-        after_checks = (after for step, after in pairwise(steps) if step.kind)
+        after_checks = (after for step, after in pairwise(command.steps) if step.kind)
         if any(step.joiner == "|" for step in after_checks):
             return "pipe"
     asked = exchange.arguments.get
@@ -155,26 +160,18 @@ def _shell_habit(call: Call, exchange: Exchange, command: Command) -> str | None
     return "install" if call.installs else None
 
 
-def _mismatch(call: Call, exchange: Exchange) -> tuple[str | None, str | None]:
-    """A habit from another shell, and the line that complains of it."""
-    if not _has_shell_cue(exchange.output[:2000] + exchange.output[2000:][-2000:]):
-        return None, None
-    for line in filter(_has_shell_cue, Output(exchange.output).lines):
-        for habit, said in SHELL_HABITS.items():
-            if (match := compiled(said).search(line)) and _is_own(match.string, call, exchange):
-                return habit, line
-    return None, None
+def _edit_fault(call: Call, exchange: Exchange) -> str | None:
+    fault = _first(EDIT_FAULTS, call.error or "")
+    if fault or call.failure_class != "edit_mismatch":
+        return fault
+    # The host quotes the text that it could not find.
+    return "edit_garbled" if is_garbled(exchange.output) else "edit_not_found"
 
 
-def _has_shell_cue(text: str) -> bool:
-    return any(map(text.__contains__, SHELL_CUES))
+def _first(patterns: dict[str, str], text: str) -> str | None:
+    return next((name for name, said in patterns.items() if compiled(said).search(text)), None)
 
 
-def _is_own(line: str, call: Call, exchange: Exchange) -> bool:
-    """A command that went well may only have printed a log that holds the complaint."""
-    if call.outcome == "failed":
-        return True
-    if blamed := compiled(r"found: (\S+)|: (=\S*) not found|term '(\S+)'").search(line):
-        # zsh names a pattern after it has filled in the variables.
-        return (blamed[1] or blamed[2] or blamed[3]).rpartition("/")[2] in exchange.command
-    return call.program not in (*having("prints"), "grep", "rg", "git")
+def _hook(output: str) -> str | None:
+    named = compiled(HOOK_NAME).match(output[:LINE])
+    return tidy(named[1] or named[2]) if named else None
