@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pua_lib.errors import PuaError
-from pua_lib.hosts.find import log_files, usual_folders
-from pua_lib.hosts.search import bearing_on, latest_in
+from pua_lib.hosts.find import bearing_on, latest_in, log_files, usual_folders
 from pua_lib.store.filters import Filters, narrow
 from pua_lib.store.folder import is_store
 from pua_lib.store.logs import Logs, PathText, load, store_of

@@ -12,8 +12,12 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from pua_lib import resources
 from pua_lib.core.events import Kind
+from pua_lib.detect.exchange import Exchange, Openings
 from pua_lib.errors import PuaError
+from pua_lib.hosts.common import EDGE, first, strings
+from pua_lib.regexes import compiled
 
 if TYPE_CHECKING:
     from pua_lib.hosts.hooks import Hooks
@@ -28,16 +32,51 @@ class Tool(NamedTuple):
     capabilities: tuple[str, ...] = ()
 
 
+class Dialect:
+    """A host's names and fixed words. Its releases change them, so they are kept in a TOML file."""
+
+    def __init__(self, file: Path | None = None) -> None:
+        table = resources.table(file) if file else {}
+        # A key has names with spaces between them. Its value is their kind, then capabilities.
+        self.tools = {
+            name: Tool(kind, tuple(capabilities))
+            for names, (kind, *capabilities) in table.get("tools", {}).items()
+            for name in names.split()
+        }
+        # Patterns for how the paths end of the files that it keeps among its logs.
+        self.side_files: list[str] = table.get("side_files", [])
+        self.openings: dict[str, Openings] = table.get("openings", {})
+        # Each is given as a list of alternatives.
+        self.patterns = {name: "|".join(each) for name, each in table.get("patterns", {}).items()}
+        self.lists = {name: tuple(items) for name, items in table.get("lists", {}).items()}
+        # Which arguments name `paths`, a `glob` or a command's `folder`.
+        self._arguments = table.get("arguments", {})
+
+    def opens(self, text: str, *patterns: str) -> bool:
+        """Whether a text opens as one of these named `patterns` does."""
+        return any(compiled(self.patterns[name]).match(text, 0, EDGE) for name in patterns)
+
+    def kind_of(self, tool: str) -> Kind:
+        return "mcp" if tool.startswith("mcp_") else self.tools.get(tool, Tool()).kind
+
+    def ask(self, tool: str, arguments: Mapping[str, object]) -> Exchange:
+        """A call with its command or its paths. The `finder` calls its glob `pattern`."""
+        exchange, names = Exchange(tool, self.kind_of(tool), arguments), self._arguments
+        if exchange.kind == "shell":
+            folder = first(arguments, *names.get("folder", ()))
+            return exchange._replace(command=first(arguments, "command"), folder=folder)
+        glob = "pattern" if tool == names["finder"] else names["glob"]
+        return exchange._replace(paths=strings(arguments, *names["paths"], glob))
+
+
 class Host(ABC):
     """A program whose logs are read. Methods import what they give, so a hook loads no reader."""
 
     name: str
     title: str = ""
-    tools: Mapping[str, Tool] = {}
+    dialect = Dialect()
     # The file in which the agent finds a project's instructions.
     notes = "AGENTS.md"
-    # Patterns for how the paths end of the files that it keeps among its logs, and that are none.
-    side_files: tuple[str, ...] = ()
     # The file that says which of its settings close a gap.
     advice: Path | None = None
     # Whether one setting opens the network, or a folder, to every program that the agent runs.
@@ -149,21 +188,8 @@ def live_host(name: str) -> LiveHost:
     raise PuaError(f"the host must be one of {', '.join(host.name for host in live_hosts())}")
 
 
-def user_folder(variable: str, default: str) -> Path:
+def user_folder(variable: str, default: str | Path) -> Path:
     return Path(os.environ.get(variable) or default).expanduser()
-
-
-def tool_table(*rows: tuple[str, Kind, str]) -> dict[str, Tool]:
-    """Each row has tool names, their kind and their capabilities. Spaces separate names."""
-    return {
-        name: Tool(kind, tuple(capabilities.split()))
-        for names, kind, capabilities in rows
-        for name in names.split()
-    }
-
-
-def kind_of(tool: str, tools: Mapping[str, Tool]) -> Kind:
-    return "mcp" if tool.startswith("mcp_") else tools[tool].kind if tool in tools else "other"
 
 
 def capabilities_of(tool: str, host: str | None = None) -> tuple[str, ...]:
@@ -176,12 +202,12 @@ def capabilities_of(tool: str, host: str | None = None) -> tuple[str, ...]:
 
 def is_built_in(tool: str) -> bool:
     """Whether a tool's name is a public one, which says nothing about the user."""
-    return any(tool in host.tools for host in every_host())
+    return any(tool in host.dialect.tools for host in every_host())
 
 
 @cache
 def _capabilities(host: str | None) -> dict[str, tuple[str, ...]]:
     """By name in lower case. Of hosts that share a name, the first that gives any counts."""
     hosts = [*live_hosts(host or "")] or every_host()
-    tools = (each for host in reversed(hosts) for each in host.tools.items())
+    tools = (each for host in reversed(hosts) for each in host.dialect.tools.items())
     return {name.lower(): tool.capabilities for name, tool in tools if tool.capabilities}

@@ -1,62 +1,38 @@
 """Tool names and result markers for formats that any agent may write, OpenHands' among them."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
-from pua_lib import hosts
-from pua_lib.core.events import Kind, Outcome
+from pua_lib.core.events import Kind
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import claude_code, codex, gemini, mini_swe_agent, pi, tool_table
+from pua_lib.hosts import Dialect, Tool, claude_code, codex, gemini, mini_swe_agent, pi
 from pua_lib.hosts.common import CODE, EDGE, command_line, first, parsed, strings, tagged
 from pua_lib.regexes import compiled
 
-# Of OpenHands, Terminus and their like. Any other host's names are understood too.
-TOOLS = tool_table(
-    ("execute_bash terminal bash_command run_command execute execute_command", "shell", ""),
-    ("execute_ipython_cell", "shell", ""),
-    ("str_replace_editor str_replace_based_edit_tool file_editor", "edit", ""),
-    ("edit_file create_file str_replace", "edit", ""),
-    ("view", "other", "read"),
-    ("browser web_read fetch", "web", ""),
-    ("delegate delegate_to_browsing_agent", "subagent", ""),
-)
+DIALECT = Dialect(Path(__file__).with_suffix(".toml"))
+# Any other host's names are understood too.
 KNOWN = {
     name.lower(): tool
-    for tools in (claude_code.TOOLS, codex.TOOLS, pi.TOOLS, gemini.TOOLS, TOOLS)
-    for name, tool in tools.items()
+    for dialect in (claude_code.DIALECT, codex.DIALECT, pi.DIALECT, gemini.DIALECT, DIALECT)
+    for name, tool in dialect.tools.items()
 }
-CODEX_TOOLS = frozenset(name for name, tool in codex.TOOLS.items() if tool.kind != "other")
+CODEX_TOOLS = {name for name, tool in codex.DIALECT.tools.items() if tool.kind != "other"}
 # Calling one of these is how an agent ends its turn.
 FINISHES = ("finish", "submit", "mark_task_complete", "attempt_completion")
 
 LABEL = r"(?:OBSERVATION:|EXECUTION RESULT of \[[^\]\n]{1,100}\]:)\s?"
-# OpenHands closes a command's output with remarks in brackets, a line each.
-REMARK = (
-    r"\[(?:The command |Command |Current working directory: |Python [iI]nterpreter: "
-    r"|Jupyter )"
-)
 FINISHED = rf"\[(?:Command (?:\S+ )?finished|The command completed) with exit code {CODE}"
-UNFINISHED: tuple[tuple[str, Outcome], ...] = (
-    (r"\[The command has no new output after", "running"),
-    (r"\[(?:The command|Command) timed out after", "failed"),
-)
 # This remark quotes the command, so it may span lines.
 NOT_RUN = r'" is NOT executed\. [^\n]*+\s*$'
 CLOSING_CODE = rf"(?m)^(?:Exit Code:|\(?Command exited with code) {CODE}"
 SDK_ERROR = r"\[An error occurred during execution\.\]|Error (?:executing|validating) "
-# The editor that many agents share, where a dump lacks the word ERROR before its message.
-EDITOR_ERROR = (
-    r"Invalid `\w+` parameter|Parameter `\w+` is required|No replacement was performed"
-    r"|The path \S+ does not exist|File already exists at|No edit history|Unrecognized command"
-    r"|Ran into .* while trying to|File validation failed|Missing required (?:argument|parameter)"
-    r"|Tool '[^']*' not found"
-)
 TASK_TAGS = ("pr_description", "issue_description", "issue")
 # What an evaluation harness answers in the person's place.
 INJECTED = ("Please continue working on the task", "Your command ran successfully")
 
 
 def kind_of(tool: str) -> Kind:
-    return hosts.kind_of(tool.lower(), KNOWN)
+    return "mcp" if tool.lower().startswith("mcp_") else KNOWN.get(tool.lower(), Tool()).kind
 
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
@@ -89,7 +65,7 @@ def answer(exchange: Exchange, text: str) -> Exchange:
     opening = r"ERROR\b" if exchange.kind == "shell" else r"ERROR\b|[Ee]rror:"
     if error := compiled(rf"\s*+(?:{opening}|{SDK_ERROR}):?\s*").match(text):
         return exchange._replace(outcome="failed", flagged=True, output=text[error.end() :])
-    if exchange.kind != "shell" and compiled(EDITOR_ERROR).match(text, 0, EDGE):
+    if exchange.kind != "shell" and DIALECT.opens(text, "editor_error"):
         return exchange._replace(outcome="failed", flagged=True)
     if exchange.tool in CODEX_TOOLS and (told := codex.answer(exchange, text)).outcome != "unknown":
         return told
@@ -101,15 +77,14 @@ def _remarked(exchange: Exchange) -> Exchange | None:
         return exchange._replace(outcome="cancelled")
     lines = exchange.output.rstrip().rsplit("\n", 6)
     remarks = ""
-    while lines and compiled(REMARK).match(lines[-1]):
+    while lines and DIALECT.opens(lines[-1], "remark"):
         remarks = f"{lines.pop()[:EDGE]}\n{remarks}"
     # Early versions put the remark right behind output that ends in no newline.
     if lines and not remarks and (last := compiled(rf"{FINISHED}\.?\]$").search(lines[-1][-100:])):
         remarks, lines[-1] = last[0], lines[-1].removesuffix(last[0])
     output = "\n".join(lines)
-    for pattern, outcome in UNFINISHED:
-        if compiled(f"(?m)^{pattern}").search(remarks):
-            return exchange._replace(outcome=outcome, output=output, timed_out=outcome == "failed")
+    if going := exchange.by_opening(remarks, DIALECT.openings["unfinished"]):
+        return going._replace(output=output, timed_out=going.outcome == "failed")
     if not (codes := compiled(FINISHED).findall(remarks)):
         return None
     # OpenHands has no code yet for a command that is still going.

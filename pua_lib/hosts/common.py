@@ -4,8 +4,6 @@ import json
 from collections.abc import Mapping
 from typing import Any
 
-from pua_lib.core.events import Kind
-from pua_lib.detect.exchange import Exchange
 from pua_lib.regexes import compiled
 
 # A host's own remarks lie within this many characters of a result's start or end.
@@ -78,12 +76,3 @@ def parsed(text: str, *, goes_on: bool = False) -> Any:
         return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         return None
-
-
-def asked(
-    tool: str, kind: Kind, arguments: Mapping[str, object], *paths: str, folder: str = ""
-) -> Exchange:
-    """A call with its command, or else with those of the arguments `paths` that it has."""
-    if kind == "shell":
-        return Exchange(tool, kind, arguments, command=first(arguments, "command"), folder=folder)
-    return Exchange(tool, kind, arguments, paths=strings(arguments, *paths))

@@ -10,10 +10,9 @@ from pua_lib.core.events import Reply, Session
 from pua_lib.hosts import Format, Host
 from pua_lib.hosts import any_agent as host
 from pua_lib.hosts.common import dig, first, text_of
-from pua_lib.hosts.shapes import Dollars, Placed, Timestamp, as_object
+from pua_lib.hosts.shapes import Dollars, Placed, Timestamp, Usage, as_object
 from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
-from pua_lib.hosts.usage import Usage
 from pua_lib.regexes import compiled
 
 HOST = "openai-messages"
@@ -76,7 +75,7 @@ class Record(Message):
 
 
 class OpenAIMessages(Host):
-    name, tools = HOST, host.TOOLS
+    name, dialect = HOST, host.DIALECT
 
     def formats(self) -> list[Format]:
         return [Format(read, recognises)]

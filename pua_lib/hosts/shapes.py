@@ -7,6 +7,9 @@ from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
 import msgspec
+from msgspec import Struct
+
+from pua_lib.core.events import Reply, Tier
 
 # Field types. A value outside them is dropped like any other that does not fit.
 Tokens = Annotated[int, msgspec.Meta(ge=0, le=2**40)] | None
@@ -20,7 +23,7 @@ UNDECODABLE = (ValueError, msgspec.DecodeError, RecursionError)
 _fields = cache(msgspec.structs.fields)
 
 
-class Placed(msgspec.Struct, dict=True):
+class Placed(Struct, dict=True):
     """A record that remembers its line, for a reader that comes back to it with `Source.each`.
 
     It is a record of the file, or an item of a list in one. The line is no field, so it takes no
@@ -91,3 +94,34 @@ def as_object(arguments: object) -> dict[str, Any]:
     except UNDECODABLE:
         return {"input": arguments}
     return value if isinstance(value, dict) else {}
+
+
+TIERS: dict[str | None, Tier] = {name: name for name in get_args(Tier)}
+
+
+class Details(Struct):
+    cached_tokens: Tokens = None
+
+
+class Usage(Struct):
+    """Token counts as OpenAI's APIs give them, and LiteLLM for any provider."""
+
+    prompt_tokens: Tokens = None
+    completion_tokens: Tokens = None
+    prompt_tokens_details: Details | None = None
+    cache_creation_input_tokens: Tokens = None
+    # The Responses API's names for the first three.
+    input_tokens: Tokens = None
+    output_tokens: Tokens = None
+    input_tokens_details: Details | None = None
+
+    def added_to(self, reply: Reply) -> Reply:
+        details = self.prompt_tokens_details or self.input_tokens_details or Details()
+        cached = details.cached_tokens or 0
+        fresh = max((self.prompt_tokens or self.input_tokens or 0) - cached, 0)
+        return reply._replace(
+            input_tokens=fresh,
+            cached_tokens=cached,
+            output_tokens=self.output_tokens or self.completion_tokens,
+            cache_write_tokens=min(self.cache_creation_input_tokens or 0, fresh),
+        )

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pua_lib.core.events import Arrival, Call, Compaction, Interrupt, Offer, Prompt, Reply, Session
 from pua_lib.detect.call import observe_call
@@ -117,6 +117,10 @@ class Transcript:
             self._times.append(time)
         return time
 
+    def describe(self, **fields: Any) -> None:
+        """What has become known of the session."""
+        self.session = self.session._replace(**fields)
+
     @property
     def ended(self) -> float | None:
         return max(self._times, default=None)
@@ -216,7 +220,7 @@ class Transcript:
         """Answer a call. If a command's result states no outcome, its output has to tell."""
         if exchange.outcome == "unknown" and exchange.kind == "shell":
             exchange = infer(exchange)
-            self.session = self.session._replace(outcomes_from_text=True)
+            self.describe(outcomes_from_text=True)
         step.settle(exchange, time)
 
     def asked(self, call_id: str) -> OpenCall | None:

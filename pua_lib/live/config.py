@@ -123,7 +123,7 @@ def _advice(key: str, value: Any) -> str | None:
     if key == "language" and value and not language_named(value):
         return suggest(value, LANGUAGES)
     if key == "flavor" and value.lower() not in ("", "auto"):
-        words = voice.Voice("en", disk=home.cached)
+        words = voice.Voice("en")
         return None if words.flavor_named(value) else suggest(value, [*words.flavors, "auto"])
     return None
 

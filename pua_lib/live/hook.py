@@ -8,7 +8,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NoReturn
 
-from pua_lib import home
+from pua_lib import home, resources
 from pua_lib.errors import PuaError
 from pua_lib.hosts import live_host, live_hosts
 from pua_lib.hosts.hooks import Payload, Reply
@@ -18,6 +18,7 @@ from pua_lib.live.turn import Handler, Turn, opened
 
 
 def serve(host: str) -> NoReturn:
+    resources.disk = home.cached
     try:
         with patterns.kept():
             reply = respond(host, sys.stdin.buffer.read())

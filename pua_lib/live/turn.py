@@ -111,7 +111,7 @@ class Turn:
 
     @property
     def voice(self) -> Voice:
-        voice = InstalledVoice(self.config.language, self.config.flavor, disk=home.cached)
+        voice = InstalledVoice(self.config.language, self.config.flavor)
         voice.folder = self.agent.folder
         return voice
 

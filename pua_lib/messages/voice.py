@@ -1,11 +1,11 @@
 """The message files, in the user's language, and the choice among flavours."""
 
 import re
-from collections.abc import Callable, Sequence
-from functools import cache
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from pua_lib import resources
 from pua_lib.regexes import compiled
 
 MESSAGES = Path(__file__).parent
@@ -22,22 +22,9 @@ DISARMED = {
     r"(?i)[\[\u3010\uff3b](?=\s*pua)": "(",
 }
 
-# Takes a name, the files behind it and the way to parse them, as `home.cached` does.
-Cache = Callable[[str, list[Path], Callable[[], Any]], Any]
 
-
-@cache
-def table(name: str, disk: Cache | None = None) -> dict[str, Any]:
-    """A message file. A hook has no time to parse TOML, so it brings a cache on `disk`."""
-    file = MESSAGES / f"{name}.toml"
-
-    def parse() -> dict[str, Any]:
-        import tomllib
-
-        return tomllib.loads(file.read_text(encoding="utf-8"))
-
-    parsed: dict[str, Any] = disk(name, [file], parse) if disk else parse()
-    return parsed
+def table(name: str) -> dict[str, Any]:
+    return resources.table(MESSAGES / f"{name}.toml")
 
 
 def quoted(text: str, *, block: bool = False) -> str:
@@ -51,16 +38,14 @@ def quoted(text: str, *, block: bool = False) -> str:
 
 
 class Voice:
-    def __init__(
-        self, language: str, flavor: str = "auto", sender: str = "hook", disk: Cache | None = None
-    ) -> None:
+    def __init__(self, language: str, flavor: str = "auto", sender: str = "hook") -> None:
         self.language = "zh" if language.lower().startswith(CHINESE) else "en"
-        self._flavor, self._sender, self._disk = flavor, sender, disk
+        self._flavor, self._sender = flavor, sender
 
     def __call__(self, key: str, /, **facts: object) -> str:
         """The text under a key such as `level.2`, with the facts filled in."""
         section, name = key.split(".")
-        text: str = table(self.language, self._disk)[section][name]
+        text: str = table(self.language)[section][name]
         for fact, value in facts.items():
             if f"{{{fact}}}" in text and not (fact in OWN_WORDS or isinstance(value, int | float)):
                 facts[fact] = quoted(str(value))
@@ -71,7 +56,7 @@ class Voice:
 
     @property
     def flavors(self) -> dict[str, Any]:
-        rows: dict[str, Any] = table("flavors", self._disk)["flavors"]
+        rows: dict[str, Any] = table("flavors")["flavors"]
         return rows
 
     @property
@@ -100,7 +85,7 @@ class Voice:
 
     def route(self, prompt: str) -> str:
         """The flavour with the most keywords in the prompt. The earlier row wins a tie."""
-        text, rules = prompt[:ROUTED_CHARACTERS].lower(), table("flavors", self._disk)
+        text, rules = prompt[:ROUTED_CHARACTERS].lower(), table("flavors")
         spaced = f" {' '.join(re.findall('[a-z/]+', text))} "
         hits: dict[str, int] = {
             flavor: sum(f" {word} " in spaced if word.isascii() else word in text for word in words)
@@ -110,5 +95,5 @@ class Voice:
 
     def switch(self, tried: Sequence[str], trouble: str) -> str | None:
         """The first flavour in the chain for this trouble that has not been tried."""
-        chain = table("flavors", self._disk)["chains"][trouble]
+        chain = table("flavors")["chains"][trouble]
         return next((each for each in chain if each not in tried), None)

@@ -5,9 +5,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from pua_lib.core.events import Outcome
-from pua_lib.detect.exchange import Exchange, Openings
-from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table
-from pua_lib.hosts.common import CODE, EDGE, asked, first, tagged
+from pua_lib.detect.exchange import Exchange
+from pua_lib.hosts import Dialect, Format, Layout, LiveHost
+from pua_lib.hosts.common import CODE, EDGE, first, tagged
 from pua_lib.regexes import compiled
 
 if TYPE_CHECKING:
@@ -15,26 +15,8 @@ if TYPE_CHECKING:
     from pua_lib.hosts.install import Installer
 
 HOST = "claude-code"
-
-TOOLS = tool_table(
-    ("Bash", "shell", "shell"),
-    ("PowerShell", "shell", "shell powershell"),
-    ("Edit MultiEdit Write NotebookEdit", "edit", "write"),
-    ("Read NotebookRead", "read", "read"),
-    ("Grep Glob LS", "search", ""),
-    ("WebSearch", "web", "search"),
-    ("WebFetch", "web", "fetch"),
-    ("ListMcpResourcesTool ReadMcpResourceTool", "mcp", ""),
-    ("Task Agent", "subagent", "subagents"),
-    ("BashOutput TaskOutput Monitor", "other", "jobs"),
-    ("EnterPlanMode ExitPlanMode TodoWrite TaskCreate", "other", "plan"),
-    ("AskUserQuestion", "other", "ask_user"),
-    ("ToolSearch", "other", "gateway"),
-    ("CronCreate CronDelete CronList EnterWorktree ExitWorktree KillBash KillShell", "other", ""),
-    ("LSP PushNotification RemoteTrigger ScheduleWakeup SendMessage Skill", "other", ""),
-    ("SlashCommand StructuredOutput TaskGet TaskList TaskStop TaskUpdate", "other", ""),
-    ("TeamCreate TeamDelete TodoRead Workflow", "other", ""),
-)
+DIALECT = Dialect(Path(__file__).with_name("dialect.toml"))
+INJECTED, FROM_HOOK = DIALECT.lists["injected"], DIALECT.lists["from_hook"]
 POLLS = ("BashOutput", "TaskOutput")
 STATUSES: dict[str, Outcome] = {
     "completed": "ok",
@@ -45,22 +27,6 @@ STATUSES: dict[str, Outcome] = {
 }
 
 INTERRUPT = "[Request interrupted by user"
-# How a flagged result opens when the call was no failed attempt.
-NOT_FAILURES: Openings = {
-    r"The user doesn.t want to (?:proceed with this tool use|take this)": "person",
-    r"User (?:rejected|denied)": "person",
-    r"\[Request interrupted by user|Interrupted by user": "interrupted",
-    r"Sibling tool call errored|Cancelled: parallel tool call": "cancelled",
-    r"Permission (?:to use |for this (?:action|tool use) (?:was|has been) den)": "rule",
-    r"Claude requested permissions to|Blocked: ": "rule",
-    r"PreToolUse:\S+ hook |Hook PreToolUse:|\w+ operation blocked by hook": "rule",
-    r".*(?:requires? approval|was blocked\. For security)": "rule",
-    r".*(?:auto mode cannot determine the safety|Auto mode could not (?:evaluate|check))": "rule",
-    r".*(?:action was not reviewed and did not run|gave no verdict on the call)": "rule",
-    r".*(?:This path is protected from removal|, which no command may remove)": "rule",
-    r"Dangerous rm(?:dir)? operation": "rule",
-    r"This session is now isolated in ": "rule",
-}
 # Early in 2.0, a refused command's result was the person's bare reply: one line of plain prose.
 BARE_REPLY_VERSIONS = r"2\.0\.(?:[12]?\d|3[0-6])"
 BARE_REPLY = (
@@ -69,30 +35,6 @@ BARE_REPLY = (
 )
 REASON_MARKERS = ("the user said:", "reason for the rejection:")
 
-# Text in the person's place that is not the person talking to the agent.
-INJECTED = (
-    INTERRUPT,
-    "<task-notification>",
-    "<teammate-message",
-    "<local-command-",
-    "<bash-input>",
-    "<bash-stdout>",
-    "<bash-stderr>",
-    "<user-prompt-submit-hook>",
-    "Caveat: The messages below were generated",
-    "Implement the following plan",
-    "Stop hook feedback:",
-    "Operation stopped by hook:",
-    "The user wants to clarify these questions",
-    "This session is being continued from a previous conversation",
-)
-# How the host opens a hook's words, where it gives them a message of their own.
-FROM_HOOK = (
-    "Stop hook feedback:",
-    "Operation stopped by hook:",
-    "UserPromptSubmit operation blocked by hook:",
-    "<user-prompt-submit-hook>",
-)
 # The host may put these before the person's words in the same block.
 PREAMBLES = r"(?s)(?:\s*<(system-reminder|ide_opened_file|ide_selection)>.*?(?:</\1>|\Z))*+"
 
@@ -107,15 +49,8 @@ class Notice(NamedTuple):
 
 
 class ClaudeCode(LiveHost):
-    name, title, tools = HOST, "Claude Code", TOOLS
+    name, title, dialect = HOST, "Claude Code", DIALECT
     notes = "CLAUDE.md"
-    side_files = (
-        r"tool-results/[^/]+\.txt",
-        r"[0-9a-f-]{36}/(?:tool-results|workflows|session-memory)/.+",
-        r"agent-[^/]+\.meta\.json",
-        r"sessions-index\.json",
-        r"memory/.+\.md",
-    )
     advice = Path(__file__).with_name("advice.toml")
     layout = Layout("CLAUDE_CONFIG_DIR", "~/.claude", ".claude", "settings.json", ("CLAUDECODE",))
 
@@ -138,9 +73,7 @@ class ClaudeCode(LiveHost):
         return ClaudeCodeInstaller()
 
 
-def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
-    glob = "pattern" if tool == "Glob" else "glob"
-    return asked(tool, kind_of(tool, TOOLS), arguments, "file_path", "notebook_path", "path", glob)
+ask = DIALECT.ask
 
 
 def answer(exchange: Exchange, text: str, flagged: bool, details: Mapping[str, object]) -> Exchange:
@@ -166,7 +99,7 @@ def _flagged(exchange: Exchange, text: str) -> Exchange:
         exchange = exchange.exited(int(header[1]), text)
         if text.lstrip().startswith(INTERRUPT):
             return exchange._replace(outcome="interrupted")
-    elif stopped := exchange.by_opening(text[:EDGE], NOT_FAILURES):
+    elif stopped := exchange.by_opening(text[:EDGE], DIALECT.openings["flagged"]):
         return stopped._replace(output=text)
     timed_out = text.startswith("Command timed out after")
     return exchange._replace(outcome="failed", output=text, timed_out=timed_out)

@@ -7,17 +7,11 @@ from pua_lib.detect.exchange import Verdict
 from pua_lib.hosts import claude_code as host
 from pua_lib.hosts.claude_code.records import Attachment, Block, Record, Usage
 from pua_lib.hosts.common import first, text_of
+from pua_lib.hosts.shapes import TIERS
 from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity, is_unique
-from pua_lib.hosts.usage import TIERS
 
 CONVERSATION = ("user", "assistant", "system", "attachment", "api-request-shape")
-# Records that add nothing and that `Record.is_note` does not cover. Some repeat other records.
-BOOKKEEPING = frozenset(
-    {"progress", "summary", "file-history-snapshot", "file-history-delta", "queue-operation"}
-    | {"api-request", "api-request-route", "api-request-blob", "call-started", "tools-used"}
-    | {"attribution-snapshot", "fork-context-ref", "cost-state", "atis-latch"}
-)
 # The agent id under which the client logs its own requests, in a file of their own.
 SIDE_REQUESTS = "model-calls"
 # By `toolDenialKind`. Any other kind is the refusal of a rule, a hook or auto mode.
@@ -53,7 +47,7 @@ def transcripts(source: Source, records: Iterable[Record]) -> list[Transcript]:
             name = record.agent_id or owners.get(record.parent_uuid or "") or record.uuid or "agent"
             owners[record.uuid] = name
         if record.type not in CONVERSATION:
-            if record.type not in BOOKKEEPING and not record.is_note:
+            if record.type not in host.DIALECT.lists["bookkeeping"] and not record.is_note:
                 source.unknown(record.type)
             continue
         record.uuid = record.uuid or f"{record.session_id} {number}"
@@ -96,7 +90,7 @@ class Agent:
         transcript = self.transcript
         time = transcript.at(record.timestamp)
         if record.cwd and not transcript.session.project:
-            transcript.session = transcript.session._replace(project=record.cwd)
+            transcript.describe(project=record.cwd)
         if record.type in ("user", "assistant"):
             content = record.message.content
             blocks = [Block("text", content)] if isinstance(content, str) else content
@@ -226,9 +220,9 @@ class Agent:
         """Name the session and its children, now that the whole file is known."""
         transcript = self.transcript
         if name == SIDE_REQUESTS:
-            transcript.session = transcript.session._replace(session=session, continues=True)
+            transcript.describe(session=session, continues=True)
             return
-        transcript.session = transcript.session._replace(
+        transcript.describe(
             session=f"{session}/{name}" if name else session,
             parent=session if name else None,
             forked_from=None if name or earlier == session else earlier or None,

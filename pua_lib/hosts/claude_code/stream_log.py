@@ -6,18 +6,12 @@ from typing import Any
 
 from msgspec import field
 
-from pua_lib.hosts.claude_code import log
+from pua_lib.hosts.claude_code import DIALECT, log
 from pua_lib.hosts.claude_code.records import Block, Details, Labels, Message, Record, Usage
 from pua_lib.hosts.common import dig
 from pua_lib.hosts.shapes import Placed, Timestamp
 from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import Transcript
-
-# Known lines that add nothing. Stream events are parts of a message that then comes whole.
-BOOKKEEPING = frozenset(
-    {"result", "stream_event", "rate_limit_event", "tool_progress", "tool_use_summary"}
-    | {"auth_status", "control_request", "control_response", "keep_alive", "prompt_suggestion"}
-)
 
 
 class Line(Placed):
@@ -83,7 +77,7 @@ def _records(source: Source, lines: list[Line]) -> Iterator[Record]:
         )
         if line.subtype == "task_notification":
             record.type, record.message = "user", Message(content=_notification(line))
-        if line.type not in BOOKKEEPING:
+        if line.type not in DIALECT.lists["stream_bookkeeping"]:
             yield record
 
 

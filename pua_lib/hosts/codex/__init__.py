@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pua_lib.detect.exchange import Exchange, Openings
-from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table
+from pua_lib.detect.exchange import Exchange
+from pua_lib.hosts import Dialect, Format, Layout, LiveHost
 from pua_lib.hosts.common import CODE, EDGE, command_line, dig, first, parsed, strings
 from pua_lib.regexes import compiled
 
@@ -14,50 +14,8 @@ if TYPE_CHECKING:
     from pua_lib.hosts.install import Installer
 
 HOST = "codex"
+DIALECT = Dialect(Path(__file__).with_name("dialect.toml"))
 
-TOOLS = tool_table(
-    # Hooks know the shell as Bash, and get a namespace and a name joined.
-    ("exec_command shell shell_command local_shell container.exec Bash", "shell", "shell"),
-    ("write_stdin", "shell", "jobs sessions"),
-    ("apply_patch", "edit", "write"),
-    ("read_file view_image", "read", "read"),
-    ("grep_files list_dir", "search", ""),
-    ("web_search", "web", "search"),
-    ("web__run", "web", "search fetch"),
-    ("list_mcp_resources list_mcp_resource_templates read_mcp_resource", "mcp", ""),
-    ("spawn_agent collaborationspawn_agent", "subagent", "subagents"),
-    ("update_plan", "other", "plan"),
-    ("request_user_input", "other", "ask_user"),
-    ("tool_search exec", "other", "gateway"),
-    ("close_agent followup_task list_agents resume_agent send_input send_message", "other", ""),
-    ("wait wait_agent create_goal get_goal update_goal image_generation js_repl", "other", ""),
-    ("request_permissions tool_suggest", "other", ""),
-)
-
-# How a result opens when the tool did not get as far as an exit code.
-OPENINGS: Openings = {
-    r"(?:exec command |patch )?rejected by user": "person",
-    r"(?s)(?:exec_command failed|execution error).*Rejected\(\W*rejected by u": "person",
-    r"(?s)(?:exec_command failed|execution error).*Rejected\(|Rejected\(": "rule",
-    r"(?:Command|Tool call) blocked by PreToolUse hook|patch rejected": "rule",
-    r"(?s)`.*` (?:rejected: |requires approval)|command rejected": "rule",
-    r"This action was rejected|approval (?:policy is|required by policy)": "rule",
-    r"(?:The a|A)utomatic (?:permission )?approval review ": "rule",
-    r'Network access to "[^"]*" (?:is|was) blocked': "rule",
-    r"you cannot (?:ask for|request) \w+ permissions": "rule",
-    r"(?:Wall time: .*\n)?aborted(?: by user|$)": "interrupted",
-    r"failed (?:in sandbox|to parse function arguments)|execution error:": "failed",
-    r"apply_patch verification failed|error: (?:Failed to find|invalid hunk)": "failed",
-    r"(?:exec_command|write_stdin|collab \w+|resources/\w+|tool call) failed": "failed",
-    r"command timed out|unsupported (?:custom tool )?call|Full-history forked": "failed",
-}
-# In a rollout, what a program printed stands under a header, so these words are the tool's own.
-TOOL_ERROR = (
-    r"(?i)(?:err(?:or)?:|(?:windows )?sandbox(?: error)?:|failed to|unable to|could not|cannot "
-    r"|invalid |missing |unsupported |unknown |patch detected without|[\w./`]+ failed\b"
-    r"|[^\n]{0,80}\b(?:is|are) (?:unavailable|disabled|not (?:allowed|available|supported))\b"
-    r"|`?\w+`? (?:requires|expects|must) )"
-)
 TIMED_OUT = (
     r"(?:(?:failed in sandbox|execution error|exec_command failed|sandbox error)[^\n]*?: )?"
     r"(?:command timed out|Sandbox\(Timeout)"
@@ -66,41 +24,12 @@ TIMED_OUT = (
 CUT = r"(?:Warning: truncated output .*\n)?(?:Total output lines: \d+\s+)?"
 HEADERS = ("Chunk ID:", "Command:", "Wall time:", "Exit code:", "Process ")
 PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)"
-
-INJECTED = (
-    "# AGENTS.md",
-    "Another language model started to solve this problem",
-    "Warning: apply_patch was requested via",
-    "Warning: The maximum number of unified exec processes",
-    "Warning: Your account was flagged",
-    "<agent_message_board_notification>",
-    "<codex_delegation>",
-    "<codex_internal_context",
-    "<environment_context>",
-    "<external_",
-    "<goal_context>",
-    "<heartbeat>",
-    "<hook_prompt",
-    "<in-app-browser-context",
-    "<plugins_instructions>",
-    "<recommended_plugins>",
-    "<skill>",
-    "<subagent_notification>",
-    "<subagents>",
-    "<turn_aborted>",
-    "<user_action>",
-    "<user_instructions>",
-    "<user_shell_command>",
-    "<image",
-    "</image>",
-)
-PREAMBLES = ("# Files mentioned", "# Context from my IDE")
 # The apps put open files, a selection or a page before this heading.
 REQUEST = r"(?m)^## My request(?: for Codex)?:"
 
 
 class Codex(LiveHost):
-    name, title, tools = HOST, "Codex", TOOLS
+    name, title, dialect = HOST, "Codex", DIALECT
     advice = Path(__file__).with_name("advice.toml")
     has_sandbox = True
     layout = Layout(
@@ -135,7 +64,7 @@ def tool_name(name: str, namespace: str | None) -> str:
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
     """A tool that takes free text has it as the argument `input`."""
-    kind = kind_of(tool, TOOLS)
+    kind = DIALECT.kind_of(tool)
     if kind == "edit":
         patch = first(arguments, "input", "patch", "command")
         return Exchange(tool, kind, arguments, paths=patched_files(patch))
@@ -174,7 +103,7 @@ def stopped_short(exchange: Exchange, text: str) -> Exchange | None:
     """The exchange as refused, interrupted or failed, if the text opens with such a message."""
     # A message may quote a long command before its cause.
     edges = text if len(text) <= 2 * EDGE else text[:EDGE] + text[-EDGE:]
-    if not (stopped := exchange.by_opening(edges, OPENINGS)):
+    if not (stopped := exchange.by_opening(edges, DIALECT.openings["result"])):
         return None
     has_code = stopped.outcome == "failed" and edges.startswith(("failed in s", "exec_command f"))
     stated = compiled(rf"exit[ _]code: {CODE}").search(edges)
@@ -199,7 +128,7 @@ def uncut(text: str) -> str:
 def tool_error(exchange: Exchange, text: str) -> Exchange:
     """A rollout's result as failed, if it states no status and opens as an error does."""
     is_open = exchange.outcome in ("ok", "unknown") and exchange.exit_code is None
-    if is_open and exchange.kind != "mcp" and compiled(TOOL_ERROR).match(text, 0, EDGE):
+    if is_open and exchange.kind != "mcp" and DIALECT.opens(text, "tool_error"):
         return exchange._replace(outcome="failed", output=text)
     return exchange
 
@@ -256,4 +185,4 @@ def persons_words(text: str) -> str:
     text = text.strip()
     if text.startswith(("#", "<in-app")) and (request := compiled(REQUEST).search(text)):
         return text[request.end() :].strip()
-    return "" if text.startswith(INJECTED + PREAMBLES) else text
+    return "" if text.startswith(DIALECT.lists["injected"]) else text

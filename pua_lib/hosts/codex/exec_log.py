@@ -18,7 +18,7 @@ from pua_lib.hosts.transcript import Transcript, identity, is_unique
 
 ITEM_EVENTS = ("item.started", "item.updated", "item.completed")
 EVENTS = ("thread.started", "turn.started", "turn.completed", "turn.failed", *ITEM_EVENTS)
-BOOKKEEPING = ("reasoning", "todo_list", "plan", "error", "item.plan.delta", "request_user_input")
+BOOKKEEPING = host.DIALECT.lists["exec_bookkeeping"]
 # Splitting words takes more than linear time, and no system runs an argument longer than this.
 MAX_SPLIT = 2**17
 

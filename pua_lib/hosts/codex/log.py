@@ -1,16 +1,16 @@
 """Codex rollouts of all three generations: the session, its messages and its tokens."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
-from pua_lib.core.events import Compaction, Session
+from pua_lib.core.events import Compaction, Reply, Session
 from pua_lib.detect.times import epoch
 from pua_lib.hosts import codex as host
 from pua_lib.hosts.codex.calls import CALLS, ENDS, OUTPUTS, Calls
-from pua_lib.hosts.codex.records import BOOKKEEPING, Info, Payload, Record, Settings, Tool
-from pua_lib.hosts.codex.requests import Requests
+from pua_lib.hosts.codex.records import Info, Payload, Record, Settings, Tool, Usage
 from pua_lib.hosts.codex.script import SCRIPT
 from pua_lib.hosts.common import dig, text_of
+from pua_lib.hosts.shapes import TIERS
 from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import Transcript, identity, is_unique
 from pua_lib.regexes import compiled
@@ -18,6 +18,7 @@ from pua_lib.workflows.traces import Speaker
 
 WRAPPERS = ("response_item", "event_msg")
 FROM_MODEL = (*CALLS, "reasoning", "token_usage_record")
+NOTHING = Usage(0, 0, 0, 0)
 
 
 def recognises(record: Mapping[str, object]) -> bool:
@@ -102,7 +103,7 @@ class Rollout:
             # In code mode, more tools lie behind the script tool.
             tools = payload.tools or []
             self._offer(tools, SCRIPT not in _names(tools), time)
-        elif kind not in BOOKKEEPING:
+        elif kind not in host.DIALECT.lists["bookkeeping"]:
             self.source.unknown(kind)
 
     def item(self, item: Payload, time: float | None) -> None:
@@ -130,7 +131,7 @@ class Rollout:
         base = dig(meta.history_base, "thread_id")
         self.requests.is_inherited = bool(base)
         is_reverted = base == meta.id or bool(base and not (meta.forked_from_id or parent))
-        transcript.session = transcript.session._replace(
+        transcript.describe(
             session=meta.id,
             continues=is_reverted or f"{meta.id}_" in self.source.path.name,
             parent=parent,
@@ -189,7 +190,7 @@ class Rollout:
                 transcript.drop(uid)
         # Without its header, a rollout goes by its first happening.
         name = transcript.session.session or next(iter(self.occurrences), "")
-        transcript.session = transcript.session._replace(session=name, model=self.requests.model)
+        transcript.describe(session=name, model=self.requests.model)
         return [transcript] if self.occurrences or transcript.steps else []
 
 
@@ -203,3 +204,47 @@ def _names(tools: list[Tool], namespace: str | None = None) -> list[str]:
         own = host.tool_name(tool.name or tool.type, tool.namespace or namespace)
         names += _names(tool.tools, tool.name) or [own]
     return names
+
+
+class Requests:
+    """The requests of a rollout, from the running total of its tokens."""
+
+    def __init__(self, transcript: Transcript, uid: Callable[..., str]) -> None:
+        self.transcript, self.uid = transcript, uid
+        self.model: str | None = None
+        self.settings = Settings()
+        self.total: Usage | None = None
+        # Until the model answers in a file that begins with another's history, totals are old.
+        self.is_inherited = False
+        # A request's own record, until the total takes it in.
+        self.recorded: Payload | None = None
+        # A compaction that was counted from its record, which some versions then add to the total.
+        self.ahead = NOTHING
+
+    def count(self, info: Info, time: float | None) -> None:
+        """The rise in the running total. A total can start from a parent's, or start afresh."""
+        if not (total := info.total_token_usage):
+            return
+        rise = (self.total and total.since(self.total)) or info.last_token_usage or total
+        self.total = total
+        if self.is_inherited or rise.since(NOTHING) == NOTHING:
+            return
+        rest = rise.since(self.ahead)
+        if rest and rest in (NOTHING, (info.last_token_usage or NOTHING).since(NOTHING)):
+            rise = rest
+        self.recorded, self.ahead = None, NOTHING
+        if rise.input_tokens or rise.cached_input_tokens or rise.output_tokens:
+            counts = total.input_tokens, total.cached_input_tokens, total.output_tokens
+            uid = self.uid("reply", tuple(count or 0 for count in counts))
+            self.transcript.add(self._reply(rise, uid, time))
+
+    def compacted(self, time: float | None) -> None:
+        """Some versions leave the request for the summary out of the total."""
+        if self.recorded and (usage := self.recorded.usage):
+            uid = self.uid("summary", self.recorded.response_id)
+            self.transcript.add_side_request(self._reply(usage, uid, time))
+            self.recorded, self.ahead = None, usage
+
+    def _reply(self, usage: Usage, uid: str, time: float | None) -> Reply:
+        provider, tier = self.settings.model_provider_id, TIERS.get(self.settings.service_tier)
+        return usage.reply(uid, time, self.model)._replace(provider=provider, tier=tier)

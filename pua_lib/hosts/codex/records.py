@@ -1,4 +1,4 @@
-"""The fields that are read from Codex's records, and the records that are passed over."""
+"""The fields that are read from Codex's records."""
 
 from typing import Any
 
@@ -7,19 +7,6 @@ from msgspec.structs import astuple
 
 from pua_lib.core.events import Reply
 from pua_lib.hosts.shapes import ExitCode, Timestamp, Tokens
-
-# Known records that add nothing, or repeat another.
-BOOKKEEPING = frozenset(
-    {"reasoning", "world_state", "inter_agent_communication_metadata"}
-    | {"security_risk_score", "realtime_item", "retained_context", "ghost_snapshot", "compaction"}
-    | {"agent_reasoning", "agent_reasoning_raw_content", "context_compacted", "web_search_end"}
-    | {"thread_name_updated", "thread_rolled_back", "entered_review_mode", "exited_review_mode"}
-    | {"undo_completed", "error", "image_generation_call", "image_generation_end"}
-    | {"thread_goal_updated", "guardian_assessment", "view_image_tool_call", "turn_diff"}
-    | {"dynamic_tool_call_request", "dynamic_tool_call_response", "compaction_summary"}
-    | {"collab_agent_spawn_end", "collab_agent_interaction_end", "collab_waiting_end"}
-    | {"collab_close_end", "collab_resume_end", "context_compaction"}
-)
 
 
 class Usage(Struct, frozen=True):

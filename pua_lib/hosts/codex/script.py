@@ -7,7 +7,7 @@ from pua_lib.detect.command import read_command
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.inferred import shows_failure
 from pua_lib.detect.outcome import is_empty_answer
-from pua_lib.hosts import codex, kind_of
+from pua_lib.hosts import codex
 from pua_lib.hosts.common import CODE, first, parsed
 from pua_lib.regexes import compiled
 
@@ -46,7 +46,7 @@ def ask(script: str) -> Exchange:
 
 
 def kinds(script: str) -> set[Kind]:
-    return {kind_of(tool, codex.TOOLS) for tool in _tools(script)}
+    return {codex.DIALECT.kind_of(tool) for tool in _tools(script)}
 
 
 def weightiest(called: set[Kind]) -> Kind:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table
-from pua_lib.hosts.common import CODE, EDGE, asked
+from pua_lib.hosts import Dialect, Format, Layout, LiveHost
+from pua_lib.hosts.common import CODE, EDGE
 from pua_lib.regexes import compiled
 
 if TYPE_CHECKING:
@@ -14,23 +14,8 @@ if TYPE_CHECKING:
     from pua_lib.hosts.install import Installer
 
 HOST = "copilot-cli"
+DIALECT = Dialect(Path(__file__).with_name("dialect.toml"))
 POLLS = ("read_bash", "write_bash", "read_powershell", "write_powershell")
-TOOLS = tool_table(
-    ("bash", "shell", "shell"),
-    ("powershell", "shell", "shell powershell"),
-    (" ".join(POLLS), "shell", ""),
-    ("edit create apply_patch str_replace_editor", "edit", "write"),
-    ("view", "read", "read"),
-    ("grep rg glob", "search", ""),
-    ("web_fetch", "web", "fetch"),
-    ("web_search", "web", "search"),
-    ("task", "subagent", "subagents"),
-    ("update_todo exit_plan_mode", "other", "plan"),
-    ("ask_user", "other", "ask_user"),
-    ("stop_bash list_bash stop_powershell list_powershell", "other", ""),
-    ("read_agent write_agent list_agents skill sql session_store_sql", "other", ""),
-    ("report_intent task_complete store_memory fetch_copilot_cli_documentation", "other", ""),
-)
 # What a hook adds to a result follows this.
 GUIDANCE = r'\n\nTool "[^"\n]{1,200}" \w+\. Additional guidance from postToolUse\w* hooks:\n'
 # The last line of a command's result.
@@ -42,7 +27,7 @@ RUNNING = (
 
 
 class Copilot(LiveHost):
-    name, title, tools = HOST, "Copilot CLI", TOOLS
+    name, title, dialect = HOST, "Copilot CLI", DIALECT
     layout = Layout(
         "COPILOT_HOME",
         "~/.copilot",
@@ -75,15 +60,13 @@ class Copilot(LiveHost):
 
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
-    kind = kind_of(tool, TOOLS)
     if tool == "apply_patch":
         from pua_lib.hosts import codex
 
         return codex.ask(tool, arguments)
-    if kind == "edit" and arguments.get("command") == "view":
-        kind = "read"
-    glob = "pattern" if tool == "glob" else "glob"
-    return asked(tool, kind, arguments, "path", "paths", glob)
+    exchange = DIALECT.ask(tool, arguments)
+    is_view = exchange.kind == "edit" and arguments.get("command") == "view"
+    return exchange._replace(kind="read") if is_view else exchange
 
 
 def answer(exchange: Exchange, text: str, flagged: bool, code: int | None) -> Exchange:

@@ -149,9 +149,7 @@ class EventLog:
         context = data.context if isinstance(data.context, Context) else Context()
         remote = context.repository and f"https://{context.repository_host}/{context.repository}"
         if not self.main.session.session:
-            self.main.session = self.main.session._replace(
-                session=data.session_id, project=context.cwd, repository=remote
-            )
+            self.main.describe(session=data.session_id, project=context.cwd, repository=remote)
 
     def message(self, agent: Transcript, data: Data, uid: str, time: float | None) -> None:
         if not self.has_usage_records:
@@ -193,7 +191,7 @@ class EventLog:
         for name, agent in self.agents.items():
             own = f"{main.session}/{name}" if name else main.session
             parent = parents.get(own, main.session) if name else None
-            agent.session = agent.session._replace(
+            agent.describe(
                 session=own, parent=parent, project=main.project, repository=main.repository
             )
             for step in agent.steps.values():

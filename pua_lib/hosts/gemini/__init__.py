@@ -1,13 +1,12 @@
 """Gemini CLI's folders, tool names and result markers."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pua_lib.core.events import Outcome
-from pua_lib.detect.exchange import Exchange, Openings
-from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table, user_folder
-from pua_lib.hosts.common import CODE, EDGE, asked, first
+from pua_lib.detect.exchange import Exchange
+from pua_lib.hosts import Dialect, Format, Layout, LiveHost, user_folder
+from pua_lib.hosts.common import CODE, EDGE
 from pua_lib.regexes import compiled
 
 if TYPE_CHECKING:
@@ -15,63 +14,18 @@ if TYPE_CHECKING:
     from pua_lib.hosts.install import Installer
 
 HOST = "gemini-cli"
-TOOLS = tool_table(
-    ("run_shell_command", "shell", "shell"),
-    ("replace write_file", "edit", "write"),
-    ("read_file read_many_files", "read", "read"),
-    ("glob grep_search search_file_content list_directory", "search", ""),
-    ("google_web_search", "web", "search"),
-    ("web_fetch", "web", "fetch"),
-    ("invoke_agent delegate_to_agent codebase_investigator", "subagent", "subagents"),
-    ("write_todos enter_plan_mode exit_plan_mode", "other", "plan"),
-    ("ask_user", "other", "ask_user"),
-    ("activate_skill save_memory update_topic get_internal_docs", "other", ""),
-    ("list_background_processes read_background_output", "other", ""),
-)
+DIALECT = Dialect(Path(__file__).with_name("dialect.toml"))
 
-CANCELLED = r"\[Operation Cancelled\] (?:Reason: )?"
-# How a result opens, by the call's status.
-OPENINGS: dict[str, Openings] = {
-    "cancelled": {
-        rf"{CANCELLED}User (?:denied|did not allow)": "person",
-        rf"{CANCELLED}User cancelled tool execution": "interrupted",
-        "": "cancelled",
-    },
-    "error": {
-        r'Tool "\S+" was canceled by the user': "person",
-        r"Tool (?:execution|result) (?:blocked:|denied by policy)": "rule",
-        r"Command (?:substitution using|rejected because it)": "rule",
-        r'Tool execution for ".*" (?:denied by policy|requires user)': "rule",
-        r"Response was lost or interrupted": "interrupted",
-    },
-    "success": {
-        r"Command injection detected": "rule",
-        r"Command was cancelled by user": "interrupted",
-        r"Command (?:moved to|is running in) background": "running",
-    },
-}
 # What follows a command's output. Older versions write every line, with `(none)` for no value.
 FOOTER = (
     rf"(?:\nError: \(none\))?(?:\nExit Code: (?:{CODE}|\(none\)))?(?:\nSignal: (\S+))?"
     r"(?:\nBackground PIDs: .*)?(?:\nProcess Group PGID: \S+)?\Z"
 )
-# How text opens that the client sends in the person's place.
-INJECTED = (
-    r"<session_context>|System: |Please continue\.\Z|I ran the following shell command:\n```"
-    r"|(?:User has manually exited Plan Mode|Plan approved)\. Switching to "
-    r"|- \*\*Workspace Directories:\*\*|I'm currently working in the (?:following )?director"
-    r"|Here is (?:a summary of changes in )?the user's editor context"
-)
 
 
 class Gemini(LiveHost):
-    name, title, tools = HOST, "Gemini CLI", TOOLS
+    name, title, dialect = HOST, "Gemini CLI", DIALECT
     notes = "GEMINI.md"
-    side_files = (
-        r"\.project_root",
-        r"tool-outputs/session-[^/]+/[^/]+",
-        r"\.gemini/tmp/[^/]+/logs\.json",
-    )
     layout = Layout(
         "GEMINI_CLI_HOME",
         "~",
@@ -109,17 +63,13 @@ def project_file(log: Path) -> Path | None:
     return chats[-1].parent / ".project_root" if chats else None
 
 
-def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
-    glob = "pattern" if tool == "glob" else "include_pattern"
-    paths = "file_path", "absolute_path", "dir_path", "path", glob
-    folder = first(arguments, "dir_path", "directory")
-    return asked(tool, kind_of(tool, TOOLS), arguments, *paths, folder=folder)
+ask = DIALECT.ask
 
 
 def persons_words(text: str) -> str:
     """What the person wrote. A hook's context may stand before or after it."""
     text = compiled(r"(?s)<hook_context>.*?(?:</hook_context>|\Z)").sub("", text).strip()
-    return "" if compiled(INJECTED).match(text) else text
+    return "" if DIALECT.opens(text, "injected") else text
 
 
 def answer(exchange: Exchange, text: str, status: str) -> Exchange:
@@ -133,7 +83,7 @@ def answer(exchange: Exchange, text: str, status: str) -> Exchange:
     flagged = status != "success"
     outcome: Outcome = "failed" if flagged else "ok"
     exchange = exchange._replace(outcome=outcome, flagged=flagged, output=text)
-    if stopped := exchange.by_opening(text[:EDGE], OPENINGS.get(status, {})):
+    if stopped := exchange.by_opening(text[:EDGE], DIALECT.openings.get(status, {})):
         return stopped
     if exchange.kind != "shell":
         return exchange

@@ -8,10 +8,9 @@ from msgspec import Struct, field
 from pua_lib.core.events import Reply, Session
 from pua_lib.hosts import mini_swe_agent as host
 from pua_lib.hosts.common import dig, text_of
-from pua_lib.hosts.shapes import Dollars, ExitCode, Placed, Timestamp
+from pua_lib.hosts.shapes import Dollars, ExitCode, Placed, Timestamp, Usage
 from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
-from pua_lib.hosts.usage import Usage
 from pua_lib.regexes import compiled
 
 

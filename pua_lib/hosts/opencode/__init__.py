@@ -3,40 +3,19 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from pua_lib.detect.exchange import Exchange, Openings
-from pua_lib.hosts import Format, Host, codex, kind_of, tool_table, user_folder
-from pua_lib.hosts.common import asked, first
+from pua_lib.detect.exchange import Exchange
+from pua_lib.hosts import Dialect, Format, Host, codex, user_folder
+from pua_lib.hosts.common import first
 from pua_lib.regexes import compiled
 
 HOST = "opencode"
-TOOLS = tool_table(
-    ("bash shell", "shell", "shell"),
-    ("edit multiedit write patch apply_patch", "edit", "write"),
-    ("read", "read", "read"),
-    ("glob grep list", "search", ""),
-    ("webfetch", "web", "fetch"),
-    ("websearch codesearch", "web", "search"),
-    ("task subagent", "subagent", "subagents"),
-    ("todowrite todoread plan_enter plan_exit", "other", "plan"),
-    ("question", "other", "ask_user"),
-    ("execute", "other", "gateway"),
-    ("skill lsp batch", "other", ""),
-)
-# How an error opens that is no failure. Version 1's `run` rejects in the person's words too.
-OPENINGS: Openings = {
-    "The user has specified a rule|This non-interactive run cannot ask": "rule",
-    r"Permission denied: \w+\Z": "rule",
-    "The user rejected permission": "refused",
-    "The user (?:dismissed this question|declined this tool call)": "person",
-    "Tool execution (?:aborted|(?:was )?interrupted)": "interrupted",
-}
+DIALECT = Dialect(Path(__file__).with_name("dialect.toml"))
 # Follows a long output, and names another file each time.
 CUT = r"\n\[showing [^\n]{0,80}; full output saved to [^\n]{1,1000}\]\Z"
 
 
 class OpenCode(Host):
-    name, title, tools = HOST, "OpenCode", TOOLS
-    side_files = (r"[^/]+\.db-(?:wal|shm)",)
+    name, title, dialect = HOST, "OpenCode", DIALECT
 
     def formats(self) -> list[Format]:
         from pua_lib.hosts.opencode import log
@@ -58,12 +37,9 @@ def persons_words(text: str) -> str:
 
 
 def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
-    kind = kind_of(tool, TOOLS)
-    if kind != "shell" and (patch := first(arguments, "patchText")):
-        return Exchange(tool, kind, arguments, paths=codex.patched_files(patch))
-    glob = "pattern" if tool == "glob" else "include"
-    folder = first(arguments, "workdir")
-    return asked(tool, kind, arguments, "filePath", "path", glob, folder=folder)
+    exchange = DIALECT.ask(tool, arguments)
+    patch = exchange.kind != "shell" and first(arguments, "patchText")
+    return exchange._replace(paths=codex.patched_files(patch)) if patch else exchange
 
 
 def answer(exchange: Exchange, text: str, flagged: bool, code: int | None) -> Exchange:
@@ -73,7 +49,9 @@ def answer(exchange: Exchange, text: str, flagged: bool, code: int | None) -> Ex
         flagged = True
     if flagged:
         exchange = exchange._replace(outcome="failed", output=text, flagged=True)
-        return exchange.by_opening(text.removeprefix("Error: "), OPENINGS) or exchange
+        return (
+            exchange.by_opening(text.removeprefix("Error: "), DIALECT.openings["error"]) or exchange
+        )
     if exchange.kind != "shell":
         return exchange._replace(outcome="ok", output=text)
     output = compiled(CUT).sub("", text).rstrip()

@@ -1,13 +1,11 @@
 """Pi's folders, tool names and result markers."""
 
-import json
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pua_lib.detect.exchange import Exchange, Openings
-from pua_lib.hosts import Format, Layout, LiveHost, kind_of, tool_table, user_folder
-from pua_lib.hosts.common import CODE, EDGE, as_mapping, asked, dig, first, parsed
+from pua_lib.detect.exchange import Exchange
+from pua_lib.hosts import Dialect, Format, Layout, LiveHost, user_folder
+from pua_lib.hosts.common import CODE, EDGE, as_mapping, dig, first, parsed
 from pua_lib.regexes import compiled
 
 if TYPE_CHECKING:
@@ -15,66 +13,8 @@ if TYPE_CHECKING:
     from pua_lib.hosts.install import Installer
 
 HOST = "pi"
+DIALECT = Dialect(Path(__file__).with_name("dialect.toml"))
 
-TOOLS = tool_table(
-    ("bash", "shell", "shell"),
-    ("powershell", "shell", "shell powershell"),
-    ("edit write", "edit", "write"),
-    ("read", "read", "read"),
-    ("grep find ls", "search", ""),
-    ("codemode tool_search", "other", "gateway"),
-    # OpenClaw writes Pi's logs, with a shell of its own.
-    ("exec process", "shell", ""),
-    # These come from extensions.
-    ("web_search", "web", "search"),
-    ("code_search", "other", "search"),
-    ("web_fetch fetch_content", "web", "fetch"),
-    ("get_search_content", "other", "fetch"),
-    ("mcp", "mcp", "mcp_proxy"),
-    ("subagent", "subagent", "subagents"),
-    ("task_agent", "other", "subagents"),
-    ("task_agents steer_task_agent", "other", "subagents plan"),
-    ("set_plan", "other", "plan"),
-    ("ask_user", "other", "ask_user"),
-    ("pwsh-start-job", "other", "jobs"),
-    ("pwsh-create-session pwsh-close-session", "other", "sessions"),
-    ("pwsh-get-job pwsh-stop-job pwsh-remove-job pwsh-get-job-output", "other", ""),
-    ("delivery_develop delivery_review delivery_readonly", "subagent", ""),
-    ("delivery_approval delivery_git_status", "other", ""),
-    ("delivery_document_write delivery_document_edit", "other", ""),
-)
-
-# The last line of a flagged result, when that is no exit code.
-ENDINGS: Openings = {
-    r"(?:Error: )?(?:Command|Operation|Request) (?:was )?aborted": "interrupted",
-    r"Skipped due to queued user message|Tool call .* was not executed: ": "cancelled",
-    r"Tool execution was blocked": "rule",
-    r"(?i)(?:\w+ ){0,2}(?:blocked|denied|rejected|cancell?ed) by (?:the )?user": "person",
-    r"Command (?:timed out|terminated|not found$|not executable)": "failed",
-}
-# How Pi's own tools open an error. Pi marks an extension's refusal no differently, but that has
-# the extension's words.
-GENERAL_ERRORS = (
-    r"Validation failed|Tool \S+ not found|(?:Invalid|Unexpected) |\w*Error\b|E[A-Z]{3,}\b"
-    r'|The (?:"\w+" )?argument |Cannot read properties|\[?E_[A-Z_]+\b'
-)
-OWN_ERRORS = {
-    "shell": r"Working directory does not exist|No (?:bash shell|PowerShell executable)|spawn "
-    r"|Command failed|Custom shell path|The powershell tool is",
-    "edit": r"Could not (?:find|edit)|Found \d+ occurrences|No changes made|File not found"
-    r"|(?:edits\[\d+\]\.)?oldText must|edits\[\d+\] and |Edit tool input|Replacement range"
-    r"|Cannot preserve|Failed to ",
-    "read": r"Offset \d+ is beyond|File not found|Could not read|Failed to ",
-}
-# An extension may also rewrite a command's output, and drop the line with the exit code.
-REFUSING = (
-    r"(?i)[^\n]*\b(?:block(?:ed|s)|not (?:allowed|approved)|forbidden|denied by|rejected by|policy"
-    r"|approval|plan mode)\b"
-)
-PRINTED = (
-    r"(?i)\A\d|\A(?:[^\n]*\n){8}|\n[ \t]+\S|\w:\d+\b|error\b|\bfail(?:ed|ures?)?\b|\bfatal\b"
-    r"|not found|no such|no matches|permission denied"
-)
 SCRIPT = "codemode"
 # Pi keeps 500 characters of the error of a call that a script made, some of which count twice.
 CUT_ERROR = 450
@@ -82,7 +22,7 @@ PRINTED_RESULT = rf'"output": ?("(?:[^"\\]|\\.)*+")[^{{}}]{{0,400}}?"exit_code":
 
 
 class Pi(LiveHost):
-    name, title, tools = HOST, "Pi", TOOLS
+    name, title, dialect = HOST, "Pi", DIALECT
     layout = Layout(
         "PI_CODING_AGENT_DIR",
         "~/.pi/agent",
@@ -98,8 +38,13 @@ class Pi(LiveHost):
         return [Format(log.read, log.recognises)]
 
     def log_folders(self) -> list[Path]:
+        """A relative `sessionDir` lies in each project, where it cannot be found."""
+        from pua_lib.hosts.install import setting
+
         usual = self.layout.user_folder() / "sessions"
-        return [usual, user_folder("PI_CODING_AGENT_SESSION_DIR", _session_setting() or str(usual))]
+        chosen = setting(usual.with_name("settings.json"), str, "sessionDir") or ""
+        is_found = chosen.startswith(("~/", "~\\")) or Path(chosen).is_absolute()
+        return [usual, user_folder("PI_CODING_AGENT_SESSION_DIR", chosen if is_found else usual)]
 
     def hooks(self) -> "Hooks":
         from pua_lib.hosts.pi.hook import PiHooks
@@ -112,19 +57,7 @@ class Pi(LiveHost):
         return PiInstaller()
 
 
-def _session_setting() -> str | None:
-    """Pi's `sessionDir`. A relative one lies in each project, where it cannot be found."""
-    try:
-        settings = json.loads((Pi.layout.user_folder() / "settings.json").read_bytes())
-        folder = Path(settings["sessionDir"]).expanduser()
-    except (OSError, ValueError, LookupError, TypeError, RuntimeError):
-        return None
-    return str(folder) if folder.is_absolute() else None
-
-
-def ask(tool: str, arguments: Mapping[str, object]) -> Exchange:
-    glob = "pattern" if tool == "find" else "glob"
-    return asked(tool, kind_of(tool, TOOLS), arguments, "path", "file_path", glob)
+ask = DIALECT.ask
 
 
 def answer(exchange: Exchange, text: str, flagged: bool) -> Exchange:
@@ -136,15 +69,14 @@ def answer(exchange: Exchange, text: str, flagged: bool) -> Exchange:
     output, _, last = text.rstrip().rpartition("\n")
     if code := compiled(f"Command exited with code {CODE}").match(last):
         return exchange.exited(int(code[1]), output.rstrip())
-    if stopped := exchange.by_opening(last, ENDINGS):
+    if stopped := exchange.by_opening(last, DIALECT.openings["last_line"]):
         return stopped._replace(timed_out=last.startswith("Command timed out"))
-    own = OWN_ERRORS.get(exchange.kind)
-    if not (own and text) or compiled(f"{GENERAL_ERRORS}|{own}").match(text, 0, EDGE):
+    own = f"{exchange.kind}_error"
+    if not text or own not in DIALECT.patterns or DIALECT.opens(text, "error", own):
         return exchange
-    has_run = exchange.kind == "shell" and compiled(PRINTED).search(text, 0, EDGE)
-    if has_run and not compiled(REFUSING).match(text, 0, EDGE):
-        return exchange
-    return exchange.judged("rule")
+    printed = compiled(DIALECT.patterns["printed"]).search(text, 0, EDGE)
+    has_run = exchange.kind == "shell" and printed and not DIALECT.opens(text, "refusal")
+    return exchange if has_run else exchange.judged("rule")
 
 
 def nested_calls(parent: Exchange, record: object) -> list[Exchange]:

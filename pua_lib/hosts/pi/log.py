@@ -15,10 +15,6 @@ from pua_lib.hosts.shapes import Dollars, Timestamp, Tokens
 from pua_lib.hosts.source import Source
 from pua_lib.hosts.transcript import OpenCall, Transcript, identity
 
-BOOKKEEPING = frozenset(
-    {"model_change", "thinking_level_change", "branch_summary", "custom", "custom_message"}
-    | {"label", "session_info", "context_edit", "usage"}
-)
 # The person's own shell commands, and text from extensions and from Pi.
 OTHER_ROLES = ("bashExecution", "custom", "hookMessage", "branchSummary", "compactionSummary")
 # The `customType` of what our own extension adds.
@@ -117,7 +113,7 @@ def read(source: Source) -> list[Transcript]:
         elif entry.message and entry.message.model:
             last = entry.message
         if entry.custom_type.startswith(openclaw.ENTRIES):
-            transcript.session = transcript.session._replace(host=openclaw.HOST)
+            transcript.describe(host=openclaw.HOST)
         if entry.custom_type == OWN:
             noted = first(as_mapping(entry.data), "text")
             transcript.hear("hook", text_of(entry.content) or noted, key, time)
@@ -129,13 +125,13 @@ def read(source: Source) -> list[Transcript]:
         elif entry.type == "session":
             if not transcript.session.session:
                 origin = _session_id(entry.parent_session or entry.branched_from)
-                transcript.session = transcript.session._replace(
+                transcript.describe(
                     session=entry.id, project=entry.cwd, forked_from=origin, started=time
                 )
-        elif entry.type not in BOOKKEEPING:
+        elif entry.type not in host.DIALECT.lists["bookkeeping"]:
             source.unknown(entry.type)
     name = transcript.session.session or first_message
-    transcript.session = transcript.session._replace(session=name)
+    transcript.describe(session=name)
     return [transcript] if first_message else []
 
 
@@ -179,7 +175,7 @@ def _result(
     step.detached = False
     details = as_mapping(message.details)
     if step.exchange.tool in (openclaw.SHELL, openclaw.POLL) and "status" in details:
-        transcript.session = transcript.session._replace(host=openclaw.HOST)
+        transcript.describe(host=openclaw.HOST)
     if openclaw.wrote(step.exchange, details):
         step.settle(openclaw.answer(step.exchange, text, message.is_error, details), time)
         if step.exchange.tool == openclaw.POLL and step.exchange.kind == "shell":
