@@ -7,6 +7,7 @@ that was forgotten.
 
 import logging
 import re
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -120,10 +121,21 @@ def _answered(text: str) -> Iterator[tuple[str, Span]]:
         last = _call_number(f"{place}: last", cells["last"] or cells["first"])
         if last < first:
             raise ValueError(f"{place}: last ({last}) comes before first ({first})")
-        weight = cells.get("weight", "").replace(",", ".")
-        if weight and not (re.fullmatch(r"\d+\.?\d*", weight) and float(weight)):
-            raise ValueError(f"{place}: weight is {excerpt(weight)!r}, not a number above 0")
-        yield place, (cells["session"], first, last, stuck, float(weight) if weight else None)
+        weight = _weight(f"{place}: weight", cells.get("weight", ""))
+        yield place, (cells["session"], first, last, stuck, weight)
+
+
+def coded(weight: float) -> str:
+    """A weight that a spreadsheet will not round, and that does not hint at the answer."""
+    return "w" + struct.pack("<d", weight).hex()
+
+
+def _weight(place: str, cell: str) -> float | None:
+    if re.fullmatch("(?i)w[0-9a-f]{16}", cell):
+        cell = format(struct.unpack("<d", bytes.fromhex(cell[1:]))[0], "f")
+    if cell and not re.fullmatch(r"(?=.*[1-9])\d+[.,]?\d*", cell):
+        raise ValueError(f"{place} is {excerpt(cell)!r}; leave it as it was exported, or empty")
+    return float(cell.replace(",", ".")) if cell else None
 
 
 def _call_number(place: str, cell: str) -> int:

@@ -6,6 +6,7 @@ never by its line or its number.
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,26 +17,42 @@ from pua_lib.errors import PuaError
 from pua_lib.hosts.passages import Passage
 from pua_lib.hosts.read import read_text
 from pua_lib.hosts.source import Unreadable
+from pua_lib.messages import counted
 from pua_lib.store.logs import Logs, on_old_rules, store_of
 from pua_lib.store.names import safe_id, safe_name
+from pua_lib.store.schema import keep_sessions
 
 
 class NoText(PuaError):
     """The text cannot be had, for the reason given. The facts still can."""
 
 
-def around(logs: Logs, session: str, index: int, calls: int = 2) -> list[Passage]:
+def around(logs: Logs, session: str, index: int, calls: int = 2, prompts: int = 1) -> list[Passage]:
     """The passages from `calls` calls before one to as many after it.
 
-    They begin with the last prompt before those, if there is one.
+    The last `prompts` before that call are among them, however far back they lie.
     """
     passages = text_of(logs, session, index)
     places = [at for at, passage in enumerate(passages) if passage.kind == "call"]
     middle = [passages[at].number for at in places].index(index)
     start = places[middle - calls - 1] + 1 if middle > calls else 0
     stop = places[middle + calls + 1] if middle + calls + 1 < len(places) else None
-    prompts = [at for at in range(places[middle]) if passages[at].kind == "prompt"]
-    return [*(passages[at] for at in prompts[-1:] if at < start), *passages[start:stop]]
+    asked = [at for at in range(places[middle]) if passages[at].kind == "prompt"]
+    kept = []
+    for at, following in pairwise([*(at for at in asked[-prompts:] if at < start), start]):
+        kept.append(passages[at])
+        if between := [place for place in places if at < place < following]:
+            first = passages[between[0]]
+            kept.append(Passage("gap", first.log, first.line, counted(len(between), "call")))
+    return kept + passages[start:stop]
+
+
+def with_text(logs: Logs) -> Logs:
+    """Only the sessions whose logs are still there."""
+    store = store_of(logs)
+    paths = store.tables["sessions"].log
+    is_there = paths.isin([log for log in paths.dropna().unique() if _real_paths(log)])
+    return Logs(store._replace(tables=keep_sessions(store.tables, is_there)))
 
 
 def text_of(logs: Logs, session: str, index: int | None = None) -> list[Passage]:

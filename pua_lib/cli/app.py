@@ -20,6 +20,7 @@ from pua_lib.cli.output import Notices, say
 from pua_lib.cli.plan import plan
 from pua_lib.cli.replay import replay
 from pua_lib.cli.report import report
+from pua_lib.cli.review import label, review
 from pua_lib.cli.show import show
 from pua_lib.cli.tune import tune
 from pua_lib.errors import PuaError
@@ -34,7 +35,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings=SETTINGS,
 )
-for command in (report, gaps, show, tune, audit, replay, ingest, forget, notebooks):
+for command in (report, gaps, show, review, label, tune, audit, replay, ingest, forget, notebooks):
     app.command(rich_help_panel="Analyse logs")(command)
 live.register(app)
 app.add_typer(plan, rich_help_panel="Workflows")

@@ -129,7 +129,6 @@ def register(app: typer.Typer) -> None:
         app.command(rich_help_panel=PANEL)(command)
     for name in ("status", "on", "off", "reset"):
         _add(app, name)
-    _add(app, "label", "OUTCOME", "success, failure, or none to take a label back.")
 
     group = typer.Typer(
         no_args_is_help=True, help="More: policy, language, flavor, mode, kpi, trigger, again..."

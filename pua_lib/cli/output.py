@@ -2,12 +2,12 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from rich.cells import cell_len
+from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
@@ -26,6 +26,25 @@ def say(message: str) -> None:
 
 def printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
+
+
+def heading(text: str, style: str = "bold") -> None:
+    Console(markup=False, highlight=False, emoji=False).print(
+        printable(text), style=style, soft_wrap=True
+    )
+
+
+def print_quoted(lines: Iterable[tuple[str, str]]) -> None:
+    """Pairs of a bar and a line of a log. Those without a bar are headings."""
+    console = Console()
+    for bar, line in lines:
+        if not bar:
+            heading(line, "bold cyan" if line.startswith("▶") else "bold")
+            continue
+        # A terminal would wrap a long line to its margin, where our own lines begin.
+        width = max(console.width - len(bar), 10)
+        for part in chop_cells(line, width) if console.is_terminal and line else [line]:
+            print(f"{bar}{part}".rstrip())
 
 
 class Notices(logging.Handler):

@@ -2,7 +2,7 @@
 
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -35,7 +35,8 @@ def report(
     from pua_lib.policies import load_policy
     from pua_lib.site.build import build, check_target
     from pua_lib.site.report import Report
-    from pua_lib.site.serve import LOOPBACK, listen
+    from pua_lib.site.review import text_routes
+    from pua_lib.site.serve import listen
 
     folder = folder.expanduser()
     check_target(folder)
@@ -46,9 +47,9 @@ def report(
     say(options.policy_line(policy))
     print(f"{folder / 'index.html'}: {options.summary(loaded)}{hint}", flush=True)
     if serve:
-        with listen(folder, port) as server, suppress(KeyboardInterrupt):
-            say(f"Serving at http://{LOOPBACK}:{server.server_port}/ (Ctrl+C stops it)")
-            server.serve_forever()
+        with listen(folder, port, text_routes(loaded) if loaded.text else None) as server:
+            say(f"Serving at {server.address} (Ctrl+C stops it)")
+            server.run()
 
 
 @contextmanager

@@ -2,28 +2,19 @@
 
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pua_lib.cli import options
-from pua_lib.cli.output import printable, say
-from pua_lib.cli.quoting import heading, quote
+from pua_lib.cli.output import heading, print_quoted, printable, say
 from pua_lib.errors import PuaError
 
 if TYPE_CHECKING:
-    from pua_lib.hosts.passages import Passage
     from pua_lib.store.logs import Logs
 
 # Lines of a text: of the call that was asked for, and of all else.
 MOST_LINES, MOST_LINES_NEARBY = 48, 12
-TITLES = {
-    "prompt": "Prompt",
-    "reply": "Reply",
-    "hook": "Hook",
-    "interrupt": "Interrupted",
-    "compaction": "Conversation summarised",
-}
 
 
 def show(
@@ -67,6 +58,7 @@ def show(
 def _print_around(logs: "Logs", session: str, at: int, calls: int, full: bool) -> None:
     from pua_lib.analysis.evidence import NoText, around
     from pua_lib.analysis.lookup import only
+    from pua_lib.analysis.quotes import as_lines, barred, call_title, quotes, shortened
 
     logs = only(logs, [session])
     rows = logs.calls.astype(object).where(logs.calls.notna(), None)
@@ -79,44 +71,16 @@ def _print_around(logs: "Logs", session: str, at: int, calls: int, full: bool) -
     except NoText as reason:
         print(f"{printable(str(reason))}\nThese are the facts that were stored.")
         for _, row in rows[max(at - calls, 0) : at + calls + 1].iterrows():
-            line = f", line {row.line}" if row.line else ""
-            _call_heading(row["index"], at, f"{row.tool}, {_outcome(row)}{line}")
-            quote(row.command or "", None, "  > ")
-            quote(row.error or "", None)
+            title = call_title(row["index"], row.tool, row) + f", line {row.line}" * bool(row.line)
+            print_quoted([("", ""), ("", "▶ " * (row["index"] == at) + title)])
+            print_quoted(barred(shortened(row.command or "", None), "  > "))
+            print_quoted(barred(shortened(row.error or "", None)))
         return
-    log, is_cut = None, False
-    for passage in passages:
-        if passage.log != log:
-            print(printable(f"Log: {(log := passage.log)}"))
-        most = MOST_LINES if passage.number == at else MOST_LINES_NEARBY
-        is_cut |= _print_passage(passage, at, None if full else most)
-    if is_cut:
+    for log in dict.fromkeys(passage.log for passage in passages):
+        print(printable(f"Log: {log}"))
+    whole = quotes(passages, at, None, None)
+    shown = whole if full else quotes(passages, at, MOST_LINES, MOST_LINES_NEARBY)
+    for passage, quote in zip(passages, shown, strict=True):
+        print_quoted(as_lines(passage, quote))
+    if shown != whole:
         say("Long texts were shortened; --full prints all.")
-
-
-def _print_passage(passage: "Passage", at: int, most: int | None) -> bool:
-    place = f"{Path(passage.log).name}:{passage.line}"
-    if passage.kind != "call":
-        print()
-        heading(f"{TITLES[passage.kind]}  {place}")
-        return quote(passage.text, most)
-    outcome = _outcome(passage.call) if passage.call else "no result"
-    _call_heading(passage.number, at, f"{passage.tool}, {outcome}  {place}")
-    is_cut = quote(passage.text, most, "  > ")
-    if passage.output.strip():
-        heading(f"Output  {Path(passage.log).name}:{passage.output_line or passage.line}", "dim")
-    has_failed = bool(passage.call and passage.call.outcome == "failed")
-    return quote(passage.output, most, has_failed=has_failed) or is_cut
-
-
-def _call_heading(number: int | None, at: int, facts: str) -> None:
-    title = "A call not counted in this session" if number is None else f"Call {number}"
-    print()
-    heading(f"{'▶ ' * (number == at)}{title}: {facts}", "bold cyan" if number == at else "bold")
-
-
-def _outcome(call: Any) -> str:
-    code = f"exit {call.exit_code}" if call.exit_code or call.masked else None
-    refuser = call.refused_by and f"by a {call.refused_by}"
-    details = ", ".join(filter(None, [code, call.failure_class, refuser]))
-    return f"{call.outcome} ({details})" if details else str(call.outcome)

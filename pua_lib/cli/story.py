@@ -10,10 +10,10 @@ import pandas as pd
 from pua_lib.analysis.evidence import NoText, text_of
 from pua_lib.analysis.gaps.wording import describe_cost
 from pua_lib.analysis.lookup import only
+from pua_lib.analysis.quotes import barred, shortened
 from pua_lib.analysis.story import Story, story
 from pua_lib.cli.options import policy_line
-from pua_lib.cli.output import printable
-from pua_lib.cli.quoting import heading, quote
+from pua_lib.cli.output import heading, print_quoted, printable
 from pua_lib.messages import TROUBLES, counted
 from pua_lib.store.logs import Logs
 
@@ -59,7 +59,7 @@ def tell(logs: Logs, session: str, policy: str, command: str, full: bool) -> Non
     # A command such as /model is no task.
     for prompt in sorted(prompts, key=lambda each: bool(re.fullmatch(r"/\S+\s*", each.text)))[:1]:
         _section(f"First prompt (line {prompt.line})")
-        quote(prompt.text, most)
+        _quote(prompt.text, most)
 
     _section("Cost")
     _print_cost(told, session)
@@ -85,7 +85,7 @@ def tell(logs: Logs, session: str, policy: str, command: str, full: bool) -> Non
         _line(f"It said that the work was done{CLAIMS.get(told.claim, '')}.")
     if passages and passages[-1].kind == "reply":
         _line(f"The log's last words (line {passages[-1].line}):")
-        quote(passages[-1].text, most)
+        _quote(passages[-1].text, most)
     for index in _some(told.failing[::-1], full):
         _line(f"A check failed at call {index}, and was not seen to pass again.")
         _print_call(told, index, look)
@@ -125,8 +125,8 @@ def _span(facts: Any) -> str | None:
 
 def _print_call(told: Story, index: int, look: str) -> None:
     command, error = told.calls[["command", "error"]].fillna("").iloc[index]
-    quote(command, None, "    > ")
-    quote(error, None, "    │ ")
+    _quote(command, None, "    > ")
+    _quote(error, None, "    │ ")
     _line(f"  {look} {index}")
 
 
@@ -142,6 +142,10 @@ def _more(items: list[Any], full: bool) -> None:
 def _section(title: str) -> None:
     print()
     heading(title)
+
+
+def _quote(text: str, most: int | None, bar: str = "  │ ") -> None:
+    print_quoted(barred(shortened(text, most), bar))
 
 
 def _line(text: str) -> None:

@@ -72,7 +72,7 @@ def one_line(text: str) -> str:
 
 def tilde(path: str) -> str:
     """A path on one line with `~` for the home folder. Ids in it are left alone."""
-    return _hide_homes(visible(path)).replace("\n", " ").replace("\t", " ")
+    return hide_homes(visible(path)).replace("\n", " ").replace("\t", " ")
 
 
 def without_credentials(name: str) -> str:
@@ -91,7 +91,7 @@ def visible(text: str) -> str:
     return compiled(INVISIBLE).sub("", text.replace("\r\n", "\n").replace("\r", "\n"))
 
 
-def _hide_homes(text: str) -> str:
+def hide_homes(text: str) -> str:
     # One's own home may lie anywhere, and only it tells where a dashed `jane-doe` ends.
     for spelling in _spellings(os.environ.get(HOME_VARIABLE, "")):
         if spelling in text:

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from pua_lib.core.events import Call
 from pua_lib.detect.exchange import Exchange
 
-PassageKind = Literal["prompt", "reply", "hook", "call", "interrupt", "compaction"]
+PassageKind = Literal["prompt", "reply", "hook", "call", "interrupt", "compaction", "gap"]
 
 
 class Passage(NamedTuple):

@@ -25,7 +25,7 @@ LABELS = {"success": True, "failure": False, "none": None}
 
 
 def on(turn: Turn, words: str) -> str:
-    shadow = bool(words and _one_of(words.lstrip("-"), ["shadow"], "option"))
+    shadow = bool(words and one_of(words.lstrip("-"), ["shadow"], "option"))
     scope = _set(turn, always_on=True, shadow=shadow)
     if not turn.agent.briefed:
         handlers.brief(turn)
@@ -44,8 +44,12 @@ def reset(turn: Turn, _: str) -> str:
 
 
 def label(turn: Turn, words: str) -> str:
-    outcome = _one_of(words, LABELS, "label")
-    history.add(turn.agent.id, "label", resolved=LABELS[outcome])
+    return label_session(turn.agent.id, words)
+
+
+def label_session(session: str, words: str) -> str:
+    outcome = one_of(words, LABELS, "label")
+    history.add(session, "label", resolved=LABELS[outcome])
     return f"Labelled: {outcome}. `pua tune` and `pua trial` read this, on this machine."
 
 
@@ -54,7 +58,7 @@ def flavor(turn: Turn, words: str) -> str:
     if not words:
         methods = (f"{key:<10} {row[turn.voice.language][2]}" for key, row in rows.items())
         return "\n".join([*methods, f"{'auto':<10} Under stuck, none. Otherwise by the task."])
-    name = _one_of(turn.voice.flavor_named(words) or words, [*rows, "auto"], "flavour")
+    name = one_of(turn.voice.flavor_named(words) or words, [*rows, "auto"], "flavour")
     scope = _set(turn, flavor=name)
     if name != "auto":
         turn.state = turn.state._replace(flavors=(name,))
@@ -65,7 +69,7 @@ def flavor(turn: Turn, words: str) -> str:
 def language(turn: Turn, words: str) -> str:
     if not words:
         return f"The language is {turn.voice.language}. Choose {' or '.join(config.LANGUAGES)}."
-    name = _one_of(config.language_named(words) or words, config.LANGUAGES, "language")
+    name = one_of(config.language_named(words) or words, config.LANGUAGES, "language")
     return f"The language of messages to the agent is {name} {_set(turn, language=name)}."
 
 
@@ -82,7 +86,7 @@ def policy(turn: Turn, words: str) -> str:
 
 
 def mode(turn: Turn, words: str) -> str:
-    name = _one_of(words, MODES, "mode")
+    name = one_of(words, MODES, "mode")
     turn.update(mode="" if name == "none" else name)
     turn.tell("mode", turn.voice(f"mode.{name}"))
     return f"The mode is {name}."
@@ -93,7 +97,7 @@ def trigger(turn: Turn, _: str) -> str:
 
 
 def again(turn: Turn, words: str) -> str:
-    trouble = _one_of(words or "spinning", voice.table("flavors")["chains"], "trouble")
+    trouble = one_of(words or "spinning", voice.table("flavors")["chains"], "trouble")
     lines = _evidence(turn), turn.voice("prompt.again", trouble=trouble), turn.flavor_line(trouble)
     return _ask(turn, "again", *lines)
 
@@ -154,9 +158,6 @@ def obey(turn: Turn, prompt: str) -> bool:
 def from_shell(name: str, words: str, session_id: str | None) -> tuple[str, str]:
     """Run a command on the named session or this folder's newest. Gives which, and the answer."""
     command = COMMANDS[name]
-    if name == "label" and session_id and session_id in history.records():
-        # The record outlives the session's state.
-        return f"Session {session_id}", label(Turn(sessions.Agent(session_id, "")), words)
     session = sessions.named(session_id) if session_id else sessions.newest_in(Path.cwd())
     if not session:
         if command.needs_session:
@@ -204,7 +205,7 @@ def _evidence(turn: Turn) -> str:
         return evidence(session)
 
 
-def _one_of(word: str, choices: Iterable[str], what: str) -> str:
+def one_of(word: str, choices: Iterable[str], what: str) -> str:
     if word.lower() not in choices:
         raise PuaError(
             f"{f'unknown {what} {word}' if word else f'no {what}'}; {suggest(word, choices)}"

@@ -1,0 +1,53 @@
+// Asks the local server, and draws a log's text. That goes in as text nodes only.
+const puaQuotes = (() => {
+  const root = `/${location.pathname.split("/")[1]}/`;
+  const href = new URL("quotes.css", document.currentScript.src);
+  document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href }));
+
+  function element(tag, className, ...children) {
+    const made = Object.assign(document.createElement(tag), { className });
+    made.append(...children.filter(Boolean));
+    return made;
+  }
+
+  async function ask(name, fields = {}) {
+    const reply = await fetch(root + name, { method: "POST", body: JSON.stringify(fields) }).catch(() => {
+      throw new Error("The command has stopped. Run it again, and open the address that it prints.");
+    });
+    const answer = await reply.json();
+    if (!reply.ok) throw new Error(answer);
+    return answer;
+  }
+
+  function block(className, lines) {
+    const row = (line) =>
+      typeof line === "number" ? element("i", "", `… ${line.toLocaleString("en")} more lines`) : element("span", "", line || " ");
+    return lines.length > 0 && element("div", className, ...lines.map(row));
+  }
+
+  // Folded, a line keeps to one row. A click shows all of the passage.
+  function passage(short, whole) {
+    const { kind, title, is_chosen, has_failed } = short;
+    if (kind === "gap") return element("p", "pua-gap", `${short.text[0]} left out`);
+    const toggle = element("button", "", element("b", "", { prompt: "User", reply: "Agent" }[kind] ?? title));
+    const made = element("section", `pua-quote ${kind}`);
+    made.classList.toggle("failed", has_failed);
+    made.classList.toggle("asked", is_chosen);
+    function show(isOpen) {
+      const { text, output } = isOpen ? whole : short;
+      made.classList.toggle("open", isOpen);
+      toggle.setAttribute("aria-expanded", isOpen);
+      made.replaceChildren(toggle, ...[block("text", text), block("output", output)].filter(Boolean));
+    }
+    made.addEventListener("click", ({ target }) => {
+      const isOpen = made.classList.contains("open");
+      if (toggle.contains(target)) (show(!isOpen), toggle.focus({ preventScroll: true }));
+      else if (!isOpen && getSelection().isCollapsed) show(true);
+    });
+    show(false);
+    return made;
+  }
+
+  const draw = ({ short, whole }) => element("div", "pua-quotes", ...short.map((each, at) => passage(each, whole[at])));
+  return { element, ask, draw };
+})();
