@@ -41,9 +41,8 @@ def around(logs: Logs, session: str, index: int, calls: int = 2, prompts: int = 
     kept = []
     for at, following in pairwise([*(at for at in asked[-prompts:] if at < start), start]):
         kept.append(passages[at])
-        if between := [place for place in places if at < place < following]:
-            first = passages[between[0]]
-            kept.append(Passage("gap", first.log, first.line, counted(len(between), "call")))
+        if between := sum(at < place < following for place in places):
+            kept.append(kept[-1]._replace(kind="gap", text=f"{counted(between, 'call')} left out"))
     return kept + passages[start:stop]
 
 

@@ -12,7 +12,7 @@ from pua_lib.messages import counted
 WIDEST_LINE = 400
 # An error in the middle of a long output is what the reader came for.
 TELLING = re.compile(r"(?i)error|fail|exception|panic|fatal|not found|denied")
-TITLES = {"interrupt": "Interrupted", "compaction": "Conversation summarised", "gap": "Left out"}
+TITLES = {"interrupt": "Interrupted", "compaction": "Conversation summarised"}
 
 # A number stands for that many lines that were left out.
 Lines = list[str | int]
@@ -85,6 +85,9 @@ def as_lines(passage: Passage, quote: Quote) -> Iterator[tuple[str, str]]:
     """Pairs of a bar and a line. A heading has no bar."""
     file = _plain(Path(passage.log).name)
     yield "", ""
+    if quote.kind == "gap":
+        yield "", passage.text
+        return
     yield "", f"{'▶ ' * quote.is_chosen}{quote.title}  {file}:{passage.line}"
     yield from barred(quote.text, "  > " if quote.kind == "call" else "  │ ")
     if quote.output:

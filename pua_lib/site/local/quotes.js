@@ -28,7 +28,7 @@ const puaQuotes = (() => {
   // Folded, a line keeps to one row. A click shows all of the passage.
   function passage(short, whole) {
     const { kind, title, is_chosen, has_failed } = short;
-    if (kind === "gap") return element("p", "pua-gap", `${short.text[0]} left out`);
+    if (kind === "gap") return element("p", "pua-gap", short.text[0]);
     const toggle = element("button", "", element("b", "", { prompt: "User", reply: "Agent" }[kind] ?? title));
     const made = element("section", `pua-quote ${kind}`);
     made.classList.toggle("failed", has_failed);
