@@ -18,6 +18,9 @@ def ingest(
     logs: options.LogPaths = None,
     mine: options.Mine = False,
     no_cache: options.NoCache = False,
+    person: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Record whose logs these are.")
+    ] = None,
     outcomes: options.Outcomes = None,
     policy: Annotated[
         str | None,

@@ -78,6 +78,7 @@ FILTERS = {
     "host": _names("Sessions of this host, such as claude-code."),
     "model": _names("Sessions whose model contains this."),
     "session": _names("An id or its start, a task, or a path's end."),
+    "person": _names("Sessions that were ingested as this person's."),
 }
 
 _SHARED = ("mine", "no_cache", "outcomes", "policy", "no_text", "scheduler", *FILTERS)
@@ -87,22 +88,23 @@ _SKIPPED_SHOWN = 5
 def with_filters(command: Callable[..., None]) -> Callable[..., None]:
     """The command with the options of `FILTERS`, which `load_logs` reads from the context.
 
-    A `policy` that was not given is filled in.
+    A `policy` that was not given is filled in. An option of the command's own keeps its name.
     """
+    own = signature(command).parameters
+    added = {name: hint for name, hint in FILTERS.items() if name not in own}
 
     @wraps(command)
     def filtered(**given: Any) -> None:
         if given.get("policy") == "":
             given["policy"] = given["context"].params["policy"] = usual_policy(given["mine"])
-        command(**{name: value for name, value in given.items() if name not in FILTERS})
+        command(**{name: value for name, value in given.items() if name in own})
 
-    own = signature(command).parameters.values()
     more = (
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=hint)
-        for name, hint in FILTERS.items()
+        for name, hint in added.items()
     )
-    filtered.__dict__["__signature__"] = Signature([*own, *more])
-    filtered.__annotations__ = command.__annotations__ | FILTERS
+    filtered.__dict__["__signature__"] = Signature([*own.values(), *more])
+    filtered.__annotations__ = command.__annotations__ | added
     return filtered
 
 

@@ -32,6 +32,7 @@ class Filters(NamedTuple):
     host: Names = None
     model: Names = None
     session: Names = None
+    person: Names = None
 
 
 def moment(when: str | date, *, end_of_day: bool = False) -> float:
@@ -101,6 +102,7 @@ _MATCHERS: dict[str, Callable[[pd.DataFrame, str], "pd.Series[bool]"]] = {
     "host": lambda sessions, name: sessions.host == name.lower(),
     "model": lambda sessions, name: _contains(sessions.model, name),
     "session": _session,
+    "person": lambda sessions, name: sessions.person.str.lower() == safe_name(name.strip()).lower(),
 }
 
 
@@ -138,7 +140,7 @@ def no_match(sessions: pd.DataFrame, filters: Filters) -> PuaError:
     )
     hints = "".join(
         f"; {field}s here: {', '.join(sessions[field].value_counts().index[:8])}"
-        for field in ("project", "host", "model")
+        for field in ("project", "host", "model", "person")
         if field in used and sessions[field].notna().any()
     )
     return PuaError(f"none of the {len(sessions):,} sessions matches {asked}{hints}")

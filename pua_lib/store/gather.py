@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -46,6 +46,16 @@ class Request(NamedTuple):
 class Sources(NamedTuple):
     files: Sequence[Path] = ()
     stores: Sequence[Store] = ()
+    # Whose each file is, by its name in a store.
+    persons: Mapping[str, str] = {}
+
+    def of(self, person: str) -> "Sources":
+        """As that person's. What a store says is another's stays so."""
+        stores = [
+            store.having(sessions=store.tables["sessions"].fillna({"person": person}))
+            for store in self.stores
+        ]
+        return Sources(self.files, stores, {safe_name(str(path)): person for path in self.files})
 
     def reading(self, asked: TextSettings | None) -> TextSettings:
         """The settings to read with, which the stores must share."""
@@ -92,10 +102,15 @@ def add(held: Store, given: Sources, request: Request, *forgotten: Store) -> Sto
     is_new = not any(map(len, tables.values()))
     if is_new and len(given.stores) == 1 and not given.files and marks.empty:
         return chosen(given.stores[0], request.filters)
-    known = {*tables["files"].stamp.tolist(), *marks.tolist()}
+    # A log that is now said to be another person's counts as changed.
+    sessions, files = tables["sessions"], tables["files"]
+    person = sessions.log.map(given.persons.get).astype("str")
+    renamed = sessions.log[person.notna() & (person != sessions.person)]
+    known = {*files.stamp[~files.log.isin(renamed)].tolist(), *marks.tolist()}
     stamps = {path: stamp(path, rules) for path in given.files}
     if changed := {path: seen for path, seen in stamps.items() if seen.stamp not in known}:
         read = read_files(changed, held.reading, request.workers, request.progress)
+        read["sessions"]["person"] = read["sessions"].log.map(given.persons.get).astype("str")
         fresh = held._replace(tables=unless_forgotten(read, marks), merged=False)
         tables = lay(tables, apart(chosen(fresh, request.filters).tables, tables), rules)
     for store in sorted(given.stores, key=lambda store: not store.text):

@@ -224,6 +224,7 @@ def load(
     host: Names = None,
     model: Names = None,
     session: Names = None,
+    person: Names = None,
     workers: int = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -245,6 +246,7 @@ def load(
         host: Keep sessions of this host.
         model: Keep sessions whose model contains this text.
         session: Keep this session: an id or its start, a task, or the end of a path.
+        person: Keep the sessions that `ingest` recorded as this person's.
         workers: Processes that read. Above 1, a script needs the usual `__main__` guard.
         scheduler: The address of a Dask scheduler, whose workers then read instead.
         progress: Called with the number of files read and the number to read.
@@ -264,7 +266,7 @@ def load(
         [corpus] if bundled else [*named, *own],
         load_policy(policy).reading if policy else None,
         Path(outcomes) if outcomes else None,
-        Filters(since, until, project, host, model, session),
+        Filters(since, until, project, host, model, session, person),
         no_text,
         Workers(workers, scheduler),
         progress,
@@ -296,6 +298,7 @@ def ingest(
     host: Names = None,
     model: Names = None,
     session: Names = None,
+    person: str | None = None,
     workers: int = 1,
     scheduler: str | None = None,
     progress: Progress | None = None,
@@ -303,10 +306,13 @@ def ingest(
     """Add logs to the store in the folder `store`, and return all that it then holds.
 
     Only new and changed files are read, and sessions stay after their logs are deleted.
+    `person` records whose logs they are; in a store that is added, it only fills the blanks.
     The other arguments are those of `load`. With `mine` the history is added too, but not written.
     """
     if not paths and not mine:
         raise PuaError("name the logs to ingest, or add --mine")
+    if person is not None and not (person := safe_name(person.strip())):
+        raise PuaError("the person is empty; give a name, or leave it out")
     request = Request(
         [*map(Path, paths), *(own_places(history=not no_cache) if mine else ())],
         load_policy(policy).reading if policy else None,
@@ -317,5 +323,5 @@ def ingest(
         progress,
     )
     kept = kept_history() if mine and not no_cache else None
-    held = ingest_into(Path(store).expanduser(), request, kept)
+    held = ingest_into(Path(store).expanduser(), request, kept, person)
     return Logs(held._replace(tables=merge(held).tables, merged=True))

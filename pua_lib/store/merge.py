@@ -82,7 +82,9 @@ def renamed(tables: Tables, ids: Mapping[str, str]) -> Tables:
 
 
 def inherit(sessions: pd.DataFrame, earlier: pd.DataFrame) -> pd.DataFrame:
-    """Give sessions without an outcome that of their `earlier` row, which has the same index."""
+    """Give sessions that lack them the person and outcome of their `earlier` row, by index."""
+    persons = earlier.person.dropna().groupby(level=0).first()
+    sessions = sessions.assign(person=sessions.person.fillna(persons))
     given = earlier[earlier.resolved.notna()]
     if given.empty:
         return sessions

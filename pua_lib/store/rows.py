@@ -131,7 +131,7 @@ def _add_rows(rows: dict[str, list[Sequence[Any]]], seen: Stamp, log: LogFile) -
     for session, events in log.sessions:
         key = f"{safe_id(session.session)}~{digest(path)[:8]}"
         row = session._replace(session=key, log=path, rules=seen.rules)
-        rows["sessions"].append((*row, *[None] * len(LABELS)))
+        rows["sessions"].append((*row, *[None] * len(LABELS), None))
         for seq, event in enumerate(events):
             rows[_TABLE_OF[type(event)]].append((key, seq, *event))
         for seq, stage in enumerate(log.stages.get(session.session, ())):

@@ -63,7 +63,7 @@ EVENT_TABLES: dict[str, Any] = {
 }
 LABELS = {"resolved": bool, "group": Private}
 _HINTS: dict[str, Mapping[str, Any]] = {
-    "sessions": Session.__annotations__ | LABELS,
+    "sessions": Session.__annotations__ | LABELS | {"person": Private},
     **{
         name: {"session": SessionId, "seq": int} | kind.__annotations__
         for name, kind in EVENT_TABLES.items()

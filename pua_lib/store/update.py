@@ -55,7 +55,7 @@ def held_in(folder: Path) -> tuple[Store | None, bool]:
     return store if store and any(map(len, store.tables.values())) else None, True
 
 
-def ingest_into(folder: Path, request: Request, history: Store | None) -> Store:
+def ingest_into(folder: Path, request: Request, history: Store | None, person: str | None) -> Store:
     """The store is among the paths when it is to be mended."""
     real = os.path.realpath(folder)
     paths = [it for it in request.paths if os.path.realpath(os.path.expanduser(it)) != real]  # noqa: PTH111
@@ -69,7 +69,8 @@ def ingest_into(folder: Path, request: Request, history: Store | None) -> Store:
             log.warning("There are no files in %s.", listed(paths))
         asked = held.reading if held and held.text and request.reading is None else request.reading
         store, files = refreshed(held if held and held.text else None, given, given.reading(asked))
-        incoming = Sources(files, [*given.stores, *filter(None, [history])])
+        incoming = Sources(given.files, [*given.stores, *filter(None, [history])])
+        incoming = (incoming.of(person) if person else incoming)._replace(files=files)
         # A new store is narrowed last, since an outcomes file may rename tasks and models.
         narrowing = request if held else request._replace(filters=Filters())
         store = add(store, incoming, narrowing, *filter(None, [history, held]))

@@ -60,7 +60,11 @@ def lay(older: Tables, newer: Tables, rules: int) -> Tables:
 
     # A fuller version stays, but follows its log to a new path and to new words.
     moved = {old.row.Index: new.row.log for new, old in passed_over.items() if _moved(old, new)}
-    older["sessions"] = before.assign(log=pd.Series(moved, before.index, "str").fillna(before.log))
+    persons = {old.row.Index: new.row.person for new, old in passed_over.items()}
+    older["sessions"] = before.assign(
+        log=pd.Series(moved, before.index, "str").fillna(before.log),
+        person=pd.Series(persons, before.index, "str").fillna(before.person),
+    )
     reworded = []
     for new, old in passed_over.items():
         if _in_place(old, new) and new.row.rules == rules and not {*new.texts} <= {*old.texts}:
