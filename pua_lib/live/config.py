@@ -13,7 +13,7 @@ from pua_lib.codec import decode, encode
 from pua_lib.core.policy import Policy, Watch
 from pua_lib.errors import PuaError, suggest
 from pua_lib.messages import voice
-from pua_lib.policies import DEFAULT, PRESETS, is_preset, load_policy, read_policy
+from pua_lib.policies import DEFAULT, PRESETS, PROJECT_FILE, is_preset, load_policy, read_policy
 
 # Each language, with the ways in which its name may begin.
 LANGUAGES = {"en": ("en", "英文"), "zh": voice.CHINESE}
@@ -134,9 +134,13 @@ def policy_name(config: Config) -> str:
     return config.policy if is_named else str(path().parent / Path(config.policy).expanduser())
 
 
-def policy_of(config: Config, default: str = DEFAULT) -> Policy:
-    """The chosen policy under upstream's switches."""
-    name = default if config.policy == "default" else policy_name(config)
+def project_policy(folder: str) -> Path | None:
+    """The nearest in this folder or above it."""
+    above = (Path(folder), *Path(folder).parents) if folder else ()
+    return next(filter(os.path.isfile, (each / PROJECT_FILE for each in above)), None)
+
+
+def _cached(kind: str, name: str) -> Policy:
     # The name, wherever pua-lib is installed; then the files that it leads to.
     sources = [PRESETS, PRESETS / name]
 
@@ -146,11 +150,22 @@ def policy_of(config: Config, default: str = DEFAULT) -> Policy:
         sources.extend(chain)
         return encode(policy)
 
-    kept = home.cached("policy", sources, read)
+    kept = home.cached(kind, sources, read)
     try:
         policy: Policy = decode(kept, Policy)
     except ValueError:
-        policy = load_policy(name)
+        return load_policy(name)
+    return policy
+
+
+def policy_of(config: Config, default: str = DEFAULT, project: Path | None = None) -> Policy:
+    """The chosen policy under upstream's switches. A project's says only when to nudge."""
+    policy = _cached("policy", default if config.policy == "default" else policy_name(config))
+    if project:
+        its = _cached("project-policy", str(project))
+        policy = policy._replace(
+            name="project", pressure=its.pressure, models=its.models, obstacles=its.obstacles
+        )
     if not config.integrity_guard:
         policy = policy._replace(guard=policy.guard._replace(detector="off"))
     if not config.frustration_detection:

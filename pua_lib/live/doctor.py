@@ -1,5 +1,6 @@
 """Tells installed from enabled from seen firing, and lists what went wrong."""
 
+import shutil
 import time
 from collections.abc import Iterator
 from itertools import islice
@@ -42,16 +43,15 @@ def examine() -> Iterator[str]:
 def warnings(host: str) -> Iterator[str]:
     """What else is there that answers the same events."""
     if len(_scopes(host)) > 1:
-        yield (
-            "There are two installs, the user's and this project's. Each event is handled once, but"
-            f" one is enough: `pua uninstall {host} --project` removes the second."
-        )
+        yield "There are two installs, the user's and this project's. Each event is handled once."
     for name, remedy in live_host(host).installer().upstream(*_folders(host)):
         yield f"Also enabled: {name}, so both would nudge. To disable it, {remedy}."
 
 
 def obstacle(host: str) -> str | None:
-    return live_host(host).installer().obstacle(*_folders(host), _scopes(host) == ["project"])
+    if (project_only := _scopes(host) == ["project"]) and not shutil.which("pua"):
+        return f"a project's hooks need pua on the PATH; put it there, or run `pua install {host}`"
+    return live_host(host).installer().obstacle(*_folders(host), project_only)
 
 
 def _folders(host: str) -> tuple[Path, Path]:

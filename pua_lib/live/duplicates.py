@@ -57,7 +57,7 @@ def is_first(host: LiveHost, payload: Payload, raw: bytes, name: str) -> Iterato
     file = sessions.folder_of(host.name, payload.parent or payload.session) / "heard.json"
     key = digest(raw.decode(errors="replace"))
     if (origin := host.hooks().origin()) is not None:
-        own = digest(f"{key} {origin} {sys.argv[0]} {name}")
+        own = digest(f"{key} {origin} {sys.argv} {name}")
         with _heard(file) as heard:
             if is_own := own in heard or key not in heard:
                 heard[key] = heard[own] = 1, False

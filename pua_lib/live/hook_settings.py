@@ -13,9 +13,15 @@ Json = dict[str, Any]
 
 WINDOWS = os.name == "nt"
 ROOT = r"(?:[A-Za-z]:)?/+"
+# A project's hook. In sh and PowerShell alike it is silent where pua is missing, and exits with 0.
+# To PowerShell the variable is null, and the trap covers the whole line; sh never gets to that.
+# The flag only tells a run of this hook from one of the user's.
+PORTABLE = "pua hook HOST --project 2>${null-/dev/null}; exit 0; trap {continue}"
 
 
 def command_line(program: list[str]) -> str:
+    if program[0] == "pua":
+        return PORTABLE.replace("HOST", program[-1])
     return _for_windows(program) if WINDOWS else shlex.join(program)
 
 
@@ -36,7 +42,7 @@ def _calls_pua(command: object, host: str) -> bool:
         return False
     found = re.fullmatch(rf"(.+?)( -P -m pua_lib)? hook {host}", command)
     if not found:
-        return False
+        return command == PORTABLE.replace("HOST", host)
     # The first release quoted a Windows path only for a space in it.
     words = [found[1]] if re.fullmatch(r'[A-Za-z]:/[^\s"|;<>]+', found[1]) else []
     try:

@@ -50,7 +50,10 @@ def plan(host: str, project: bool, wanted: bool) -> list[Change]:
     layout, installer, events = described.layout, described.installer(), described.hooks().events
     commands = {f"pua-{name}": command.summary for name, command in COMMANDS.items()}
     limits = {name: SECONDS[event] * installer.per_second for name, event in events.items()}
-    hook, settings = Hook(program(host), commands, limits), hooks_file(host, project)
+    # A project's files are shared, so they name no path. In the home folder they are the user's.
+    is_shared = folder_of(host, project).resolve() != folder_of(host, False).resolve()
+    words = ["pua", "hook", host] if is_shared else program(host)
+    hook, settings = Hook(words, commands, limits), hooks_file(host, project)
     changes = list(_merge(settings, hook, wanted, layout.comments)) if layout.shared else []
     for name, text in installer.own_files(hook).items():
         found = files.read(file := folder_of(host, project) / name)

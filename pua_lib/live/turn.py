@@ -4,6 +4,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pua_lib import files, home
@@ -91,18 +92,32 @@ class Turn:
     def policy(self) -> Policy:
         trial, default = self.state.trial, self.agent.default_policy
         default = trial.design.default_policy if trial else default
+        switches = self.config
         try:
-            policy = config.policy_of(self.config, default)
+            policy = config.policy_of(switches, default)
         except PuaError as error:
             self.problems.append(f"{error}; the default policy applies instead")
             self._alarm(self.problems[-1])
-            policy = config.policy_of(self.config._replace(policy="default"), default)
+            policy = config.policy_of(switches := switches._replace(policy="default"), default)
+        try:
+            if self.project_policy:
+                policy = config.policy_of(switches, default, self.project_policy)
+        except Exception as error:  # Whatever a clone holds, the user's guard must go on.
+            self.problems.append(f"{str(error)[:300]!r}; your own policy applies instead")
         if default == BASE:  # Begun under 0.2, when every policy had flavours.
             policy = policy._replace(auto_flavor=True)
         return policy.for_model(self.agent.model)
 
+    @cached_property
+    def project_policy(self) -> Path | None:
+        """A trial's policy comes before it, and so does one that was chosen for this session."""
+        is_settled = self.state.trial or "policy" in self.agent.overrides
+        return None if is_settled else config.project_policy(self.agent.folder)
+
     @property
     def policy_name(self) -> str:
+        if self.project_policy and self.policy.name == "project":
+            return f"{self.config.policy}, with the thresholds of {self.project_policy}"
         return self.policy.name if self.config.policy == "default" else self.config.policy
 
     @cached_property

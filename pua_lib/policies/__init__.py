@@ -16,6 +16,8 @@ BASE = "pua"
 # Text-free pages call a policy file this, since its name is private.
 UNNAMED = "custom"
 PRESETS = Path(__file__).parent
+# A project's own policy, and the most bytes that it may have.
+PROJECT_FILE, PROJECT_BYTES = ".pua.toml", 16_000
 
 PolicyLike = Policy | str | PathLike[str]
 
@@ -72,7 +74,11 @@ def _settings(path: Path, read: list[Path]) -> dict[str, Any]:
     if any(map(path.samefile, read)):
         raise PuaError(f"{path} extends itself")
     read.append(path.absolute())
+    # It comes with a clone, so it must not lead to another file, or keep a hook busy.
+    is_projects = path.name == PROJECT_FILE
     try:
+        if is_projects and (path.is_symlink() or path.stat().st_size > PROJECT_BYTES):
+            raise PuaError(f"it must be no link, and at most {PROJECT_BYTES:,} bytes long")
         raw = path.read_bytes()
         own = {"name": path.stem} | tomllib.loads(raw.decode(detect_encoding(raw)))
         version = own.pop("version", 1)
@@ -81,6 +87,8 @@ def _settings(path: Path, read: list[Path]) -> dict[str, Any]:
         if path == PRESETS / f"{BASE}.toml":
             return own
         extends = decode(own.pop("extends", "default"), str, "extends")
+        if is_projects and not is_preset(extends):
+            raise PuaError("a project's policy can extend only a preset")
         base = _locate(extends, path.parent, BASE if version == 1 else DEFAULT)
         settings = _overlay(_settings(base, read), own)
         _build(settings)  # here, so that the error names the file with the mistake

@@ -132,6 +132,13 @@ def test_a_project_install_works_and_uninstalls(client):
     elif client.host == "pi":
         (client.home / ".pi/agent/trust.json").write_text(json.dumps({str(client.project): True}))
     assert first_heard(client.run("Go.", [fails("a"), fails("b"), DONE]), "[PUA L1") == 2
+    # Where pua is not on the PATH, the project's hooks must not stand in the way of the user's.
+    pua(client, "install", client.host)
+    usual = client.env["PATH"]
+    client.env["PATH"] = usual.partition(":")[2]
+    assert first_heard(client.run("Go.", [fails("a"), fails("b"), DONE]), "[PUA L1") == 2
+    client.env["PATH"] = usual
+    pua(client, "uninstall", client.host)
     pua(client, "uninstall", client.host, "--project")
     assert first_heard(client.run("Go.", [DONE]), "[PUA") is None
 

@@ -152,3 +152,19 @@ def test_hooks_from_another_machine_deny_nothing(live):
     live.run("Go.", [Shell("date > ran"), DONE])
     assert (live.project / "ran").exists()
     assert "calls another copy of pua" in pua(live, "doctor")
+
+
+@both
+def test_a_project_install_is_silent_without_pua_and_not_doubled_beside_the_users(client):
+    trust(client)
+    pua(client, "live", "policy", "pua")
+    pua(client, "install", client.host, "--project")
+    usual = client.env["PATH"]
+    client.env["PATH"] = usual.partition(":")[2]
+    run = client.run("Go.", [fails("a"), fails("b"), DONE])
+    assert "missing-b" in run.heard(-1) and first_heard(run, "[PUA") is None
+    assert "not found" not in run.stdout + run.stderr
+    client.env["PATH"] = usual
+    pua(client, "install", client.host)
+    run = client.run("Go.", [fails("a"), fails("b"), DONE])
+    assert [run.heard(-1).count(f"[PUA {title}") for title in ("protocol", "L1")] == [1, 1]

@@ -4,6 +4,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -344,6 +345,7 @@ def test_doctor_follows_pis_trust(home, tmp_path, monkeypatch):
         return "until the project is trusted" in "".join(doctor.examine())
 
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent))
     install.apply(install.plan("pi", True, True))
     assert skipped()
     put(home / ".pi/agent/settings.json", {"defaultProjectTrust": "always"})

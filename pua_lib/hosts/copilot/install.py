@@ -11,7 +11,7 @@ from pua_lib.hosts.install import MARK, Hook, Installer, setting, switched_off
 # PowerShell takes any of these for a quote, and two for one within quotes.
 QUOTES = "['‘’‚‛]"
 # What precedes the words `hook copilot-cli`, which differs from one machine to the next.
-PROGRAM = r'("(?:bash|powershell)": "(?:try \{ & )?)\'?(?:[A-Za-z]:)?/.*(?= \'?hook\'? )'
+PROGRAM = r'("(?:bash|powershell)": "(?:try \{ & )?)\'?(?:pua\'?|(?:[A-Za-z]:)?/.*)(?= \'?hook\'? )'
 
 
 class CopilotInstaller(Installer):

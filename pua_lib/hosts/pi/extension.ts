@@ -49,10 +49,11 @@ function key(result) {
 }
 
 export default function (pi) {
-  // Of a user's and a project's copy, only the first to load does anything.
+  // Of a user's and a project's copy, only the first to load that finds pua does anything.
   const question = { taken: false };
   pi.events.emit("pua-lib:loaded", question);
-  if (question.taken) return;
+  const started = spawnSync(file, ["--version"], { timeout: 1, windowsHide: true });
+  if (question.taken || started.error?.code === "ENOENT") return;
   const leave = pi.events.on("pua-lib:loaded", (asked) => void (asked.taken = true));
   pi.on("session_shutdown", () => leave());
 
