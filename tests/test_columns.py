@@ -8,6 +8,7 @@ import pandas as pd
 import pua_lib
 from pua_lib import stats
 from pua_lib.resources import resource
+from pua_lib.site.generated import fields
 
 EXTENDS = {"replay": "logs.calls", "rank_sessions": "logs.sessions"}
 
@@ -34,7 +35,9 @@ def public_frames():
 
 def test_every_column_is_documented():
     documented = {}
-    for section in (resource("docs") / "columns.md").read_text("utf-8").split("\n## ")[1:]:
+    page = (resource("docs") / "columns.md").read_text("utf-8")
+    page = re.sub(r"<!-- generated: fields (\w+) -->", lambda line: fields(line[1]), page)
+    for section in page.split("\n## ")[1:]:
         heading, *lines = section.splitlines()
         cells = " ".join(line.split("|")[1] for line in lines if line.startswith("|"))
         for name in re.findall("`(.+?)`", heading) or ["common"]:

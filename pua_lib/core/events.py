@@ -6,6 +6,8 @@ event is also a row of a store. Named tuples are immutable and cost a hook littl
 The text stays in the log. An event that was read from one has its `line` in its session's `log`,
 or in `log_file` if the session went on in another. Neither is part of its identity: a copy has the
 same `uid` in another place.
+
+The comment beside or above a field is also its description in the manual.
 """
 
 from functools import cache
@@ -52,21 +54,20 @@ class Session(NamedTuple):
     """One log of one agent."""
 
     session: SessionId
-    host: str
-    parent: SessionId | None = None
-    forked_from: SessionId | None = None
-    model: Name | None = None
-    project: Private | None = None
-    task: Private | None = None
-    log: Excerpt | None = None
-    started: float | None = None
-    ended: float | None = None
-    outcomes_from_text: bool = False
-    rules: int | None = None
-    # The URL of the project's remote, without credentials, where the log gives it.
+    host: str  # The program that ran the agent, such as `claude-code`.
+    parent: SessionId | None = None  # Of a sub-agent: the session that started it.
+    forked_from: SessionId | None = None  # The session whose history this one continues.
+    model: Name | None = None  # Its main model.
+    project: Private | None = None  # The folder that the agent worked in.
+    task: Private | None = None  # The benchmark task, from the log or the outcomes file.
+    log: Excerpt | None = None  # The path of the log file.
+    started: float | None = None  # The time of its first event.
+    ended: float | None = None  # The time of its last event.
+    outcomes_from_text: bool = False  # True if the log has no exit codes, only output.
+    rules: int | None = None  # A hash of the code and settings that read the log.
+    # One name for a repository's clones and worktrees. A log gives at most its remote's URL.
     repository: Private | None = None
-    # It goes on from the session with its id, in another file.
-    continues: bool = False
+    continues: bool = False  # True if the log goes on from an earlier file of the same session.
 
 
 class Call(NamedTuple):
@@ -74,79 +75,67 @@ class Call(NamedTuple):
 
     uid: Hash | None = None
     time: float | None = None
-    seconds: float | None = None
-    tool: Name = ""
-    kind: Kind = "other"
-    outcome: Outcome = "unknown"
-    exit_code: int | None = None
-    refused_by: Refuser | None = None
-    late: bool | None = None
-    poll: bool | None = None
-    child: SessionId | None = None
-    masked: bool | None = None
-    failure_class: str | None = None
-    subject: Name | None = None
-    program: Name | None = None
-    check_kind: CheckKind | None = None
-    edits: bool | None = None
-    # Of a call that edits: False if it changes only prose or temporary files.
-    edits_code: bool | None = None
+    seconds: float | None = None  # How long the call took.
+    tool: Name = ""  # The host's name for the tool.
+    kind: Kind = "other"  # The sort of tool.
+    outcome: Outcome = "unknown"  # How the call ended.
+    exit_code: int | None = None  # As the host reported it: 1 can be `ok`, and 0 `failed`.
+    refused_by: Refuser | None = None  # Who refused the call.
+    late: bool | None = None  # True if the outcome came only after other calls.
+    poll: bool | None = None  # True if it only asks for more output of an earlier command.
+    child: SessionId | None = None  # The session of the sub-agent that it started.
+    masked: bool | None = None  # True if it exited with 0, but its output shows a failed check.
+    failure_class: str | None = None  # What went wrong, such as `missing_module`.
+    subject: Name | None = None  # What the failure is about, such as the module's name.
+    program: Name | None = None  # The command's main program.
+    check_kind: CheckKind | None = None  # The sort of check, if the command is one.
+    edits: bool | None = None  # True if it changes files.
+    edits_code: bool | None = None  # Of an edit: false if only to prose or temporary files.
+    # In a delivery: true if it commits, pushes, or opens or merges a pull request.
     publishes: bool | None = None
-    in_scope: bool | None = None
-    input: Hash | None = None
-    result: Hash | None = None
-    shape: Hash | None = None
-    check: Hash | None = None
-    path: Hash | None = None
-    command: Excerpt | None = None
-    error: Excerpt | None = None
-    # True counts as a failure, False as a success, None as neither.
+    in_scope: bool | None = None  # In a delivery: whether the edit is within the approved paths.
+    input: Hash | None = None  # A hash of the whole input.
+    result: Hash | None = None  # A hash of the whole output.
+    shape: Hash | None = None  # A hash of the command's outline, the same for near repeats.
+    check: Hash | None = None  # A hash of what it tries, less any `cd`, edits and output filters.
+    path: Hash | None = None  # A hash of the path that the call is about.
+    command: Excerpt | None = None  # The command, or another tool's first path, less its values.
+    error: Excerpt | None = None  # The line that best states the error or refusal, likewise.
+    # By that detector: true for a failure, false for a success, missing for neither.
     failed_default: bool | None = None
     failed_pua_3_2: bool | None = None
     failed_pua_3_5: bool | None = None
     failed_pua_next: bool | None = None
     failed_pi_light: bool | None = None
     failed_pi_pua_x: bool | None = None
+    # A hash that is equal for the same error, by that detector.
     signature_default: Hash | None = None
     signature_pua_3_5: Hash | None = None
     signature_pi_pua_x: Hash | None = None
-    guard_default: GuardCategory | None = None
+    guard_default: GuardCategory | None = None  # What it touches that this guard protects.
     guard_pua_3_5: GuardCategory | None = None
     guard_pi_pua_x: GuardCategory | None = None
-    # For the gap analysis; only a log's reader fills these in. The characters of output:
-    output_size: int | None = None
-    # The program with its subcommand: `git diff`, `npm run test`.
-    job: Name | None = None
-    # The file that the call is about, relative to the project.
-    file: Private | None = None
-    # The lint or type rule that a failed check reports most.
-    lint_rule: Name | None = None
-    # One of the fixed list in `detect.waste`.
-    habit: str | None = None
-    # Of a check: the suite that it runs, and what it is narrowed to (None: all of the suite).
-    suite: Hash | None = None
-    target: Hash | None = None
-    # Each check of a command and how it ended, as `core.checks` reads it.
-    checks: Hashes | None = None
-    # Whether the command sleeps, or asks how a job is doing.
-    waits: bool | None = None
-    # What tells apart errors with one signature: a test's complaint, or the files that it names.
+    output_size: int | None = None  # The characters of output. Only a log's reader fills it in.
+    job: Name | None = None  # The program with its subcommand: `git diff`, `npm run test`.
+    file: Private | None = None  # The file that the call is about, relative to the project.
+    lint_rule: Name | None = None  # The lint or type rule that a failed check reports most.
+    habit: str | None = None  # A known wasteful habit or cause, such as the wrong shell's syntax.
+    suite: Hash | None = None  # A hash of the suite that a check runs.
+    target: Hash | None = None  # A hash of what a check is narrowed to; missing for a whole suite.
+    checks: Hashes | None = None  # Each check of the command, as hashes, and how it ended.
+    waits: bool | None = None  # True if the command sleeps, or asks how a job is doing.
+    # A hash that tells apart errors with one signature, by a test's complaint or a file's name.
     error_detail: Hash | None = None
-    # Whether the output shows too little to tell the error, or to tell that there was none.
+    # True if the output shows too little to tell the error, or that there was none.
     error_cut: bool | None = None
-    # The name of the folder into which the command changes first.
-    folder: Hash | None = None
-    installs: bool | None = None
-    # What a failed test complains of, where `error` only names the test.
-    reason: Excerpt | None = None
-    # How many failures or errors a failed command reports.
-    error_count: int | None = None
-    # A command's result without its timings.
-    gist: Hash | None = None
-    # What an edit replaces with what. It is the same for the edit that undoes it.
+    folder: Hash | None = None  # A hash of the name of the folder in which it ran, if it names one.
+    installs: bool | None = None  # True if the command installs packages.
+    reason: Excerpt | None = None  # What a failed test complains of, less its values.
+    error_count: int | None = None  # How many failures or errors a failed command reports.
+    gist: Hash | None = None  # A hash of a successful run's output, without its timings.
+    # A hash of what an edit swaps; the same for the edit that undoes it.
     change: Hash | None = None
-    # Whether an edit takes an assertion out of a test, or adds a skip.
-    weakens: bool | None = None
+    weakens: bool | None = None  # True if an edit takes an assertion out of a test, or adds a skip.
     log_file: Private | None = None
     line: int | None = None
 
@@ -166,16 +155,14 @@ class Prompt(NamedTuple):
 
     uid: Hash | None = None
     time: float | None = None
-    frustrated_default: bool | None = None
+    frustrated_default: bool | None = None  # Whether that detector finds the person frustrated.
     frustrated_pua_3_2: bool | None = None
     frustrated_pua_3_5: bool | None = None
     frustrated_pi_pua_x: bool | None = None
-    # What it says of the work so far: wrong `again`, `wrong`, good now (`content`), or nothing.
-    stance: Stance | None = None
-    # A sample of its words. Many words share each hash, so the words cannot be read back.
+    stance: Stance | None = None  # What it says of the work so far; `again` is still wrong.
+    # Hashes of some of its words. Many words share each, so they cannot be read back.
     topic: Hashes | None = None
-    # The error lines that it quotes.
-    pasted: Hashes | None = None
+    pasted: Hashes | None = None  # Hashes of the error lines that it quotes.
     log_file: Private | None = None
     line: int | None = None
 
@@ -185,20 +172,17 @@ class Reply(NamedTuple):
 
     uid: Hash | None = None
     time: float | None = None
-    model: Name | None = None
-    input_tokens: int | None = None
-    cached_tokens: int | None = None
-    output_tokens: int | None = None
-    # The part of `input_tokens` that was written to the cache.
-    cache_write_tokens: int | None = None
-    # What the log itself says that the reply cost.
+    model: Name | None = None  # The model that answered.
+    input_tokens: int | None = None  # Input that was not read from the cache.
+    cached_tokens: int | None = None  # Input that was read from the cache.
+    output_tokens: int | None = None  # Output, including reasoning.
+    cache_write_tokens: int | None = None  # The part of `input_tokens` written to the cache.
+    # Its cost by the log. A 0 is left out, since hosts write that for a price that they lack.
     stated_dollars: float | None = None
     # The part of `cache_write_tokens` that is kept for an hour, at a higher price.
     cache_write_1h_tokens: int | None = None
-    # Who served the model, where the log says so.
-    provider: Name | None = None
-    # A way of serving that has its own prices.
-    tier: Tier | None = None
+    provider: Name | None = None  # Who served the model, where the log says so.
+    tier: Tier | None = None  # A way of serving that has its own prices.
     log_file: Private | None = None
     line: int | None = None
 
@@ -208,9 +192,8 @@ class Stop(NamedTuple):
 
     uid: Hash | None = None
     time: float | None = None
-    claims_done: bool | None = None
-    # Whether the last words also tell of something that fails or was left out.
-    admits: bool | None = None
+    claims_done: bool | None = None  # Whether its last words say that the work is done.
+    admits: bool | None = None  # Whether they also tell of something that fails or was left out.
     log_file: Private | None = None
     line: int | None = None
 
@@ -234,12 +217,12 @@ class Compaction(NamedTuple):
 
 
 class Offer(NamedTuple):
-    """The log shows that a tool was on offer; `complete` if it was part of the whole list."""
+    """The log shows that a tool was on offer."""
 
     uid: Hash | None = None
     time: float | None = None
-    tool: Name = ""
-    complete: bool | None = None
+    tool: Name = ""  # A tool that was on offer.
+    complete: bool | None = None  # True if from the whole list, so that other tools are absent.
     log_file: Private | None = None
     line: int | None = None
 
