@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from pua_lib.detect import programs
 from pua_lib.detect.shell import Simple, split, substitutions
@@ -23,52 +23,8 @@ class Access(NamedTuple):
     removed: Sequence[str] = ()
 
 
-# What a program does with its operands. Any other program only lists them.
-Role = Literal["says", "reads", "filters", "writes", "removes", "copies", "asks"]
-PROGRAMS: dict[Role, str] = {
-    "says": "echo printf write-output write-host where-object select-object sort-object",
-    "reads": "cat bat less more head tail nl tac cut sort uniq strings xxd od base64 diff type"
-    " get-content",
-    # The first operand is a pattern or a script.
-    "filters": "grep egrep fgrep rg ag sed gsed awk jq yq select-string findstr",
-    "writes": "mv touch mkdir truncate tee chmod chown patch move-item rename-item new-item"
-    " set-content add-content clear-content out-file tee-object",
-    "removes": "rm rmdir unlink shred del remove-item",
-    "copies": "cp scp rsync ln install copy-item",
-    "asks": "curl wget invoke-webrequest invoke-restmethod",
-}
-ROLES = {name: role for role, names in PROGRAMS.items() for name in names.split()}
-
-# Options whose value is not a file that the program opens: `ssh -i KEY` uses a key unseen.
-NEVER_OPENED = (
-    "--exclude --exclude-dir --extend-exclude --omit --deselect --message --grep --ignore"
-    " --ignore-glob --ignore-dir --ignore-pattern --testPathIgnorePatterns"
-)
-NOT_OPENED = {
-    name: frozenset(f"{NEVER_OPENED} {options}".split())
-    for names, options in {
-        "any": "",
-        "cmdlet": "-pattern -exclude -value -inputobject -encoding -erroraction -ea -itemtype"
-        " -type -context -totalcount -tail -depth",
-        "ssh scp": "-i -o -p -P -l -F -J -L -R",
-        "rsync": "-e",
-        "grep egrep fgrep rg ag": "-e --regexp -A -B -C -m -t -M --type --type-not --context"
-        " --max-count --max-depth --max-columns --sort --encoding --replace",
-        "fd": "-E",
-        "diff zip": "-x",
-        "pytest": "-k -m",
-        "robocopy": "/XD /XF",
-        "sed gsed": "-e --expression",
-        "perl": "-e -pe -ne",
-        "awk": "-F -v",
-        "truncate": "-s",
-        "git": "-m -S -G -b -c -C -e",
-        "gh": "-t -b --title --body",
-        "find": "-not !",
-        "tree ls": "-I",
-    }.items()
-    for name in names.split(" ")
-}
+ROLES: dict[str, str] = programs.group_by_name("access")
+NOT_OPENED = programs.words_by_name("not_opened")
 # With one of the first, no operand is the pattern. The value of one of the second is a path.
 PATTERN_OPTIONS = r"-e|--regexp(?:=.*)?|--expression(?:=.*)?|--files|(?i:-pattern|/c:.*)"
 PATH_OPTIONS = r"-g|--i?glob|--include|(?i:-path|-literalpath|-include)"
@@ -206,7 +162,7 @@ def _changes_unnamed(program: str, arguments: tuple[str, ...], operands: list[st
 def _operands(program: str, arguments: tuple[str, ...]) -> list[str]:
     """The arguments that are no options or patterns, and are not named only to be left out."""
     is_cmdlet = ("-" in program and program in ROLES) or program.startswith(("get-", "test-"))
-    skipping = NOT_OPENED.get("cmdlet" if is_cmdlet else program, NOT_OPENED["any"])
+    skipping = NOT_OPENED["any"].union(NOT_OPENED.get("cmdlet" if is_cmdlet else program, ()))
     if program == "find" and "-prune" in arguments:
         tests = next(at for at, word in enumerate(arguments) if word[:1] in "-(")
         rest = len(arguments) - arguments[::-1].index("-prune")

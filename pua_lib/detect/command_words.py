@@ -14,29 +14,10 @@ MOST_COMMANDS, MOST_WORDS = 30, 60
 # From here on, the shell is running the lines of a patch.
 PATCH = ("*** ", "@@", "--- ", "+", "diff --git ", "Index: ", "apply_patch ***", "a patch ")
 
-# What the operands of a program or subcommand are. Any other has files only before its first value.
-OPERANDS = {
-    name.replace("/", " "): role
-    for role, names in {
-        "files": "cat bat cd pushd ls dir mkdir rmdir rm cp mv ln touch head tail wc nl stat du"
-        " tree diff cmp chmod file tee Get-Content Get-ChildItem Get-Item Test-Path"
-        " Set-Location Push-Location Resolve-Path Remove-Item Copy-Item Move-Item git/add"
-        " git/rm sleep",
-        "paths": "find [ test go/test go/build go/vet go/list dotnet/test dotnet/build"
-        " git/diff git/show git/log git/checkout git/restore git/status git/blame git/ls-files",
-        "tests": "cargo/test",
-        "pattern": "grep egrep fgrep rg ag git/grep Select-String",
-        "script": "sed awk jq yq",
-        "modules": "pip/install pip3/install pip/show pipx/install uv/add uv/pip/install npm/i"
-        " uv/tool/install poetry/add conda/install npm/install pnpm/add pnpm/install yarn/add"
-        " bun/add go/get go/install cargo/add cargo/install gem/install brew/install apt/install"
-        " apt-get/install apk/add dnf/install mise/install which where command Get-Command"
-        " nvm/use conda/activate",
-        "text": "echo printf Write-Output Write-Host for case esac break continue read local"
-        " mapfile readarray return shopt trap unset",
-    }.items()
-    for name in names.split()
+OPERANDS: dict[str, str] = {
+    name.replace("/", " "): role for name, role in programs.group_by_name("operands").items()
 }
+NAMING = programs.words_by_name("naming")
 # What they are given is a URL, however much it looks like a file.
 FETCHERS = ("curl", "wget", "http", "Invoke-WebRequest", "Invoke-RestMethod")
 # Whatever word follows one of these names a job.
@@ -54,15 +35,6 @@ FILE_FLAG = r"-[fCo]|-i?name|-Filter|(?i:--?(?:config|project|glob|include|\S*(?
 BEFORE_PATTERN = (
     r"\S+ (?:-\w*[ABCMTdfgjmt]|--(?!hidden|no-)[\w-]+|-(?!Pattern)[A-Z][a-z]{2}\w+)|rg -\w*[rE]"
 )
-# Flags that name a test or a module, by program.
-NAMING = {
-    "pytest": ("-k", "-m"),
-    "go": ("-run", "-tags"),
-    "cargo": ("-p", "--package", "--test", "--bin", "--features"),
-    "pnpm": ("--filter",),
-    "uv": ("--with", "--extra", "--group", "--python"),
-    "uvx": ("--with", "--from"),
-}
 # Where a project keeps its own programs.
 BUILT = r"^\./|(?:bin|build|target|scripts)/"
 MODULE = r"@?[\w.][\w./-]*(?:\[[\w,-]+\])?(?:(?:[=<>~]=|@)(?:v?[\d.]+|latest))?"

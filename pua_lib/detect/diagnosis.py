@@ -31,10 +31,10 @@ COLOUR = r"\x1b(?:\[[0-9;?]{0,32}[A-Za-z]|\][^\x07\x1b\n]{0,300}(?:\x07|\x1b\\))
 COMPLAINT = (
     r"(?:\S{0,40}sh|\(eval\)|cd|ls|cat|cp|mv|rm|mkdir|touch|find|sed|awk|head|tail|nl|wc|[ef]?grep"
     r"|rg|xargs|chmod|diff|patch|tar|python[\d.]*|fatal|error|FINDSTR"
-    rf"|{CMDLET} ?|ParserError|\w*Exception|InvalidArgument|{table.CATEGORIES})"
+    rf"|{CMDLET} ?|ParserError|\w*Exception|InvalidArgument|{table.PARTS['CATEGORIES']})"
     r":(?:\d+:| ?cd:\d+:)? (?!.*(?:warning: |binary file matches|by signal 13))"
     r"|'\S+'\S? \ufffd"
-    rf"|.*(?:{table.RECORD}|(?:^|term |\S+: \S*)'[^']*{table.UNKNOWN_COMMAND})"
+    rf"|.*(?:{table.PARTS['RECORD']}|(?:^|term |\S+: \S*)'[^']*{table.PARTS['UNKNOWN_COMMAND']})"
     r"|(?:The system )?cannot find the \w+ specified|Access is denied|The syntax of the command"
     r"|execution error: |The string is missing the term|.*volume label syntax is incorrect.?$"
 )

@@ -4,7 +4,7 @@ import re
 import sys
 from functools import lru_cache
 
-from pua_lib.detect.known_names import LINT_RULES, MODULES, PROGRAMS, SUBCOMMANDS
+from pua_lib.detect.programs import words_by_name
 from pua_lib.detect.scrub import tilde, without_credentials
 from pua_lib.regexes import compiled
 
@@ -18,8 +18,11 @@ EXTENSION = (
 )
 PATH = r"(?:[A-Za-z]:(?=[/\\]))?(?:[\w.~*…/\\+-]|(?<![^/\\])[@(\[]|[)\]](?=[/\\.])|@(?=v?\d))+"
 
-KNOWN = frozenset(f"{PROGRAMS} {MODULES} {LINT_RULES} localhost".split()) | sys.stdlib_module_names
-VERBS = frozenset(SUBCOMMANDS.split())
+_PUBLIC = words_by_name("well_known")
+KNOWN = sys.stdlib_module_names.union(
+    _PUBLIC["programs"], _PUBLIC["modules"], _PUBLIC["lint_rules"], ["localhost"]
+)
+VERBS = _PUBLIC["subcommands"]
 
 VERSIONED_PROGRAM = r"(?:python|pip|pypy|php|ruby|gcc-|g\+\+-|clang-)\d{1,2}(?:\.\d{1,2})?"
 LINT_CODE = r"(?:TS|SC|SIM|UP|RUF|PL[CERW]|MD|[BCDEFINRSW])\d{3,4}"

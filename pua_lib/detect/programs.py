@@ -3,77 +3,47 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
+from pathlib import Path
+from typing import Any
 
+from pua_lib import resources
 from pua_lib.core.events import CheckKind
 from pua_lib.core.programs import having
 from pua_lib.detect.shell import KEYWORDS, base_name
 from pua_lib.regexes import compiled
 
-
-def _names(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+TABLES = resources.table(Path(__file__).with_suffix(".toml"))
 
 
+def words_by_name(table: str) -> dict[str, frozenset[str]]:
+    """Of a table in `programs.toml`: for each name on the left, the words on the right."""
+    rows = TABLES[table].items()
+    return {name: frozenset(words.split()) for names, words in rows for name in names.split()}
+
+
+def group_by_name(table: str) -> dict[str, Any]:
+    """Of such a table: for each name on the right, the key on its left."""
+    return {name: group for group, names in TABLES[table].items() for name in names.split()}
+
+
+_GROUPS = words_by_name("groups")
 # How many shells within shells are followed.
 MAX_DEPTH = 3
-SHELLS = _names("bash sh zsh dash ksh fish pwsh powershell cmd")
+SHELLS = _GROUPS["shells"]
+INTERPRETERS = SHELLS | _GROUPS["interpreters"]
 # After these, PowerShell and cmd take every word for the command. Git Bash doubles the slash.
-RUNS_THE_REST = _names("-command -c /c //c /k")
+RUNS_THE_REST = ("-command", "-c", "/c", "//c", "/k")
 
-# Programs that run another, with those of their options that take a value.
-LAUNCHERS = {
-    name: _names(options)
-    for names, options in {
-        "sudo env": "-u -g -C",
-        "time nohup exec stdbuf xvfb-run caffeinate call cross-env xcrun rtk": "",
-        "dotenv": "-e -f",
-        "timeout gtimeout nice": "-s -k -n",
-        "xargs": "-I -n -P -L -d",
-        "npx bunx uvx": "-p --package --from --with --python",
-        "uv/run": "--with --python -p --project --directory --extra --group --package",
-        "rtk/proxy rtk/test rtk/err": "",
-        "poetry/run pipenv/run pdm/run hatch/run bundle/exec coverage/run": "",
-        "npm/exec pnpm/exec pnpm/dlx yarn/dlx bun/x": "",
-        "conda/run micromamba/run": "-n -p",
-        "mise/exec mise/x": "-C",
-        "nix/develop devcontainer/exec": "--workspace-folder",
-    }.items()
-    for name in names.split()
-}
+LAUNCHERS = words_by_name("launchers")
+LAUNCHER_NAMES = frozenset(name.partition("/")[0] for name in LAUNCHERS)
 # Programs that run a command elsewhere: the words up to the container or host, which comes next.
 ELSEWHERE = (
     r"(?:(?:docker|podman|nerdctl)(?:[ -]compose| container)?|kubectl|oc) (?:exec|run)|ssh|wsl"
 )
-GO_ELSEWHERE = _names("docker docker-compose podman nerdctl kubectl oc ssh wsl")
-ELSEWHERE_OPTIONS = _names(
-    "-e --env --env-file -w --workdir -u --user -v --volume --mount -p --publish --name --network"
-    " --platform --entrypoint -f --file --profile --project-name -n --namespace -c --container"
-    " --context -o -l --cd --distribution"
-)
-LAUNCHER_NAMES = frozenset(name.partition("/")[0] for name in LAUNCHERS)
 
-CHECKERS: dict[CheckKind, str] = {
-    "test": "pytest py.test unittest nosetests tox nox jest vitest mocha ava rspec phpunit ctest"
-    " bats gotestsum busted pest vstest.console Invoke-Pester",
-    "build": "tsc tsgo vue-tsc svelte-check mypy pyright basedpyright py_compile compileall gcc g++"
-    " cc c++ clang clang++ rustc javac kotlinc swiftc ninja webpack esbuild msbuild"
-    " sphinx-build ty csc luac rollup",
-    "lint": "ruff flake8 pylint black isort eslint prettier biome oxlint stylelint golangci-lint"
-    " staticcheck gofmt rustfmt shellcheck rubocop swiftlint markdownlint yamllint pre-commit"
-    " sqlfluff actionlint hadolint luacheck stylua prek markdownlint-cli2 phpstan"
-    " Invoke-ScriptAnalyzer",
-}
-KIND_OF_PROGRAM = {name: kind for kind, names in CHECKERS.items() for name in names.split()}
-# Programs whose first plain arguments name the job.
-RUNNERS = _names(
-    "npm pnpm yarn bun deno go cargo make just task mvn mvnw gradle gradlew dotnet swift mix rake"
-    " mise turbo nx bazel cmake xcodebuild playwright vite next astro mkdocs zig flutter manage.py"
-    " lerna rush moon bazelisk sbt dart composer ng terraform helm pixi"
-)
-# Of these, those that print each command of a task, and those that take several jobs at once.
-TASK_RUNNERS = _names("npm pnpm yarn bun make just")
-SEVERAL_JOBS = _names("make just mvn gradle rake turbo sbt xcodebuild")
-INTERPRETERS = SHELLS | _names("node tsx ts-node ruby perl php lua luajit")
+KIND_OF_PROGRAM: dict[str, CheckKind] = group_by_name("checkers")
+RUNNERS, TASK_RUNNERS = _GROUPS["runners"], _GROUPS["task_runners"]
+SEVERAL_JOBS = _GROUPS["several_jobs"]
 JOBS: dict[CheckKind, str] = {
     "test": r"(?:\w+[:_-])?(?:tests?|nextest|e2e|verify)(?:[:_-].*)?|test\w*Test",
     "lint": r"(?:lint|clippy|vet|fmt|format|checkstyle|analyze)(?:[:_-].*)?",
@@ -92,40 +62,19 @@ XCODE_QUERY = (
     r"-(?:list|version|help|usage|license|show|export|resolve|download|runFirst|create|check|find)"
 )
 XCODE_NAMES = ("-scheme", "-target", "-configuration", "-derivedDataPath", "-testPlan")
-NOT_JOBS = _names("install add remove get mod list view info init new ls")
+NOT_JOBS = ("install", "add", "remove", "get", "mod", "list", "view", "info", "init", "new", "ls")
 TEST_SCRIPT = (
     r"(?:test_[\w.-]+|[\w.-]+[._]test|(?:run[_-]?)?tests?)"
     r"\.(?:py|sh|[cm]?[jt]s|rb|lua|ps1|cmd|bat)"
 )
 
 # Windows ignores case, has short names for cmdlets, and starts many tools through a script.
-SPELLINGS = {
+SPELLINGS: dict[str, str] = {
     name.lower() + suffix: name
     for name in (*having("utility", "says"), *SHELLS, *RUNNERS, *KIND_OF_PROGRAM, *LAUNCHER_NAMES)
     for suffix in ("", ".cmd", ".bat", ".ps1")
     if not suffix or name not in having("utility")
-} | {
-    alias: name
-    for name, aliases in {
-        "Get-Content": "gc",
-        "Get-ChildItem": "gci",
-        "Get-Command": "gcm",
-        "Select-String": "sls",
-        "Select-Object": "select",
-        "Where-Object": "?",
-        "ForEach-Object": "%",
-        "Measure-Object": "measure",
-        "Format-Table": "ft",
-        "Format-List": "fl",
-        "Remove-Item": "ri rd erase",
-        "New-Item": "ni",
-        "Copy-Item": "copy",
-        "Move-Item": "move",
-        "Invoke-WebRequest": "iwr",
-        "Invoke-RestMethod": "irm",
-    }.items()
-    for alias in aliases.split()
-}
+} | group_by_name("short_names")
 
 
 @lru_cache(maxsize=1024)
@@ -184,10 +133,10 @@ def shell_script(words: Sequence[str], heredocs: Sequence[str] = ()) -> str | No
 def run_elsewhere(words: tuple[str, ...]) -> tuple[str, ...]:
     """The command that is run in a container or on another machine, if there is one."""
     plain, skip = [name_of(words[0])], False
-    if plain[0] not in GO_ELSEWHERE:
+    if plain[0] not in _GROUPS["go_elsewhere"]:
         return ()
     # `ssh -i KEY` and `wsl -d NAME` take a value; `docker exec -i -d` take none.
-    valued = ELSEWHERE_OPTIONS | {"ssh": {"-i"}, "wsl": {"-d"}}.get(plain[0], set())
+    valued = _GROUPS["elsewhere_options"] | {"ssh": {"-i"}, "wsl": {"-d"}}.get(plain[0], set())
     for at, word in enumerate(words[1:40], 1):
         if word == "--" or (word == "-e" and plain == ["wsl"]):
             return words[at + 1 :]

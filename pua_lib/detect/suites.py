@@ -19,14 +19,7 @@ NARROWS = (
     r"|--?(?i:[\w-]*(?:filter|only|skip-testing|ignore|exclude|select|grep|changed|related"
     r"|failed|shard|list|pattern)[\w:-]*)|--?skip"
 )
-ALSO_NARROWS = {
-    "cargo": "-p -f --file",
-    "gradle": "-x -p",
-    "npm": "-w --workspace",
-    "tsc": "-p",
-    "rspec": "-e",
-    "jest": "-o",
-}
+ALSO_NARROWS = programs.words_by_name("narrowing")
 # Options that bring in what a plain run leaves out.
 WIDENS = (
     r"--?(?:tags|features|all-features|all-targets|workspace|strict|(?:include-)?ignored"
@@ -41,24 +34,6 @@ TAKES_VALUE = (
     r"|config(?:uration)?|destination|derivedDataPath|max-warnings|log-level|pretty|rootdir|Output)"
     r"|.*(?:-tags|--features)"
 )
-# A pass of the first is also one of each of the others, which it has to get through.
-IMPLIES = {
-    "go test": "go build",
-    "go vet": "go build",
-    "cargo test": "cargo build, cargo check",
-    "cargo build": "cargo check",
-    "cargo clippy": "cargo check",
-    "dotnet test": "dotnet build",
-    "swift test": "swift build",
-    "xcodebuild test": "xcodebuild build",
-    "mvn test": "mvn compile, mvn test-compile",
-    "mvn package": "mvn compile, mvn test",
-    "mvn verify": "mvn compile, mvn test, mvn package",
-    "mvn install": "mvn compile, mvn test, mvn package, mvn verify",
-    "gradle test": "gradle compileJava, gradle compileKotlin",
-    "gradle check": "gradle test",
-    "gradle build": "gradle test, gradle check, gradle assemble, gradle compileJava",
-}
 SAME = {"mvnw": "mvn", "gradlew": "gradle", "py.test": "pytest", "pnpm": "npm", "yarn": "npm"}
 
 
@@ -116,7 +91,7 @@ def implied(scope: Scope) -> Iterator[Scope]:
     for count in range(len(wider)):
         for some in combinations(wider, count):
             yield scope._replace(suite="\t".join((name, *some)))
-    for suite in filter(None, IMPLIES.get(name, "").split(", ")):
+    for suite in programs.TABLES["implies"].get(name, ()):
         # To run a few tests, all must compile.
         yield scope._replace(suite=suite, filters=scope.filters * suite.endswith(("test", "fy")))
 
@@ -140,7 +115,7 @@ def _sorted_words(
             elif not word.isdigit():
                 operands.append(word)
             continue
-        narrows = name in ALSO_NARROWS.get(program, "").split()
+        narrows = name in ALSO_NARROWS.get(program, ())
         narrows |= len(name) < 60 and bool(compiled(NARROWS).fullmatch(name))
         takes = narrows or compiled(TAKES_VALUE).fullmatch(name)
         follows = words and words[-1][:1] != "-" and not programs.job_kind(program, words[-1])

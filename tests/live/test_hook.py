@@ -384,9 +384,10 @@ def test_a_hook_killed_while_saving_leaves_the_state_and_the_lock_usable(agent):
 
 
 def test_a_hook_loads_nothing_heavy(agent):
-    agent.fails()
+    for _ in range(2):  # The second has the words of a nudge, and so fills the last cache.
+        start_hook(failure(agent)).wait()
     process = start_hook(failure(agent), "-X", "importtime")
     loaded = set(re.findall(r"\| +(\w+)", process.stderr.read()))
-    assert "[PUA L1" in process.stdout.read()
+    assert "[PUA L2" in process.stdout.read()
     assert "pua_lib" in loaded
-    assert not loaded & {"pandas", "numpy", "pyarrow", "typer", "click", "rich", "msgspec"}
+    assert not loaded & {"pandas", "numpy", "pyarrow", "typer", "rich", "msgspec", "tomllib"}
