@@ -23,6 +23,7 @@ class Quote(NamedTuple):
     title: str
     is_chosen: bool
     has_failed: bool
+    is_shell: bool
     text: Lines
     output: Lines
 
@@ -37,7 +38,8 @@ def quotes(passages: list[Passage], at: int, most: int | None, nearby: int | Non
             title = call_title(each.number, each.tool, each.call)
             limit = most if each.number == at else nearby
         text, output = shortened(each.text, limit), shortened(each.output, limit, has_failed)
-        made.append(Quote(each.kind, title, each.number == at, has_failed, text, output))
+        is_shell = bool(each.call and each.call.kind == "shell")
+        made.append(Quote(each.kind, title, each.number == at, has_failed, is_shell, text, output))
     return made
 
 
@@ -45,7 +47,8 @@ def call_title(number: int | None, tool: str, call: Any) -> str:
     name = "A call not counted in this session" if number is None else f"Call {number}"
     if call is None:
         return _plain(f"{name}: {tool}, no result")
-    code = f"exit {call.exit_code}" if call.exit_code or call.masked else None
+    is_telling = call.exit_code or (call.masked and call.exit_code == 0)
+    code = f"exit {call.exit_code}" if is_telling else None
     refuser = call.refused_by and f"by a {call.refused_by}"
     details = ", ".join(filter(None, [code, call.failure_class, refuser]))
     return _plain(f"{name}: {tool}, {call.outcome}{f' ({details})' * bool(details)}")

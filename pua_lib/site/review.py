@@ -11,11 +11,11 @@ from pua_lib.analysis.lookup import only
 from pua_lib.analysis.quotes import quotes
 from pua_lib.hosts.passages import Passage
 from pua_lib.site.serve import Routes
-from pua_lib.store.logs import Logs
+from pua_lib.store.logs import Logs, store_of
 
 CALLS_BEFORE, PROMPTS_BEFORE = 12, 3
 # Lines of a text: of the chosen call, of the others, and of either once it is unfolded.
-MOST_LINES, MOST_LINES_NEARBY, MOST_LINES_UNFOLDED = 16, 4, 2000
+MOST_LINES, MOST_LINES_NEARBY, MOST_LINES_UNFOLDED = 12, 4, 2000
 # A host may add a nudge, ours or upstream's, to the end of an output or a prompt, in a tag.
 NUDGE = re.compile(r"(?s)(?:<[\w-]+>\s*)?(?:\w+(?::\w+)? hook [a-z ]+: )?(?:\[PUA|<PUA_).*")
 
@@ -50,10 +50,15 @@ def review_routes(logs: Logs, earlier: pd.DataFrame, drawn: pd.DataFrame, then: 
     moments: list[Any] = [*earlier.itertuples(), *drawn.itertuples()]
     given = dict(enumerate(earlier.stuck.to_numpy(object, na_value=None)))
     marks, projects = answers.marks(logs), logs.sessions.set_index("session").repository.dropna()
+    folders = store_of(logs).tables["sessions"].set_index("session").project.dropna()
 
     def text(at: int) -> object:
         session, call = moments[at].session, moments[at].last
-        place = {"project": projects.get(session), "session": session, "call": call}
+        place = {
+            "project": projects.get(session),
+            "folder": folders.get(session),
+            "session": session,
+        }
         return place | _for_page(moment(logs, session, call), call)
 
     def answer(at: int, stuck: bool | None) -> None:

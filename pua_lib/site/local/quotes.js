@@ -21,21 +21,23 @@ const puaQuotes = (() => {
 
   function block(className, lines) {
     const row = (line) =>
-      typeof line === "number" ? element("i", "", `… ${line.toLocaleString("en")} more lines`) : element("span", "", line || " ");
+      typeof line === "number" ? element("i", "", `… ${line.toLocaleString("en")} more lines`) : element("span", line ? "" : "blank", `${line} `);
     return lines.length > 0 && element("div", className, ...lines.map(row));
   }
 
-  // Folded, a line keeps to one row. A click shows all of the passage.
+  // A click shows all of the passage.
   function passage(short, whole) {
-    const { kind, title, is_chosen, has_failed } = short;
+    const { kind, title, is_chosen, has_failed, is_shell } = short;
     if (kind === "gap") return element("p", "pua-gap", short.text[0]);
     const toggle = element("button", "", element("b", "", { prompt: "User", reply: "Agent" }[kind] ?? title));
     const made = element("section", `pua-quote ${kind}`);
     made.classList.toggle("failed", has_failed);
+    made.classList.toggle("shell", is_shell);
     made.classList.toggle("asked", is_chosen);
     function show(isOpen) {
       const { text, output } = isOpen ? whole : short;
       made.classList.toggle("open", isOpen);
+      made.classList.toggle("folded", !isOpen && !is_chosen);
       toggle.setAttribute("aria-expanded", isOpen);
       made.replaceChildren(toggle, ...[block("text", text), block("output", output)].filter(Boolean));
     }

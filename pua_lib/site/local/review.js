@@ -30,6 +30,12 @@
     return texts.get(place);
   }
 
+  // On one row, the project's folder would crowd out the file's name.
+  function relative(quote, folder) {
+    const cut = (line) => (folder && line.replaceAll ? line.replaceAll(`${folder}/`, "").replaceAll(`${folder}\\`, "") : line);
+    return { ...quote, text: quote.text.map(cut) };
+  }
+
   function allow(...names) {
     for (const [answer, name] of CHOICES) {
       $(name).disabled = !names.includes(name);
@@ -66,7 +72,7 @@
       return allow("skip");
     }
     $("place").textContent = [text.project, `session ${text.session}`].filter(Boolean).join(" · ");
-    $("moment").replaceChildren(draw(text));
+    $("moment").replaceChildren(draw({ ...text, short: text.short.map((each) => relative(each, text.folder)) }));
     const main = document.querySelector("main");
     main.focus();
     // The end is shown, unless that would push the marked call's title out of sight.
