@@ -51,5 +51,21 @@ const puaQuotes = (() => {
   }
 
   const draw = ({ short, whole }) => element("div", "pua-quotes", ...short.map((each, at) => passage(each, whole[at])));
-  return { element, ask, draw };
+
+  // For a table of calls: shows the text around one in a row below it, and takes that away again.
+  function textButton(session, call) {
+    const button = Object.assign(element("button", "pua-text-button", "Text"), { ariaExpanded: false });
+    const cell = Object.assign(element("td", ""), { colSpan: 5 });
+    const row = element("tr", "pua-text", cell);
+    button.onclick = async () => {
+      button.ariaExpanded = !row.isConnected;
+      if (row.isConnected) return row.remove();
+      cell.textContent = "Reading the log…";
+      button.closest("tr").after(row);
+      cell.replaceChildren(await ask("text", { session, call }).then(draw, (error) => error.message));
+    };
+    return button;
+  }
+
+  return { element, ask, draw, textButton };
 })();
