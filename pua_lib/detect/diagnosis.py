@@ -12,7 +12,6 @@ from pua_lib.detect.error_records import unfolded
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.failure_classes import FailureClass, Rule
 from pua_lib.detect.programs import name_of
-from pua_lib.detect.shell import CMDLET
 from pua_lib.regexes import compiled
 
 # Errors stand near the start or the end. With these bounds no pattern can run for long.
@@ -28,13 +27,13 @@ TASK_LABEL = (
 )
 COLOUR = r"\x1b(?:\[[0-9;?]{0,32}[A-Za-z]|\][^\x07\x1b\n]{0,300}(?:\x07|\x1b\\))"
 # The shell or a utility speaking under its own name, which a file's text seldom does.
-COMPLAINT = (
+COMPLAINT = table.expanded(
     r"(?:\S{0,40}sh|\(eval\)|cd|ls|cat|cp|mv|rm|mkdir|touch|find|sed|awk|head|tail|nl|wc|[ef]?grep"
     r"|rg|xargs|chmod|diff|patch|tar|python[\d.]*|fatal|error|FINDSTR"
-    rf"|{CMDLET} ?|ParserError|\w*Exception|InvalidArgument|{table.PARTS['CATEGORIES']})"
+    r"|{CMDLET} ?|ParserError|\w*Exception|InvalidArgument|{CATEGORIES})"
     r":(?:\d+:| ?cd:\d+:)? (?!.*(?:warning: |binary file matches|by signal 13))"
     r"|'\S+'\S? \ufffd"
-    rf"|.*(?:{table.PARTS['RECORD']}|(?:^|term |\S+: \S*)'[^']*{table.PARTS['UNKNOWN_COMMAND']})"
+    r"|.*(?:{RECORD}|(?:^|term |\S+: \S*)'[^']*{UNKNOWN_COMMAND})"
     r"|(?:The system )?cannot find the \w+ specified|Access is denied|The syntax of the command"
     r"|execution error: |The string is missing the term|.*volume label syntax is incorrect.?$"
 )
@@ -124,7 +123,7 @@ class Output:
             lines = [line for line in self.lines if any(map(line.lower().__contains__, cues))]
             # The last exception of a chain is the one that ended the program.
             for line in reversed(lines) if rule.failure_class == "crash" else lines:
-                if match := compiled(rule.pattern).search(line):
+                if match := compiled(table.expanded(rule.pattern)).search(line):
                     return _found(rule, match)
         return None
 

@@ -4,6 +4,7 @@ Order is meaning: what stops a test from starting comes before the test, and the
 anything that it may print. The rules themselves are in `failure_classes.toml`.
 """
 
+from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -37,40 +38,39 @@ class Rule(NamedTuple):
     subject: str | None = None
 
 
-def _pattern(pieces: list[str]) -> str:
-    text = "".join(pieces)
-    return compiled(r"\{([A-Z_]+)\}").sub(lambda it: PARTS[it[1]], text) if "{" in text else text
-
-
-def _rules(names: str) -> tuple[Rule, ...]:
-    return tuple(rule for name in names.split() for rule in _RULES[name])
-
-
 _TABLE = resources.table(Path(__file__).with_suffix(".toml"))
-PARTS = {"CMDLET": CMDLET}
-for _name, _pieces in _TABLE["parts"].items():
-    PARTS[_name] = _pattern(_pieces)
-_RULES = {
-    name: [
-        Rule(
-            group["class"], tuple(_pattern([cue]).split("|")), _pattern(said), group.get("subject")
-        )
-        for group in groups
-        for cue, *said in group["rows"]
-    ]
-    for name, groups in _TABLE["rules"].items()
-}
+_PARTS = _TABLE["parts"] | {"CMDLET": [CMDLET]}
 
-PASSED = {kind: _pattern(pieces) for kind, pieces in _TABLE["passed"].items()}
+
+@cache
+def expanded(*pieces: str) -> str:
+    """A pattern with its parts filled in. A hook needs only a few, so this is left until then."""
+    return compiled(r"\{([A-Z_]+)\}").sub(lambda name: expanded(*_PARTS[name[1]]), "".join(pieces))
+
+
+@cache
+def _rules(name: str) -> tuple[Rule, ...]:
+    return tuple(
+        Rule(group["class"], tuple(cue.split("|")), "".join(pieces), group.get("subject"))
+        for group in _TABLE["rules"][name]
+        for cue, *pieces in group["rows"]
+    )
+
+
+def _in_order(names: str) -> tuple[Rule, ...]:
+    return sum(map(_rules, names.split()), ())
+
+
+PASSED = {kind: expanded(*pieces) for kind, pieces in _TABLE["passed"].items()}
 TEST, LINT, BUILD = _rules("test"), _rules("lint"), _rules("build")
 MISSING_PROGRAM, MISSING_MODULE = _rules("missing_program"), _rules("missing_module")
 MISSING_PATH, NOT_STARTED = _rules("missing_path"), _rules("not_started")
 TOOL, EDIT, PATCH = _rules("tool"), _rules("edit"), _rules("patch")
 TASK_VERDICT = _rules("task_verdict")
 # What proves that a test or a build failed, whatever the exit code.
-CHECK_FAILED = _rules("build test build_verdict")
-SHELL_RULES = _rules(
+CHECK_FAILED = _in_order("build test build_verdict")
+SHELL_RULES = _in_order(
     "missing_program missing_module disguised build test lint sandbox not_started blockers timeout"
     " patch missing_path misuse version_control crash build_verdict last_resort"
 )
-TOOL_RULES = _rules("missing_program sandbox blockers timeout missing_path misuse crash")
+TOOL_RULES = _in_order("missing_program sandbox blockers timeout missing_path misuse crash")

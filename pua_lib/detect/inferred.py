@@ -8,7 +8,7 @@ from pua_lib.regexes import compiled
 
 # A program that fails says why as it ends. Further up, an error may be one that it survived.
 LAST_LINES = 3
-LAST_WORDS = rf"{table.PARTS['EXCEPTION']}(?::|$)|(?:ERROR|Error|E|npm ERR!):? |make\S*: \*\*\*"
+LAST_WORDS = table.expanded(r"{EXCEPTION}(?::|$)|(?:ERROR|Error|E|npm ERR!):? |make\S*: \*\*\*")
 
 
 def infer(exchange: Exchange) -> Exchange:

@@ -12,24 +12,6 @@ from pua_lib.detect.error_records import RELAYED
 from pua_lib.detect.exchange import Exchange
 from pua_lib.regexes import compiled
 
-# Commands whose exit code is an answer: no match, not there, they differ, not yet.
-ANSWERS: dict[str, tuple[int, ...]] = {
-    r"(?:command -[vV]|ps -p) ": (1,),
-    r"(?:reg query |dpkg(?:-query)? -[slW] |rpm -q |brew list )": (1,),
-    r"git (?!.*\b(?:commit|push|pull|fetch|clone|checkout|merge|rebase) )(?:\S+ ){0,5}(?:grep"
-    r"|check-ignore|show-ref|config|merge-base|--exit-code|--quiet|--no-index|--verify -q"
-    r"|-q --verify) ": (1,),
-    r"git ls-remote .*--exit-code ": (2,),
-    r"(?:npm|pnpm|yarn|bun|brew|bundle|composer|cargo) (?:\S+ ){0,3}outdated ": (1,),
-    r"(?:npm (?:ls|list)|pip3? show|uv pip show|tmux has-session|nc -\w*z\w*|jq -\w*e\w*) ": (1,),
-    r"(?:kubectl|oc) (?:\S+ ){0,4}(?:diff|auth can-i) |(?:cdk|argocd app) diff ": (1,),
-    r"(?:terraform|tofu|terragrunt|helm) .*-detailed-exitcode ": (2,),
-    r"gh (?:-\S+ \S+ )?pr checks ": (8,),
-    r"systemctl (?:-\S+ )*(?:is-\w+|status) |service \S+ status ": (1, 3, 4),
-    r"pg_isready ": (1, 2),
-    r"(?:dnf|yum) check-update ": (100,),
-    r"robocopy ": (1, 2, 3, 4, 5, 6, 7),
-}
 SILENCED = r"(?i)SilentlyContinue|-(?:ErrorAction|ea)[ :](?:Ignore|0)\b|2> ?\$null"
 SIGPIPE = 141
 PROBES = ("Stop-Process", "Test-", "Resolve-")
@@ -216,5 +198,5 @@ def _answers(step: Invocation, code: int) -> bool:
     words = ("findstr" if is_findstr else step.program, *step.arguments[:30])
     line = " ".join(programs.run_elsewhere(words) or words)[:500] + " "
     asks = code == 1 and line.partition(" ")[0] in having("asks")
-    asked = (code in codes and compiled(form).match(line) for form, codes in ANSWERS.items())
-    return not step.kind and (asks or any(asked))
+    forms = (form for form, codes in programs.TABLES["answers"].items() if code in codes)
+    return not step.kind and (asks or any(compiled(form).match(line) for form in forms))

@@ -8,7 +8,7 @@ from pua_lib.detect import failure_classes as table
 
 def test_every_rule_compiles_and_has_a_cue_that_can_match():
     for rule in (*table.TOOL, *table.EDIT, *table.SHELL_RULES, *table.TOOL_RULES):
-        assert set(re.compile(rule.pattern).groupindex) <= {"subject", "shown"}
+        assert set(re.compile(table.expanded(rule.pattern)).groupindex) <= {"subject", "shown"}
         assert all(cue == cue.lower() for cue in rule.cues)
 
 
