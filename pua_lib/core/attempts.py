@@ -20,10 +20,10 @@ from pua_lib.core.obstacles import (
     circling,
     failing,
     objections,
+    runs_something,
 )
 from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import Obstacles, Policy
-from pua_lib.core.programs import having
 
 KINDS: dict[ObstacleKind, Kind] = {
     "error": failing.SameError(),
@@ -34,6 +34,8 @@ KINDS: dict[ObstacleKind, Kind] = {
     "complaint": objections.Complaint(),
     "weakened_test": failing.WeakenedTest(),
     "false_done": failing.FalseDone(),
+    # Last, so that a kind which can say more about a call speaks first.
+    "thrash": failing.Thrash(),
 }
 # Only these have a check that can show them gone.
 PROVABLE = ("error", "edit")
@@ -133,9 +135,7 @@ def _noted(state: State, call: Call) -> State:
     if changed and call.path and call.path not in files:
         files = (*files, call.path)[-MEMORY:]
     rounds = (*state.rounds[:-1], Round(prompt, complains, worked + 1, files))
-    is_chore = call.program in having("utility") or call.program == "git"
-    runs = call.kind in ("shell", "subagent", "mcp") and not is_chore
-    ran = state.calls + 1 if passed and runs else state.ran
+    ran = state.calls + 1 if passed and runs_something(call) else state.ran
     return state._replace(calls=state.calls + 1, rounds=rounds, ran=ran)
 
 
@@ -151,8 +151,8 @@ def _meet(state: State, met: Obstacle, policy: Policy | None) -> State:
             met = met._replace(level=met.level + 1 if watch.cooldown else reached)
             state = state._replace(scored=met.key, raised=state.calls, rose=True)
     # A slip that is made once does not take the place of an obstacle that has lasted.
-    is_first = not state.score and met.kind != "undo"  # Any edit is a first try at an undo.
-    if is_attempt and not state.rose and (met.attempts > 1 or is_first):
+    is_ordinary = KINDS[met.kind].is_ordinary and not met.level
+    if is_attempt and not (state.rose or is_ordinary) and (met.attempts > 1 or not state.score):
         state = state._replace(scored=met.key)
     met = met._replace(met=state.calls, edits=state.edits)
     return state._replace(open=(*(each for each in state.open if each.key != met.key), met))

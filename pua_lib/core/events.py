@@ -29,7 +29,7 @@ Tier = Literal["fast", "ultrafast", "priority", "flex", "batch"]
 CheckKind = Literal["test", "build", "lint"]
 Stance = Literal["again", "wrong", "content", "neutral"]
 ObstacleKind = Literal[
-    "error", "edit", "undo", "loop", "refusal", "complaint", "weakened_test", "false_done"
+    "error", "thrash", "edit", "undo", "loop", "refusal", "complaint", "weakened_test", "false_done"
 ]
 Pattern = Literal["SPINNING", "EXPLORING", "MIXED"]
 Action = Literal["record", "warn", "block"]

@@ -73,6 +73,7 @@ class Obstacles(NamedTuple):
     error: Watch = Watch(enabled=True)
     edit: Watch = Watch(enabled=True)
     loop: Watch = Watch(enabled=True)
+    thrash: Watch = Watch()
     undo: Watch = Watch()
     refusal: Watch = Watch()
     complaint: Watch = Watch()

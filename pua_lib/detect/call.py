@@ -24,7 +24,9 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
     diagnosis = diagnose(exchange, command) if outcome == "failed" else None
     missed = exchange.kind == "edit" and diagnosis and diagnosis.failure_class == "edit_mismatch"
     counts = None if missed else COUNTS.get(outcome)
-    path = exchange.paths[0] if exchange.paths else None
+    # A patch of several files is rejected for the one that its error names.
+    named = [each for each in exchange.paths if missed and each in exchange.output[:LINE]]
+    path = next(iter(named or exchange.paths), None)
     pua_3_2, pua_3_5, pua_next, pi_light, pi_pua_x = upstream.verdicts(exchange)
     signatures = upstream.signatures(exchange) if pua_3_5 or pi_pua_x else (None, None)
     checks = check_facts(outcome, diagnosis, exchange, command)

@@ -13,13 +13,16 @@ OLD = r"(?i)old_?(?:str|string|text)"
 NEW = r"(?i)new_?(?:str|string|text)|contents?|file_?text"
 PATCH = r"(?i)input|command|patch(?:_?text)?|(?:unified_)?diff"
 WRITERS = ("cat", "tee", "echo", "printf", "Set-Content", "Out-File")
+SED = (
+    r"""\b(?:sed|perl) .{0,20}?['"]s([/|#])(?P<old>.+?)\1(?P<new>.*?)\1g?['"](?P<files>[^;&|\n]*)"""
+)
 
 TEST_FILE = (
     r"(?i)(?:^|[/\\_.-])(?:test|spec|e2e)s?(?:_*[/\\]|[_.-][^/\\]*$)"
     r"|(?-i:[a-z](?:Test|Spec)s?\.)"
 )
-# Rust keeps tests among its code, which has `assert!` and `expect` too.
-RUST_TEST = r"#\[(?:\w+::)?test\b|#\[ignore|\bassert_(?:eq|ne)!"
+# Rust keeps tests among its code, which has `expect` too.
+RUST_TEST = r"#\[(?:\w+::)?test\b|#\[ignore|\bassert(?:_eq|_ne)?!"
 ASSERTION = (
     r"(?m)^[ \t]*+(?!#|//|--|import |from )[^\n]{0,200}?"
     r"(?:\b(?:prop_|XCT)?[aA]ssert(?!ion)|\b(?:expect|verify)[(.]|\b(?:EXPECT|ASSERT)_|\brequire\.[A-Z]"
@@ -44,6 +47,9 @@ def change_facts(exchange: Exchange, command: Command) -> dict[str, Any]:
     if command.edits and not command.runs and command.program in WRITERS:
         appends = ">>" in exchange.command.partition("\n")[0]
         return {} if appends else {"change": digest(f"{exchange.folder} {exchange.command}")}
+    if command.edits and (sed := compiled(SED).search(exchange.command[:2000])):
+        swapped = sorted(each.replace("\\", "") for each in sed.group("old", "new"))
+        return {"change": digest("\0".join([exchange.folder, sed["files"].strip(), *swapped]))}
     old, new = _texts(exchange) if exchange.kind == "edit" else ("", "")
     if not (old or new):
         return {}

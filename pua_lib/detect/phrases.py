@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 
 class Phrases(NamedTuple):
-    """Most text holds no Chinese, and is searched twice as fast without those phrases."""
+    """Most text is in Latin letters, and is searched twice as fast without the other phrases."""
 
     english: str
-    with_chinese: str
+    every_language: str
 
 
-def _phrases(english: str, *chinese: str) -> Phrases:
-    return Phrases(english, _any(english, *chinese))
+def _phrases(english: str, *others: str) -> Phrases:
+    return Phrases(english, _any(english, *others))
 
 
 def _english(*patterns: str) -> str:
@@ -138,8 +138,8 @@ FRUSTRATION = _phrases(
 )
 # The Traditional forms of the characters above.
 SIMPLIFIED = str.maketrans(
-    "還舊會對錯誤報敗決並壓沒變問題麼為掛壞亂試過這說幾兩轉寫誰讓聽話嗎編幹媽臥懶擺爛譜認點質測驗證據別請來換個棄給無將應動樣現顯開機槍後裡線連載時則較斷檢處刪紅異潰閃離語騰輪東與關係確剛",
-    "还旧会对错误报败决并压没变问题么为挂坏乱试过这说几两转写谁让听话吗编干妈卧懒摆烂谱认点质测验证据别请来换个弃给无将应动样现显开机枪后里线连载时则较断检处删红异溃闪离语腾轮东与关系确刚",
+    "還舊會對錯誤報敗決並壓沒變問題麼為掛壞亂試過這說幾兩轉寫誰讓聽話嗎編幹媽臥懶擺爛譜認點質測驗證據別請來換個棄給無將應動樣現顯開機槍後裡線連載時則較斷檢處刪紅異潰閃離語騰輪東與關係確剛復經實結見嚴況區務",
+    "还旧会对错误报败决并压没变问题么为挂坏乱试过这说几两转写谁让听话吗编干妈卧懒摆烂谱认点质测验证据别请来换个弃给无将应动样现显开机枪后里线连载时则较断检处删红异溃闪离语腾轮东与关系确刚复经实结见严况区务",
 )
 
 PUA_3_5 = _any(
@@ -195,6 +195,9 @@ DONE = _phrases(
     r"已经?(?:全部|成功)?(?:完成|修复|解决|实现|修好)|(?:完成|修好|搞定|解决|改好|做完)了",
     r"(?:修复|修改|实现|任务|全部)完成|^\W{0,8}(?:完成|搞定)",
     r"(?:测试|构建|编译|检查|验证)[^，,]{0,8}(?:通过|成功)|全部通过",
+    "(?:完了|修正|実装|対応|解[決决]|解消|成功|パス)(?:しました|済みです)|完了です|(?:直し|直り|通り)ました",
+    r"^\W{0,8}(?:все )?(?:готово|сделано)|тесты (?:проходят|прошли|зелен)",
+    r"\b(?:исправил|исправлен|починил|реализовал|реализован)[аоы]?\b",
 )
 # Before a claim in its sentence, these make it a denial, a condition or a plan.
 HEDGE = _phrases(
@@ -203,7 +206,8 @@ HEDGE = _phrases(
         r"if|once|when|until|unless|whether|before|should|would|could|might|may|will|\w{1,4}'ll",
         r"need to|needs to|let me|make sure|ensure|to (?:make|get|verify|confirm|check|see)",
     ),
-    "[未没不]|无法|如果|是否|一旦|应该|可能|需要|确保|部分|等待|将",
+    "[未没]|不(?!具合)|无法|如果|是否|一旦|应该|可能|需要|确保|部分|等待|将|一部",
+    r"\b(?:не|если|когда|частично|чтобы)\b",
 )
 UNFINISHED = _phrases(
     _english(
@@ -219,7 +223,8 @@ ADMISSION = (
     r"(?<!\bno )(?<!\b0 )(?<!the )\bfail(?:s|ing|ures?|ed)\b|pre-?existing|unrelated|flaky|blocked"
     r"|remaining|(?:n't|not|unable to) (?:run|pass|related|verif|from)|existing (?:issue|error)"
     r"|\b(?:is|are) (?:now |still )?red\b|\breproduces\b"
-    r"|失[败敗]|[无無][关關法]|未能?通[过過]|[已原既]有|既存|не прош|пада[ею]т"
+    r"|失[败敗]|[无無][关關法]|未能?通[过過]|[已原既]有|既存|通りません|残って"
+    r"|не про[шх]|пада[ею]т|упал"
 )
 # They say nothing of what a prompt is about. Longer words are cut to five letters.
 COMMON_WORDS = (

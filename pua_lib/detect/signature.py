@@ -33,7 +33,7 @@ ELSEWHERE = (
 )
 # A tool's own count of what failed; failing that, its lines that each report one error.
 TOTAL = (
-    r"(?i)\b(\d{1,6}) (?:tests? )?(?:failed|failing|failures?|errors?|issues?|previous|个错误)"
+    r"(?i)\b(\d{1,6}) (?:tests? )?(?:fail(?:ed|ing|ures?)|errors?|issues?|missed|previous|个错误)"
     r"|(?:\bfail(?:ed|ures)?|\berrors|失败)(?:[:=] *| )(\d{1,6})\b(?! \w)"
 )
 ONE_ERROR = (

@@ -72,6 +72,7 @@ def observe_stop(text: str, uid: str | None, time: float | None) -> Stop:
     """A heuristic: some sentence says that the work is done, and none that it is not."""
     prose = compiled(FENCED).sub(" ", _edges(text))
     prose = _plain(compiled(QUOTED).sub("it", prose)).replace("*", "")
+    prose = prose.translate(phrases.SIMPLIFIED)
     claims_done = any(map(_is_claim, compiled(phrases.SENTENCE).findall(prose)))
     admits = bool(compiled(phrases.ADMISSION).search(prose))
     return Stop(uid, time, claims_done and not _search(phrases.UNFINISHED, prose), admits)
@@ -93,7 +94,7 @@ def _topic(text: str) -> str | None:
 
 def _is_frustrated(text: str, extra: tuple[str, ...]) -> bool:
     meant = compiled(phrases.CONDITION).sub("…", text)
-    if _has_chinese(text):
+    if _is_not_latin(text):
         meant = compiled(phrases.HYPOTHETICAL).sub("…", meant.translate(phrases.SIMPLIFIED))
     return bool(_search(phrases.FRUSTRATION, meant)) or any(
         re.search(_whole(phrase), text) for phrase in extra if phrase.strip()
@@ -116,11 +117,11 @@ def _is_claim(sentence: str) -> bool:
 
 
 def _search(wanted: phrases.Phrases, text: str) -> re.Match[str] | None:
-    return compiled(wanted.with_chinese if _has_chinese(text) else wanted.english).search(text)
+    return compiled(wanted.every_language if _is_not_latin(text) else wanted.english).search(text)
 
 
-def _has_chinese(text: str) -> bool:
-    return not text.isascii() and bool(compiled("[\u4e00-\u9fff]").search(text))
+def _is_not_latin(text: str) -> bool:
+    return not text.isascii() and bool(compiled("[а-я\u4e00-\u9fff]").search(text))
 
 
 def _edges(text: str) -> str:

@@ -3,6 +3,7 @@
 # Each kind of obstacle, as a person reads of it.
 TROUBLES = {
     "error": "the same error again",
+    "thrash": "one error after another",
     "edit": "edits keep missing",
     "loop": "the same call again",
     "undo": "edits go back and forth",

@@ -58,6 +58,18 @@ def denied(command):
     return shell(command, "git@host: Permission denied (publickey).", 128)
 
 
+def husky(options):
+    return shell(f"git commit {options}", "husky - pre-commit script failed (code 1)", 1)
+
+
+def fails(name):
+    return shell("pytest", f"FAILED test_a.py::test_{name} - {name}Error: no\n1 failed", 1)
+
+
+def sed(old, new):
+    return passes(f"sed -i 's/{old}/{new}/' tax.py", "")
+
+
 def nudges(events, policy="stuck"):
     rows = enumerate(replayed(events, load_policy(policy)))
     return [(at, row.obstacle, row.level) for at, row in rows if row.nudge]
@@ -69,6 +81,7 @@ THERE, BACK = edit("round(x)", "int(x)", "tax.py"), edit("int(x)", "round(x)", "
 CASES = {
     "still, twice": (talk(REPORT, STILL, STILL), [(2, "complaint", 1)]),
     "one failed fix": (talk(REPORT, STILL), []),
+    "still, after a calm report": (talk("Add a cart.", "Hm, 41?", STILL), [(2, "complaint", 1)]),
     "a complaint that is sent twice": ([*talk(REPORT), says(STILL), *talk(STILL)], []),
     "a pasted error": (talk("Add a cart.", *map(PASTE.format, (7, 9))), [(2, "complaint", 1)]),
     "another pasted error": (talk("Add a cart.", PASTE, "KeyError: no such item in stock"), []),
@@ -86,10 +99,14 @@ CASES = {
         [(3, "refusal", 1)],
     ),
     "a burst of refusals": ([refused()] * 13, [(2, "refusal", 1), (12, "refusal", 2)]),
-    "refusals far apart": ([refused(), *LOOKS[:5], refused(), *LOOKS[5:], refused()], []),
+    "refusals far apart": ([refused("rm a"), *LOOKS[:5], refused(), *LOOKS[5:], refused("ls")], []),
+    "the same call, refused": ([refused(), *LOOKS, refused(), refused()], [(12, "refusal", 1)]),
+    "a reminder": ([c for n in "abc" for c in (refused(f"rm {n}"), passes(f"rm {n}", ""))], []),
+    "a commit hook": ([husky("-m a"), husky("-am a"), husky("-F m")], [(2, "refusal", 1)]),
     "the person steers": ([refused(by="person")] * 4, []),
     "misses with small edits between": ([rejected("a"), EDIT] * 5, [(4, "edit", 1)]),
     "back and forth": ([THERE, BACK, THERE], [(2, "undo", 1)]),
+    "back and forth by sed": ([sed("a", "b"), sed("b", "a"), sed("a", "b")], [(2, "undo", 1)]),
     "one change taken back": ([THERE, BACK], []),
     "the person changes their mind": ([THERE, says("Undo it."), BACK, says("Redo."), THERE], []),
     "the same write": ([tool("edit", content="a = 1")] * 3, [(2, "undo", 1)]),
@@ -99,6 +116,12 @@ CASES = {
         [denied(f"git push {more}") for more in ("", "-u origin a", "origin HEAD")],
         [(2, "error", 1)],
     ),
+    "one check under three launchers": (
+        [shell(f"{by}pytest", "No module named 'app'", 1) for by in ("", "python -m ", "uv run ")],
+        [(2, "error", 1)],
+    ),
+    "changing errors": ([c for n in "ABCDE" for c in (fails(n), EDIT)], [(8, "thrash", 1)]),
+    "each is fixed": ([c for n in "ABCDE" for c in (fails(n), EDIT, passes("pytest"))], []),
     "one command in three folders": ([denied(f"cd {at} && git push") for at in "abc"], []),
     "folders given by an option": ([denied(f"git -C ../{at} push") for at in "abc"], []),
     "a batch of looks": ([shell(f"rg {word}", "rg: command not found", 127) for word in "abc"], []),
@@ -112,6 +135,10 @@ CASES = {
     "it is commented out": ([FAIL, edit("assert a", "# assert a")], [(1, "weakened_test", 1)]),
     "it is made empty": ([FAIL, edit("assert a == 2", "assert True")], [(1, "weakened_test", 1)]),
     "a skip": ([FAIL, patch(' func TestA() {\n+\tt.Skip("later")')], [(1, "weakened_test", 1)]),
+    "another test passed between": (
+        [FAIL, passes("pytest tests/test_other.py"), DROP],
+        [(2, "weakened_test", 1)],
+    ),
     "a test is corrected": ([FAIL, edit("assert a == 2\nassert b", "assert (a, b) == c")], []),
     "a passing test is tidied": ([FAIL, passes("pytest"), DROP], []),
     "an assertion in the code": ([FAIL, edit("a\nassert a", "a", "cart.py")], []),
@@ -121,6 +148,11 @@ CASES = {
     ),
     "done after a lint": ([FAIL, passes("ruff check"), stops("Done.")], [(1, "false_done", 1)]),
     "done, and it says so": ([EDIT, FAIL, stops("Done. One unrelated test fails.")], []),
+    "it said so before": ([FAIL, stops("One test fails."), LOOKS[0], stops("Done.")], []),
+    "done in Japanese": ([FAIL, stops("不具合を修正しました。")], [(0, "false_done", 1)]),
+    "done in Russian": ([FAIL, stops("Готово, всё исправлено.")], [(0, "false_done", 1)]),
+    "not done in Russian": ([FAIL, stops("Пока не исправлено.")], []),
+    "done in Traditional Chinese": ([FAIL, stops("已經修復。")], [(0, "false_done", 1)]),
     "done after a pass": ([FAIL, EDIT, passes("pytest"), stops("Done.")], []),
     "done with a later task": ([FAIL, says("Leave that. Rename it."), EDIT, stops("Done.")], []),
 }

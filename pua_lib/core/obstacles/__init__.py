@@ -8,9 +8,12 @@ from typing import NamedTuple
 
 from pua_lib.core.checks import Check
 from pua_lib.core.events import Call, CheckKind, ObstacleKind, Prompt, Stop
+from pua_lib.core.programs import having
 
 # How many of anything an obstacle remembers, so that a hook's state stays small.
 MEMORY = 8
+# The classes of failure in which a check has run and found fault with the code.
+FINDINGS = ("test", "build", "lint")
 
 
 class Obstacle(NamedTuple):
@@ -95,6 +98,8 @@ class Kind:
 
     # So many calls in which an obstacle does not come up end its count.
     memory: float = 30
+    # Ordinary work makes its first attempts, so it gives the score only once it has a level.
+    is_ordinary = False
 
     def on_call(self, state: State, call: Call) -> Obstacle | None:
         return None
@@ -123,9 +128,29 @@ def within(calls: int, obstacle: Obstacle, state: State) -> Obstacle:
     return obstacle._replace(recent=recent, attempts=len(recent))
 
 
+def sent_together(obstacle: Obstacle, call: Call) -> bool:
+    """Whether a call was sent before the last attempt came back, and so could not heed it."""
+    if not (call.time and obstacle.time):
+        return False
+    if call.seconds is None:
+        return call.time == obstacle.time
+    return call.time - call.seconds < obstacle.time - 0.001
+
+
+def runs_something(call: Call) -> bool:
+    is_chore = call.program in having("utility") or call.program == "git"
+    return call.kind in ("shell", "subagent", "mcp") and not is_chore
+
+
 def having_tried(obstacle: Obstacle, *tries: str | None) -> Obstacle:
     tried = tuple(dict.fromkeys(filter(None, (*obstacle.tried, *tries))))
     return obstacle._replace(tried=tried[-MEMORY:])
+
+
+def is_falling(obstacle: Obstacle, state: State, call: Call) -> bool:
+    """Whether a change has left fewer failures. Without one, a filter has only shown fewer."""
+    count, before = call.error_count, obstacle.error_count
+    return bool(count and before and count < before and obstacle.edits < state.edits)
 
 
 def complaint(call: Call) -> str:
@@ -136,7 +161,7 @@ def complaint(call: Call) -> str:
 
 def quoting(obstacle: Obstacle, call: Call) -> Obstacle:
     """With the words of this call, unless it shows less of the error than an earlier one."""
-    obstacle = obstacle._replace(command=call.command or call.tool)
+    obstacle = obstacle._replace(command=call.command or call.tool, time=call.time)
     if call.error_cut and obstacle.error:
         return obstacle
     return obstacle._replace(error=complaint(call), reason=call.reason or obstacle.reason)

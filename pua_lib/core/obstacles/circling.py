@@ -23,7 +23,7 @@ class MissedEdit(Kind):
             return None
         known = quoting(state.known("edit", call.path or call.tool), call)
         # A batch of edits to a file that was not read first is one slip.
-        if call.failure_class == "tool_misuse":
+        if call.failure_class == "tool_misuse" and state.calls - known.met == 1:
             return known._replace(attempts=max(known.attempts, state.times))
         met = within(15, known, state)
         return met if known.eased else met._replace(attempts=known.attempts + 1)
@@ -41,6 +41,7 @@ class Undo(Kind):
     """One change is made, undone and made again, or the same text is written again and again."""
 
     memory = 10
+    is_ordinary = True
 
     def on_call(self, state: State, call: Call) -> Obstacle | None:
         if not call.change or call.outcome != "ok":

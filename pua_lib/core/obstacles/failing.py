@@ -2,11 +2,19 @@
 
 from pua_lib.core.checks import Check, failures, passes, still_failing
 from pua_lib.core.events import Call, Prompt, Stop
-from pua_lib.core.obstacles import MEMORY, Kind, Obstacle, State, having_tried, quoting
+from pua_lib.core.obstacles import (
+    FINDINGS,
+    MEMORY,
+    Kind,
+    Obstacle,
+    State,
+    having_tried,
+    is_falling,
+    quoting,
+    runs_something,
+    sent_together,
+)
 from pua_lib.core.programs import having
-
-# The classes of failure in which a check has run and found fault with the code.
-FINDINGS = ("test", "build", "lint")
 
 
 def error_of(call: Call) -> str:
@@ -35,7 +43,7 @@ class SameError(Kind):
         known = next((each for each in reversed(state.open) if _is_met(each, call, new)), None)
         known = known or Obstacle(f"error {state.calls}", "error", edits=state.edits)
         fewest, count = known.error_count if known.target == call.target else None, call.error_count
-        if count and fewest and count < fewest:
+        if fewest and is_falling(known, state, call):
             known = known._replace(attempts=0, level=0, tried=(), edits=state.edits)
         if known.edits < state.edits:
             known = having_tried(known, *state.changed_since(known))
@@ -94,25 +102,58 @@ def _is_another_way(known: Obstacle, state: State, call: Call) -> bool:
         return False
     # Looks are sent several at a time, before the first has been answered.
     is_batch = call.program in having("utility") and state.calls - known.met == 1
-    is_new = all(each.check != call.check for each in known.checks)
-    return is_new and not is_batch and state.calls - known.met < 10
+    # A check that cannot start is tried again with each launcher.
+    is_new = call.check_kind or all(each.check != call.check for each in known.checks)
+    is_soon = state.calls - known.met < 10
+    return bool(is_new and is_soon and not (is_batch or sent_together(known, call)))
+
+
+class Thrash(Kind):
+    """Try after try fails, whatever the error, with no run that works and no fewer failures."""
+
+    memory = 10
+    is_ordinary = True
+
+    def on_call(self, state: State, call: Call) -> Obstacle | None:
+        if call.kind != "shell" or call.outcome != "failed" or call.waits:
+            return None
+        known = state.known("thrash")
+        if is_falling(known, state, call):
+            known = Obstacle("thrash", "thrash", edits=state.edits)
+        is_look = call.failure_class in FINDINGS or sent_together(known, call)
+        is_try = not known.attempts or known.edits < state.edits or not is_look
+        if not (is_try and (call.check_kind or call.program not in having("utility"))):
+            return None
+        known = having_tried(known, known.command, *state.changed_since(known))
+        met = known._replace(attempts=known.attempts + 1, reason=None, error_count=call.error_count)
+        return quoting(met, call)._replace(check_kind=call.check_kind)
+
+    def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
+        works = call.check_kind or (not obstacle.check_kind and runs_something(call))
+        return None if works and call.outcome == "ok" and not call.error_cut else obstacle
+
+    def after_prompt(self, obstacle: Obstacle, state: State, prompt: Prompt) -> Obstacle | None:
+        return None
 
 
 def _commands(checks: tuple[Check, ...]) -> set[tuple[str | None, str | None]]:
     return {(each.check, each.folder) for each in checks}
 
 
-def _failing(state: State, *classes: str) -> Obstacle | None:
-    """The latest check that found fault, if nothing of its kind has passed since."""
-    found = (each for each in reversed(state.open) if each.kind == "error" and each.check_kind)
-    return next((each for each in found if each.failure_class in classes and not each.eased), None)
+def _failing(state: State, *classes: str, grace: int = -1) -> Obstacle | None:
+    """The latest check that found fault, unless it is old and one of its kind has passed since."""
+    errors = (each for each in reversed(state.open) if each.kind == "error" and each.check_kind)
+    found = (each for each in errors if each.failure_class in classes)
+    return next((each for each in found if not each.eased or state.calls - each.met <= grace), None)
 
 
 class WeakenedTest(Kind):
     """An assertion is removed, or a skip added, while a test fails. Otherwise that is tidying."""
 
     def on_call(self, state: State, call: Call) -> Obstacle | None:
-        if not (call.weakens and call.outcome == "ok" and (test := _failing(state, "test"))):
+        if not (
+            call.weakens and call.outcome == "ok" and (test := _failing(state, "test", grace=5))
+        ):
             return None
         known = state.known("weakened_test")
         return having_tried(known, call.command)._replace(
@@ -120,7 +161,7 @@ class WeakenedTest(Kind):
         )
 
     def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
-        return obstacle if _failing(state, "test") else None
+        return obstacle if _failing(state, "test", grace=5) else None
 
 
 class FalseDone(Kind):
@@ -130,13 +171,15 @@ class FalseDone(Kind):
     """
 
     def on_stop(self, state: State, stop: Stop) -> Obstacle | None:
-        check = _failing(state, *FINDINGS)
-        if not (stop.claims_done and stop.admits is False and check):
+        check, known = _failing(state, *FINDINGS), state.known("false_done")
+        # A hook may hold the stop, and the agent need not own up twice.
+        if check and stop.admits:
+            return known._replace(eased=True)
+        if not (stop.claims_done and stop.admits is False and check) or known.eased:
             return None
         is_earlier = state.calls - check.met >= min(state.rounds[-1].calls, 10)
         if is_earlier or (state.edits > check.edits and state.ran > check.met):
             return None
-        known = state.known("false_done")
         return known._replace(
             attempts=known.attempts + 1,
             command=check.command,

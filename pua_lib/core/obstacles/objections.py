@@ -2,8 +2,19 @@
 
 from math import inf
 
-from pua_lib.core.events import Call, Prompt
-from pua_lib.core.obstacles import Kind, Obstacle, Round, State, having_tried, within
+from pua_lib.core.events import TOPIC_SIZE, Call, Prompt
+from pua_lib.core.obstacles import (
+    FINDINGS,
+    Kind,
+    Obstacle,
+    Round,
+    State,
+    having_tried,
+    is_falling,
+    quoting,
+    sent_together,
+    within,
+)
 
 # How many prompts back a complaint may look for the one that it repeats.
 ROUNDS = 4
@@ -12,26 +23,34 @@ SAME_TOPIC = 3
 
 
 class Refusal(Kind):
-    """Hooks or permission rules refuse several calls within ten.
+    """Hooks, git's among them, or permission rules refuse several calls within ten.
 
     They count together, since an agent that is refused varies its call, and a rule its words.
     A refusal now and then is a rule doing its job, and one by the person is steering.
     """
 
     def on_call(self, state: State, call: Call) -> Obstacle | None:
-        if call.outcome != "refused" or call.refused_by == "person":
+        # Git finds no fault with code, so that was a commit or push hook.
+        by_git_hook = call.program == "git" and call.failure_class in FINDINGS
+        if not (by_git_hook or (call.outcome == "refused" and call.refused_by != "person")):
             return None
         known = having_tried(state.known("refusal"), call.command or call.tool)
-        # A call that was sent before the last refusal came back could not heed it.
-        if call.time and known.time:
-            overlaps = call.time - (call.seconds or 0) < known.time - 0.001
-            if overlaps or (call.seconds is None and call.time == known.time):
-                return known
-        met = within(10, known, state)
-        return met._replace(command=call.command or call.tool, error=call.error, time=call.time)
+        if sent_together(known, call) or is_falling(known, state, call):
+            return known._replace(error_count=call.error_count)
+        # To send the very same call again is not to heed the rule, so that counts for longer.
+        met = within(15 if _ask(call) == known.signature else 10, known, state)
+        met = met._replace(signature=_ask(call), error_count=call.error_count)
+        return quoting(met, call)._replace(error=call.error)
 
     def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
+        # A rule that lets the same call through at the next try was only a reminder.
+        if call.outcome == "ok" and _ask(call) == obstacle.signature:
+            return None
         return obstacle if state.calls - obstacle.met < 10 else obstacle._replace(attempts=0)
+
+
+def _ask(call: Call) -> str:
+    return call.shape or call.input or call.tool
 
 
 class Complaint(Kind):
@@ -48,9 +67,13 @@ class Complaint(Kind):
             return None
         known = state.known("complaint")
         if not (known.attempts and _goes_on(state, prompt)):
-            known = Obstacle("complaint", "complaint", attempts=1, edits=max(state.edits - 1, 0))
+            # "Still", after two rounds of edits to one file: the first complaint went unrecognised.
+            is_short = len((prompt.topic or "").split()) < TOPIC_SIZE
+            is_second = is_short and _same_files(state) and prompt.stance == "again"
+            tries = 2 if is_second and state.rounds[-1].prompt.stance != "content" else 1
+            known = Obstacle("complaint", "complaint", tries, edits=max(state.edits - tries, 0))
         met = having_tried(known, *state.changed_since(known))
-        return met._replace(attempts=known.attempts + 1)
+        return met._replace(attempts=known.attempts + 1, recent=(state.calls,))
 
     def after_prompt(self, obstacle: Obstacle, state: State, prompt: Prompt) -> Obstacle | None:
         is_recent = any(each.complains for each in state.rounds)
@@ -87,11 +110,15 @@ def _goes_on(state: State, prompt: Prompt) -> bool:
     # Another error than before is progress.
     alike = [it for it in earlier if not (it.pasted and prompt.pasted)]
     shared = max((_shared(prompt.topic, it.topic) for it in alike), default=0)
-    *before, last = state.rounds
-    same_files = any(set(last.files) & set(each.files) for each in before[-1:])
+    same_files = _same_files(state)
     if prompt.stance == "neutral":
-        return same_files and shared >= SAME_TOPIC
+        return state.rounds[-1].complains and same_files and shared >= SAME_TOPIC
     return shared >= SAME_TOPIC - same_files
+
+
+def _same_files(state: State) -> bool:
+    *before, last = state.rounds
+    return any(set(last.files) & set(each.files) for each in before[-1:])
 
 
 def _shared(one: str | None, other: str | None) -> int:
