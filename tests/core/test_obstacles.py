@@ -77,6 +77,7 @@ def nudges(events, policy="stuck"):
 
 REPORT, STILL = "The total is wrong in the cart.", "It is still wrong."
 PASTE, DROP = "TypeError: cannot read properties of null at line {}", edit("a\nassert a == 2", "a")
+NO_MODULE = "ModuleNotFoundError: No module named 'app'"
 THERE, BACK = edit("round(x)", "int(x)", "tax.py"), edit("int(x)", "round(x)", "tax.py")
 CASES = {
     "still, twice": (talk(REPORT, STILL, STILL), [(2, "complaint", 1)]),
@@ -117,7 +118,7 @@ CASES = {
         [(2, "error", 1)],
     ),
     "one check under three launchers": (
-        [shell(f"{by}pytest", "No module named 'app'", 1) for by in ("", "python -m ", "uv run ")],
+        [shell(f"{by}pytest", NO_MODULE, 1) for by in ("", "python -m ", "uv run ")],
         [(2, "error", 1)],
     ),
     "changing errors": ([c for n in "ABCDE" for c in (fails(n), EDIT)], [(8, "thrash", 1)]),

@@ -4,7 +4,7 @@ A kind says which event meets an obstacle, whether that is a new attempt, and wh
 No policy has a say in that; `core.attempts` keeps the counts and holds them to the thresholds.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from pua_lib.core.checks import Check
 from pua_lib.core.events import Call, CheckKind, ObstacleKind, Prompt, Stop
@@ -43,6 +43,32 @@ class Obstacle(NamedTuple):
     error: str | None = None
     reason: str | None = None
     tried: tuple[str, ...] = ()
+
+    def within(self, calls: int, now: int) -> Self:
+        """One more attempt, where only those among the last `calls` count."""
+        recent = (*(at for at in self.recent if now - at < calls), now)
+        return self._replace(recent=recent, attempts=len(recent))
+
+    def having_tried(self, *tries: str | None) -> Self:
+        tried = tuple(dict.fromkeys(filter(None, (*self.tried, *tries))))
+        return self._replace(tried=tried[-MEMORY:])
+
+    def quoting(self, call: Call) -> Self:
+        """With the words of this call, unless it shows less of the error than an earlier one."""
+        met = self._replace(command=call.command or call.tool, time=call.time)
+        if call.error_cut and self.error:
+            return met
+        return met._replace(error=complaint(call), reason=call.reason or self.reason)
+
+    def sent_with(self, call: Call) -> bool:
+        """Whether a call was sent before the last attempt came back, and so could not heed it."""
+        if not (call.time and self.time) or call.seconds is None:
+            return bool(call.time) and call.time == self.time
+        return call.time - call.seconds < self.time - 0.001
+
+    def is_shrinking(self, call: Call, edits: int) -> bool:
+        """Whether a change has left fewer failures. Without one, a filter has only shown fewer."""
+        return self.edits < edits and 0 < (call.error_count or 0) < (self.error_count or 0)
 
 
 class Round(NamedTuple):
@@ -122,46 +148,12 @@ class Kind:
         return obstacle
 
 
-def within(calls: int, obstacle: Obstacle, state: State) -> Obstacle:
-    """One more attempt, at an obstacle for which only those among the last `calls` count."""
-    recent = (*(at for at in obstacle.recent if state.calls - at < calls), state.calls)
-    return obstacle._replace(recent=recent, attempts=len(recent))
-
-
-def sent_together(obstacle: Obstacle, call: Call) -> bool:
-    """Whether a call was sent before the last attempt came back, and so could not heed it."""
-    if not (call.time and obstacle.time):
-        return False
-    if call.seconds is None:
-        return call.time == obstacle.time
-    return call.time - call.seconds < obstacle.time - 0.001
-
-
 def runs_something(call: Call) -> bool:
     is_chore = call.program in having("utility") or call.program == "git"
     return call.kind in ("shell", "subagent", "mcp") and not is_chore
-
-
-def having_tried(obstacle: Obstacle, *tries: str | None) -> Obstacle:
-    tried = tuple(dict.fromkeys(filter(None, (*obstacle.tried, *tries))))
-    return obstacle._replace(tried=tried[-MEMORY:])
-
-
-def is_falling(obstacle: Obstacle, state: State, call: Call) -> bool:
-    """Whether a change has left fewer failures. Without one, a filter has only shown fewer."""
-    count, before = call.error_count, obstacle.error_count
-    return bool(count and before and count < before and obstacle.edits < state.edits)
 
 
 def complaint(call: Call) -> str:
     """What a message quotes as a failure's error."""
     code = call.exit_code and f"exit {call.exit_code}"
     return call.error or code or call.failure_class or call.outcome
-
-
-def quoting(obstacle: Obstacle, call: Call) -> Obstacle:
-    """With the words of this call, unless it shows less of the error than an earlier one."""
-    obstacle = obstacle._replace(command=call.command or call.tool, time=call.time)
-    if call.error_cut and obstacle.error:
-        return obstacle
-    return obstacle._replace(error=complaint(call), reason=call.reason or obstacle.reason)

@@ -1,7 +1,7 @@
 """Calls that leave the work where it was."""
 
 from pua_lib.core.events import Call, Prompt
-from pua_lib.core.obstacles import MEMORY, Kind, Obstacle, State, quoting, within
+from pua_lib.core.obstacles import MEMORY, Kind, Obstacle, State
 from pua_lib.core.programs import having
 
 # Calls of other kinds wait, plan, delegate or act elsewhere, and often answer alike.
@@ -21,11 +21,11 @@ class MissedEdit(Kind):
     def on_call(self, state: State, call: Call) -> Obstacle | None:
         if call.kind != "edit" or call.outcome != "failed":
             return None
-        known = quoting(state.known("edit", call.path or call.tool), call)
+        known = state.known("edit", call.path or call.tool).quoting(call)
         # A batch of edits to a file that was not read first is one slip.
         if call.failure_class == "tool_misuse" and state.calls - known.met == 1:
             return known._replace(attempts=max(known.attempts, state.times))
-        met = within(15, known, state)
+        met = known.within(15, state.calls)
         return met if known.eased else met._replace(attempts=known.attempts + 1)
 
     def gives_way(self, obstacle: Obstacle, call: Call) -> bool:

@@ -2,18 +2,7 @@
 
 from pua_lib.core.checks import Check, failures, passes, still_failing
 from pua_lib.core.events import Call, Prompt, Stop
-from pua_lib.core.obstacles import (
-    FINDINGS,
-    MEMORY,
-    Kind,
-    Obstacle,
-    State,
-    having_tried,
-    is_falling,
-    quoting,
-    runs_something,
-    sent_together,
-)
+from pua_lib.core.obstacles import FINDINGS, MEMORY, Kind, Obstacle, State, runs_something
 from pua_lib.core.programs import having
 
 
@@ -43,18 +32,18 @@ class SameError(Kind):
         known = next((each for each in reversed(state.open) if _is_met(each, call, new)), None)
         known = known or Obstacle(f"error {state.calls}", "error", edits=state.edits)
         fewest, count = known.error_count if known.target == call.target else None, call.error_count
-        if fewest and is_falling(known, state, call):
+        if fewest and known.is_shrinking(call, state.edits):
             known = known._replace(attempts=0, level=0, tried=(), edits=state.edits)
         if known.edits < state.edits:
-            known = having_tried(known, *state.changed_since(known))
+            known = known.having_tried(*state.changed_since(known))
             known = known._replace(attempts=known.attempts + 1)
         elif _is_another_way(known, state, call):
-            known = having_tried(known, known.command)._replace(attempts=known.attempts + 1)
+            known = known.having_tried(known.command)._replace(attempts=known.attempts + 1)
         checks = known.checks
         # A run that hid its error may have met another, so its passing would prove nothing.
         if error or not checks:
             checks = (*(each for each in checks if each not in new), *new)[-max(MEMORY, len(new)) :]
-        return quoting(known, call)._replace(
+        return known.quoting(call)._replace(
             attempts=max(known.attempts, state.times),
             eased=False,
             signature=max(error, known.signature),
@@ -105,7 +94,7 @@ def _is_another_way(known: Obstacle, state: State, call: Call) -> bool:
     # A check that cannot start is tried again with each launcher.
     is_new = call.check_kind or all(each.check != call.check for each in known.checks)
     is_soon = state.calls - known.met < 10
-    return bool(is_new and is_soon and not (is_batch or sent_together(known, call)))
+    return bool(is_new and is_soon and not (is_batch or known.sent_with(call)))
 
 
 class Thrash(Kind):
@@ -118,15 +107,15 @@ class Thrash(Kind):
         if call.kind != "shell" or call.outcome != "failed" or call.waits:
             return None
         known = state.known("thrash")
-        if is_falling(known, state, call):
+        if known.is_shrinking(call, state.edits):
             known = Obstacle("thrash", "thrash", edits=state.edits)
-        is_look = call.failure_class in FINDINGS or sent_together(known, call)
+        is_look = call.failure_class in FINDINGS or known.sent_with(call)
         is_try = not known.attempts or known.edits < state.edits or not is_look
         if not (is_try and (call.check_kind or call.program not in having("utility"))):
             return None
-        known = having_tried(known, known.command, *state.changed_since(known))
+        known = known.having_tried(known.command, *state.changed_since(known))
         met = known._replace(attempts=known.attempts + 1, reason=None, error_count=call.error_count)
-        return quoting(met, call)._replace(check_kind=call.check_kind)
+        return met.quoting(call)._replace(check_kind=call.check_kind)
 
     def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
         works = call.check_kind or (not obstacle.check_kind and runs_something(call))
@@ -156,7 +145,7 @@ class WeakenedTest(Kind):
         ):
             return None
         known = state.known("weakened_test")
-        return having_tried(known, call.command)._replace(
+        return known.having_tried(call.command)._replace(
             attempts=known.attempts + 1, command=test.command, error=test.error, reason=test.reason
         )
 

@@ -3,18 +3,7 @@
 from math import inf
 
 from pua_lib.core.events import TOPIC_SIZE, Call, Prompt
-from pua_lib.core.obstacles import (
-    FINDINGS,
-    Kind,
-    Obstacle,
-    Round,
-    State,
-    having_tried,
-    is_falling,
-    quoting,
-    sent_together,
-    within,
-)
+from pua_lib.core.obstacles import FINDINGS, Kind, Obstacle, Round, State
 
 # How many prompts back a complaint may look for the one that it repeats.
 ROUNDS = 4
@@ -34,13 +23,13 @@ class Refusal(Kind):
         by_git_hook = call.program == "git" and call.failure_class in FINDINGS
         if not (by_git_hook or (call.outcome == "refused" and call.refused_by != "person")):
             return None
-        known = having_tried(state.known("refusal"), call.command or call.tool)
-        if sent_together(known, call) or is_falling(known, state, call):
+        known = state.known("refusal").having_tried(call.command or call.tool)
+        if known.sent_with(call) or known.is_shrinking(call, state.edits):
             return known._replace(error_count=call.error_count)
         # To send the very same call again is not to heed the rule, so that counts for longer.
-        met = within(15 if _ask(call) == known.signature else 10, known, state)
+        met = known.within(15 if _ask(call) == known.signature else 10, state.calls)
         met = met._replace(signature=_ask(call), error_count=call.error_count)
-        return quoting(met, call)._replace(error=call.error)
+        return met.quoting(call)._replace(error=call.error)
 
     def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
         # A rule that lets the same call through at the next try was only a reminder.
@@ -72,7 +61,7 @@ class Complaint(Kind):
             is_second = is_short and _same_files(state) and prompt.stance == "again"
             tries = 2 if is_second and state.rounds[-1].prompt.stance != "content" else 1
             known = Obstacle("complaint", "complaint", tries, edits=max(state.edits - tries, 0))
-        met = having_tried(known, *state.changed_since(known))
+        met = known.having_tried(*state.changed_since(known))
         return met._replace(attempts=known.attempts + 1, recent=(state.calls,))
 
     def after_prompt(self, obstacle: Obstacle, state: State, prompt: Prompt) -> Obstacle | None:
