@@ -22,6 +22,7 @@ nav:
       - Glossary: glossary.md
   - Study your logs:
       - Fix what wastes the most: gap-ranking.md
+      - Adopt a fix: fixes.md
       - Look into a session: show.md
       - Tune the thresholds: tuner.md
       - Audit how agents worked: audit-rules.md

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from pua_lib.analysis.comparisons import episode_peaks, rank_sessions, replay_presets
     from pua_lib.analysis.cost import costs
     from pua_lib.analysis.episodes import episodes, recovery
-    from pua_lib.analysis.gaps import capabilities, compare_gaps, gaps
+    from pua_lib.analysis.gaps import adopted_fixes, capabilities, compare_gaps, gaps
     from pua_lib.analysis.interventions import interventions
     from pua_lib.analysis.replay import replay
     from pua_lib.analysis.tuning.result import Tuning, tune
@@ -26,6 +26,7 @@ __all__ = [
     "Monitor",
     "PuaError",
     "Tuning",
+    "adopted_fixes",
     "audit",
     "audit_rules",
     "capabilities",
@@ -55,6 +56,7 @@ _MODULES = {
     "Monitor": "monitor",
     "PuaError": "errors",
     "Tuning": "analysis.tuning.result",
+    "adopted_fixes": "analysis.gaps",
     "audit": "analysis.audit",
     "audit_rules": "analysis.audit",
     "capabilities": "analysis.gaps",

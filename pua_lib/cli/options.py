@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pua_lib.store.logs import Logs
 
 
-def _check_time(text: str | None) -> str | None:
+def check_time(text: str | None) -> str | None:
     if text:
         from pua_lib.store.filters import moment
 
@@ -28,9 +28,7 @@ def _check_time(text: str | None) -> str | None:
 
 
 def _moment(help: str) -> Any:
-    option = typer.Option(
-        help=help, metavar="WHEN", rich_help_panel="Filters", callback=_check_time
-    )
+    option = typer.Option(help=help, metavar="WHEN", rich_help_panel="Filters", callback=check_time)
     return Annotated[str | None, option]
 
 
@@ -67,6 +65,14 @@ Workers = Annotated[
 ]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster instead.")
+]
+Compare = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DATE",
+        help="Give each gap's rate before and after this date.",
+        callback=check_time,
+    ),
 ]
 NoText = Annotated[
     bool, typer.Option("--no-text", help="Leave out excerpts, paths and private names.")

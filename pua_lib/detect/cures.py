@@ -8,6 +8,7 @@ from pua_lib.core.events import Call
 from pua_lib.detect.diagnosis import Output
 from pua_lib.detect.exchange import Exchange
 from pua_lib.regexes import compiled
+from pua_lib.resources import table
 
 PARTS = {
     "zsh": r"^(?:\S*zsh|\(eval\)):(?:\w+:)?(?:\d+:)? ",
@@ -47,9 +48,7 @@ class Cure(NamedTuple):
 
 @cache
 def cures() -> dict[str, Cure]:
-    import tomllib
-
-    rows = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+    rows = table(Path(__file__).with_suffix(".toml"))
     return {
         name: Cure(name, **row | {"said": row.get("said", "").format_map(PARTS)})
         for name, row in rows.items()

@@ -45,7 +45,7 @@ TOPIC_WORD = r"(?=(\b[a-zа-яё]{4,5}(?=[a-zа-яё]{0,30}+(?![\d_]))|[\u30a1-\
 
 def observe_prompt(text: str, reading: TextSettings, uid: str | None, time: float | None) -> Prompt:
     """Each detector's view of whether the person is frustrated, and the signs of a complaint."""
-    lowered, own = text.lower(), _own_words(text)
+    lowered, own = text.lower(), own_words(text)
     frustrated, said = _is_frustrated(own, reading.phrases), stance(own)
     errors = compiled(ERROR_LINE).findall(_edges(compiled(TAGGED).sub("\n", text)))
     pasted = dict.fromkeys(digest(digest(without_noise(it))[:3]) for it in errors[:2] + errors[-2:])
@@ -78,7 +78,7 @@ def observe_stop(text: str, uid: str | None, time: float | None) -> Stop:
     return Stop(uid, time, claims_done and not _search(phrases.UNFINISHED, prose), admits)
 
 
-def _own_words(text: str) -> str:
+def own_words(text: str) -> str:
     for others_words in (FENCED, TAGGED):
         text = compiled(others_words).sub("\n", text)
     text = compiled(PASTED).sub("", _edges(text.strip()))

@@ -14,7 +14,7 @@ from pua_lib.live.turn import ENDS, Handler, Handlers, Turn
 def handlers(event: str) -> list[Handler]:
     """In order. One that fails does not keep the others from running."""
     followed = (partial(workflows.follow, name) for name in workflows.IN_USE)
-    return [*HANDLERS.get(event, ()), *followed, _admit]
+    return [*HANDLERS.get(event, ()), _cure, *followed, _admit]
 
 
 def brief(turn: Turn) -> None:
@@ -91,6 +91,13 @@ def _results(turn: Turn) -> None:
         turn.answered = list(zip(news, calls, strict=True))
     if found.settled:
         turn.state = turn.state._replace(track=Track(turn.state.track.now))
+
+
+def _cure(turn: Turn) -> None:
+    if turn.answered:
+        from pua_lib.live.cures import tell_cures
+
+        tell_cures(turn)
 
 
 def _stop(turn: Turn) -> None:

@@ -39,6 +39,8 @@ class Agent(NamedTuple):
     memory: Memory = Memory()
     briefed: bool = False
     mode: str = ""
+    # The known cures and the adopted rules that the agent has been told.
+    cured: tuple[str, ...] = ()
     # Messages that wait for the next event that can carry them.
     inbox: tuple[str, ...] = ()
     # When the loop started that the agent has been told of, and its stops held since a call.

@@ -8,5 +8,6 @@ and `ledger` joins the three. `ranking` adds it all up, `fixes` words it from `a
 from pua_lib.analysis.gaps.compare import compare_gaps
 from pua_lib.analysis.gaps.ranking import gaps
 from pua_lib.analysis.gaps.seen import capabilities
+from pua_lib.analysis.gaps.verdicts import adopted_fixes
 
-__all__ = ["capabilities", "compare_gaps", "gaps"]
+__all__ = ["adopted_fixes", "capabilities", "compare_gaps", "gaps"]

@@ -12,6 +12,7 @@ from pua_lib.analysis.gaps.cost import charge, in_turns
 from pua_lib.analysis.gaps.hits import actor, find_hits
 from pua_lib.analysis.gaps.remedies import remedies
 from pua_lib.analysis.shared import once
+from pua_lib.detect.digest import digest
 from pua_lib.policies import PolicyLike, load_policy
 from pua_lib.store.gather import check_reading
 from pua_lib.store.histories import python_values
@@ -67,6 +68,10 @@ class Hit(NamedTuple):
     setup: str | None
     escalated: bool
     used: str | None
+
+    @property
+    def id(self) -> str:
+        return digest(f"{self.gap} {self.cause}")[:6]
 
 
 class Ledger(NamedTuple):

@@ -9,6 +9,7 @@ import pandas as pd
 
 from pua_lib.analysis.gaps.fixes import advise
 from pua_lib.analysis.gaps.ledger import STATUSES, Hit, Ledger, by_gap, costliest, read_ledger
+from pua_lib.fixes.record import dismissed
 from pua_lib.policies import PolicyLike
 from pua_lib.store.logs import Logs
 
@@ -43,6 +44,7 @@ COLUMNS = {
     "instruction": "str",
     "repositories": "object",
     "weekly_hits": "object",
+    "id": "str",
 }
 
 
@@ -66,7 +68,9 @@ def gaps_in(ledger: Ledger) -> pd.DataFrame:
 
 def rank(ledger: Ledger) -> dict[tuple[str, str], dict[str, Any]]:
     """The rows of `gaps` in order, by gap and cause."""
-    groups = {key: hits for key, hits in by_gap(ledger.hits).items() if _is_enough(hits)}
+    hidden = dismissed()
+    shown = by_gap(hit for hit in ledger.hits if hit.id not in hidden)
+    groups = {key: hits for key, hits in shown.items() if _is_enough(hits)}
     rows = {key: _row(hits, ledger) for key, hits in groups.items()}
 
     def place(key: tuple[str, str]) -> tuple[float, ...]:
@@ -113,6 +117,7 @@ def _row(hits: list[Hit], ledger: Ledger) -> dict[str, Any]:
     last = max((hit.time for hit in hits if hit.time), default=None)
     weekly_hits = Counter(hit.week for hit in hits)
     return {
+        "id": hits[0].id,
         "gap": hits[0].gap,
         "subject": ", ".join(costliest(hits, "subject")[:SUBJECTS]),
         "status": status,
@@ -156,6 +161,8 @@ def _examples(hits: list[Hit]) -> list[dict[str, Any]]:
             "command": hit.command if is_of_a_call else None,
             "error": hit.error if is_of_a_call else None,
             "worked": hit.worked,
+            "evidence": (is_of_a_call and hit.error) or "",
+            "show": f"pua show --session {hit.session} --at {hit.call}",
         }
         for hit in list(best.values())[:EXAMPLES]
     ]

@@ -75,7 +75,7 @@ def test_every_kind_has_a_title_and_some_advice():
 def test_comparing(run):
     text = " ".join(run([planted()], "--compare", "2025-10-01").stdout.split())
     assert "Too little data to tell for 3 gaps" in text and "no trial" in text
-    assert "is not a date" in str(run([Claude()], "--compare", "last week").exception)
+    assert "is not a date" in run([Claude()], "--compare", "last week").stderr
     assert run([planted()], "--compare", "7d", "--rules").exit_code == 2
 
 

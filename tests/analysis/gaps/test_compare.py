@@ -1,9 +1,9 @@
 import numpy as np
+import pytest
 from pytest import approx
 
+from benchmarks.verdicts import WORLDS, verdicts
 from pua_lib import compare_gaps
-from pua_lib.analysis.gaps.compare import _compare
-from pua_lib.analysis.gaps.ledger import Hit
 from tests.analysis.gaps.logs import DAY, missing
 from tests.samples import START, Claude
 
@@ -39,15 +39,9 @@ def test_one_bad_session_or_no_later_work_is_too_little(load):
     assert compare_gaps(load(*burst), "2030-01-01").verdict.tolist() == ["too little data"]
 
 
-def test_bursts_of_hits_seldom_pass_for_a_change():
-    random, hit = np.random.default_rng(0), Hit._make([None] * len(Hit._fields))
-    work = {("a", "pi", False): (3000, 60), ("a", "pi", True): (1500, 30)}
-    verdicts = []
-    for _ in range(300):
-        bursts = random.geometric(0.3, 90) * (random.random(90) < 0.3)
-        hits = [
-            hit._replace(repository="a", host="pi", session=session, time=session)
-            for session in np.repeat(np.arange(90), bursts)
-        ]
-        verdicts.append(_compare(hits, work, 60)["verdict"])
-    assert 0.9 < verdicts.count("no clear change") / 300 < 1
+@pytest.mark.parametrize("name", [name for name, world in WORLDS.items() if world.left in (0, 1)])
+def test_only_a_real_fix_of_the_top_gap_works(name):
+    random, world = np.random.default_rng(1), WORLDS[name]
+    people = 50 if world.left else 10
+    worked = np.mean([verdicts(world, random, (60,)) == ["worked"] for _ in range(people)])
+    assert worked < 0.05 if world.left else worked > 0.6

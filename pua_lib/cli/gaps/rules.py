@@ -1,0 +1,106 @@
+"""`pua gaps --rules`: one project's lines, printed or kept in its file of instructions."""
+
+from datetime import date
+from difflib import unified_diff
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from pua_lib.cli.output import printable, say
+from pua_lib.errors import PuaError
+from pua_lib.fixes import block, record
+
+if TYPE_CHECKING:
+    from pua_lib.analysis.gaps.ledger import Hit, Ledger
+    from pua_lib.store.logs import Logs
+
+MOST_RULES = 10
+
+
+def chosen_repository(context: typer.Context, logs: "Logs", folder: Path | None = None) -> str:
+    """That of --project, else that of the folder. Only for other people's logs is one guessed."""
+    from pua_lib.store.filters import sessions_here
+
+    given, sessions = context.params, logs.sessions.fillna({"repository": ""})
+    last_names = sessions.repository.str.rpartition("/")[2].str.lower()
+    asked = sessions[last_names.isin([name.lower() for name in given["project"] or ()])]
+    here, known = sessions_here(sessions, folder or Path.cwd()), sessions.repository != ""
+    has_several = sessions.repository[known].nunique() > 1
+    must_be_here = (given["mine"] and not given["logs"]) or (folder and has_several)
+    if must_be_here and not given["project"] and here.empty:
+        raise PuaError("none of these sessions ran in this project; name one with --project")
+    choices = asked, here, sessions[known], sessions
+    repository = str(next(each for each in choices if len(each)).repository.mode()[0])
+    if has_several:
+        say(f"This is for {repository}. Choose another with --project.")
+    return repository
+
+
+def offer(context: typer.Context, logs: "Logs", ledger: "Ledger", file: Path | None) -> None:
+    from pua_lib.analysis.gaps.ranking import gaps_in
+    from pua_lib.analysis.gaps.verdicts import repository_named
+
+    text = _read(file) if file else ""
+    own = (name := block.repository_of(text)) and repository_named(logs, name)
+    if own in set(logs.sessions.repository) and not context.params["project"]:
+        repository = own or ""
+    else:
+        repository = chosen_repository(context, logs, file and file.absolute().parent)
+    if own and own != repository:
+        raise PuaError(f"the block in {file} is for {own}, and these rules for {repository}")
+    hits = [hit for hit in ledger.hits if hit.repository == repository]
+    advice = gaps_in(ledger._replace(hits=hits)).query("sessions > 1 and status != 'gone'")
+    advice = advice.dropna(subset="instruction").drop_duplicates("instruction").head(MOST_RULES)
+    rules = dict(zip(advice.id, map(block.inert, advice.instruction), strict=True))
+    if not rules:
+        say("Nothing to add: no gap of this project has an instruction as its fix.")
+    elif file:
+        _write(file, text, rules, repository)
+        _remember(file.resolve(), rules, hits, logs)
+    else:
+        print(block.HEADING, "", *(f"- {line}" for line in rules.values()), sep="\n")
+
+
+def _read(file: Path) -> str:
+    """Bytes that are not UTF-8 come back as they were when the text is encoded again."""
+    # A cloned project's AGENTS.md may be a link to a shell's start-up file.
+    if file.is_symlink() and file.resolve().suffix != file.suffix:
+        raise PuaError(f"{file} is a link to {file.resolve()}; name that file if you mean it")
+    data = file.read_bytes() if file.exists() else b""
+    if b"\0" in data:
+        raise PuaError(f"{file} is UTF-16 or not text; save it as UTF-8 first")
+    return data.decode("utf-8", "surrogateescape")
+
+
+def _write(file: Path, old: str, rules: dict[str, str], repository: str) -> None:
+    try:
+        new = block.with_rules(old, rules, repository, date.today().isoformat())
+    except PuaError as error:
+        raise PuaError(f"{file} was left as it is, since {error}") from None
+    if new == old:
+        return say(f"{file} is up to date.")
+    data = new.encode("utf-8", "surrogateescape")
+    # In place, which keeps links, owner and mode. The file grows first, in case the disk is full.
+    with file.open("ab") as stream:
+        stream.write(data[stream.tell() :])
+    with file.open("r+b") as stream:
+        stream.write(data)
+    for line in unified_diff(old.splitlines(), new.splitlines(), f"{file}", f"{file}", lineterm=""):
+        print(printable(line))
+    return None
+
+
+def _remember(file: Path, rules: dict[str, str], hits: "list[Hit]", logs: "Logs") -> None:
+    """The hook may repeat a line that came from the user's own logs, and no other."""
+    from pua_lib.core.events import Call
+
+    known, facts = record.entries(), logs.calls[list(record.FACTS)].astype(object)
+    for rule in (each for each in block.rules_in(file) if each.id in rules):
+        own = [hit for hit in hits if hit.id == rule.id]
+        calls = (Call(**facts.loc[hit.row].dropna()) for hit in own)
+        found = {record.signs(call).get(h.subject) for call, h in zip(calls, own, strict=True)}
+        signs = tuple(sorted(filter(None, found)))
+        entry = record.Entry(rule.id, "adopt", rule.day, rule.repository, str(file))
+        if (entry := entry._replace(line=rules[rule.id], signs=signs)) not in known:
+            record.add(entry)

@@ -1,0 +1,67 @@
+"""The gaps that this user has dismissed, and the fixes that they have adopted."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from pua_lib import home
+from pua_lib.codec import decode
+from pua_lib.core.events import Call
+
+FILE = "fixes.jsonl"
+# What `signs` reads of a call.
+FACTS = ("outcome", "failure_class", "subject", "lint_rule", "file", "job", "program", "tool")
+
+
+class Entry(NamedTuple):
+    id: str
+    action: Literal["dismiss", "adopt", "undo"]
+    day: str = ""
+    # None is every project, as for a setting of the machine.
+    repository: str | None = None
+    # Of a rule: where it was written, the words that pua gave it, and the `signs` of its gap.
+    file: str = ""
+    line: str = ""
+    signs: tuple[str, ...] = ()
+
+
+def add(entry: Entry) -> None:
+    home.append(FILE, **entry._asdict())
+
+
+def entries() -> list[Entry]:
+    """Those that stand, the oldest first. A rule is undone in its file, and not here."""
+    standing: list[Entry] = []
+    for row in home.rows(FILE):
+        with suppress(ValueError):
+            standing.append(entry := decode(row, Entry))
+            if entry.action == "undo":
+                standing = [each for each in standing if each.id != entry.id or each.file]
+    return standing
+
+
+def dismissed() -> set[str]:
+    return {each.id for each in entries() if each.action == "dismiss"}
+
+
+def adopted(folder: Path) -> Iterator[Entry]:
+    """The rules for this folder and all that the user wrote, and then what they adopted by hand.
+
+    A file has the last word on its rules. One that is gone, as with a worktree, leaves them be.
+    """
+    from pua_lib.fixes.block import notes_above, rules_in
+
+    own = [each for each in entries() if each.action == "adopt"]
+    yield from (each for each in own if each.file and not Path(each.file).exists())
+    written = (Path(each.file) for each in own if each.file)
+    for file in dict.fromkeys([*written, *notes_above(folder)]):
+        yield from (Entry(it.id, "adopt", it.day, it.repository) for it in rules_in(file))
+    yield from (each for each in own if not each.file)
+
+
+def signs(call: Call) -> dict[str, str]:
+    """For each fact that may be a gap's subject, what tells a like failure in a live session."""
+    facts = call.subject, call.lint_rule, call.file, call.job, call.program or call.tool
+    has_failed = call.outcome in ("failed", "refused")
+    return {it: f"{call.outcome} {call.failure_class} {it}" for it in facts if it and has_failed}
