@@ -17,32 +17,24 @@ nav:
       - Workflow audit: audit.ipynb
   - Start here:
       - Getting started: getting-started.md
+      - Work as a team: team.md
       - Moving over from PUA: moving-over.md
       - 中文简介: zh.md
-      - Glossary: glossary.md
   - Study your logs:
       - Fix what wastes the most: gap-ranking.md
       - Adopt a fix: fixes.md
       - Look into a session: show.md
       - Tune the thresholds: tuner.md
-      - Audit how agents worked: audit-rules.md
       - Ask your own question: notebooks.md
       - Keep a store: store.md
-      - Publish a report: publishing.md
-      - Privacy: privacy.md
+      - Privacy and publishing: privacy.md
   - Nudge an agent:
       - Install the hooks: live.md
       - How pressure works: pressure.md
       - What the agent is told: messages.md
-      - Change the wording: references.md
-      - Protect tests and CI: guard.md
+      - Workflows and the audit: workflows.md
       - Your own agent: own-agent.md
       - Test whether nudges help: trials.md
-  - Workflows:
-      - Loop until done: loop.md
-      - Approve before editing: delivery.md
-      - Keep a plan in files: plans.md
-      - Track sub-agents: team.md
   - Methods:
       - How failures are detected: failures.md
       - How patterns are measured: pattern-methods.md
@@ -54,7 +46,6 @@ nav:
       - DataFrame columns: columns.md
       - Log formats: formats.md
       - Performance: performance.md
-      - What is implemented: matrix.md
       - Architecture: architecture.md
 
 # No fonts and no repo_url: both would call other servers.

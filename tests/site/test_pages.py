@@ -30,7 +30,7 @@ def pages(site):
 @pytest.mark.parametrize("options", [{}, PHONE], ids=["light desktop", "dark phone"])
 def test_every_page_draws_offline_and_fits(site, visit, options):
     drawn = set()
-    with visit(site / "glossary.html", **options) as page:
+    with visit(site / "getting-started.html", **options) as page:
         for path in pages(site):
             go_to(page, path)
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path.name

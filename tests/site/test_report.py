@@ -51,12 +51,11 @@ def tiny(tmp_path):
 
 
 def test_the_manuals_workflow_publishes_a_tiny_log_without_a_private_word(pua, tiny, tmp_path):
-    page = (resource("docs") / "publishing.md").read_text("utf-8")
+    page = (resource("docs") / "team.md").read_text("utf-8")
     workflow = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])
-    steps = workflow["jobs"]["publish"]["steps"]
-    # YAML reads the key `on` as true. The store has text, so that the report must drop it.
-    pua_lib.ingest(tiny, store=tmp_path / workflow[True]["push"]["paths"][0].removesuffix("/**"))
-    (command,) = (step["run"] for step in steps if step.get("run", "").startswith("pua "))
+    steps = workflow["jobs"]["weekly"]["steps"]
+    pua_lib.ingest(tiny, store=tmp_path / "team-store", person="plantedperson")
+    command = re.search("pua report .*", page)[0]
     (tmp_path / "plantedpolicy.toml").write_text("pressure.max_nudges = 2")
     done = pua(*shlex.split(command)[1:], "--policy", "plantedpolicy.toml")
     assert done.returncode == 0, done.stderr
@@ -66,7 +65,7 @@ def test_the_manuals_workflow_publishes_a_tiny_log_without_a_private_word(pua, t
     assert "Too little data" in (site / "replay.html").read_text("utf-8")
     assert "<b>Your logs.</b> Text-free" in (site / "index.html").read_text("utf-8")
     text = all_text(site)
-    private = "plantedfolder", "plantedpolicy", "dana/shop", "tiny.jsonl", str(tmp_path)
+    private = "plantedfolder", "plantedp", "dana/shop", "tiny.jsonl", str(tmp_path)
     assert not [word for word in private if word in text]
 
 
@@ -82,7 +81,7 @@ def test_log_text_stays_text_and_secrets_stay_out(pua, visit, tmp_path, home):
     private = (key, "kim@corp.dev", "plantedprompt", "plantedcontent", "/home/dana", str(tmp_path))
     assert not [word for word in (*private, str(home)) if word in text]
     assert "~/a.jsonl" in text
-    with visit(tmp_path / "out" / "glossary.html") as page:
+    with visit(tmp_path / "out" / "getting-started.html") as page:
         for name in ["timeline", *(source.stem for source in copies.sources())]:
             go_to(page, tmp_path / "out" / f"{name}.html")
             if name == "timeline":

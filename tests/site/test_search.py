@@ -3,15 +3,15 @@ import json
 # A query, and a page that must be among the first three.
 QUERIES = {
     "--policy": "policy",
-    "--verify": "loop",
+    "--verify": "workflows",
     "--no-text": "privacy",
     "pua tune --levels": "tuner",
-    "start a loop": "loop",
+    "start a loop": "workflows",
     "how do I install the hooks": "live",
     "uninstall": "live",
     "debounce": "policy",
     "forgetting": "store",
-    "github pages": "publishing",
+    "github pages": "privacy",
     "pi-pua-x": "moving-over",
     "find a session by date": "timeline",
     "masked failure": "failures",
@@ -23,7 +23,7 @@ QUERIES = {
 
 def test_ordinary_queries_find_their_page(site, visit):
     found = {}
-    with visit(site / "glossary.html") as page:
+    with visit(site / "getting-started.html") as page:
         box, status = page.get_by_placeholder("Search"), page.locator(".md-search-result__meta")
         for query in QUERIES:
             box.fill("")
@@ -34,7 +34,7 @@ def test_ordinary_queries_find_their_page(site, visit):
             status.get_by_text("matching").wait_for()
             links = page.locator(".md-search-result__item > a:first-child")
             found[query] = links.evaluate_all("all => all.map(a => a.href.split('/').pop())")[:3]
-    assert found["start a loop"][0] == "loop.html"
+    assert found["start a loop"][0] == "workflows.html"
     assert found["find a session by date"][0] == "timeline.html"
     assert {q: top for q, top in found.items() if f"{QUERIES[q]}.html" not in top} == {}
 
