@@ -81,7 +81,7 @@ def _settings(path: Path, read: list[Path]) -> dict[str, Any]:
             raise PuaError(f"it must be no link, and at most {PROJECT_BYTES:,} bytes long")
         raw = path.read_bytes()
         own = {"name": path.stem} | tomllib.loads(raw.decode(detect_encoding(raw)))
-        version = own.pop("version", 1)
+        version = own.pop("version", VERSION if is_projects else 1)
         if type(version) is not int or not 1 <= version <= VERSION:
             raise PuaError(f"version is {version!r}, and this pua-lib reads 1 to {VERSION}")
         if path == PRESETS / f"{BASE}.toml":

@@ -73,6 +73,14 @@ def test_install_says_when_pua_is_not_on_the_path(pua, monkeypatch):
     assert "need pua on the PATH" in pua("install", "claude-code", "--project").stderr
 
 
+def test_a_projects_policy_needs_no_version_and_gives_way_to_the_sessions(agent, pua, tmp_path):
+    (tmp_path / ".pua.toml").write_text("pressure.levels = [4, 6, 8, 10]")
+    agent.hears("SessionStart")
+    assert "attempts at 4, 6, 8, 10" in agent.status("policy")
+    pua("live", "policy", "pua", "--session", "session-1")
+    assert "streak at 2, 3, 4, 5" in agent.status("policy")
+
+
 def test_a_projects_thresholds_apply_below_it(agent, tmp_path):
     (tmp_path / ".pua.toml").write_text(EAGER, "utf-8-sig")
     agent.fields["cwd"] = str(tmp_path / "src")
