@@ -34,7 +34,7 @@ def percent(fraction: float) -> str:
     return f"{fraction:.1%}" if 0 < min(fraction, 1 - fraction) < 0.1 else f"{fraction:.0%}"
 
 
-def rate(hits: int, n: int, design_effect: float = 1) -> Rate:
+def rate(hits: float, n: int, design_effect: float = 1) -> Rate:
     """The rate of `n` trials that carry as much evidence as `n / design_effect` separate ones."""
     if not n:
         return Rate(0, 0, nan, 0, 1)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from pua_lib.analysis.shared import once
-from pua_lib.core import attempts, machine, pressure
+from pua_lib.core import machine, pressure
 from pua_lib.core.events import (
     Arrival,
     Breach,
@@ -88,20 +88,6 @@ def replay(
 
 def heard_parts(logs: Logs) -> list[Tables]:
     return list(parts(store_of(logs).tables, _HEARD))
-
-
-def _waits(part: Tables) -> "pd.Series[float]":
-    sessions = (attempts.calls_until_cleared(events) for _, events in histories(part))
-    return pd.Series([wait for waits in sessions for wait in waits], dtype="float64")
-
-
-def calls_until_cleared(logs: Logs) -> "pd.Series[float]":
-    """For each row of `logs.calls`, how many calls later the obstacle last met gave way.
-
-    NaN if it never did, or if no obstacle stood. No policy has a say in it.
-    """
-    waits = once(logs, "cleared", lambda: pd.concat(map(_waits, heard_parts(logs))))
-    return waits.set_axis(logs.calls.index)
 
 
 def beside_presets(policy: Policy) -> dict[str, Policy]:

@@ -7,7 +7,7 @@ from pua_lib.charts.commands import command
 from pua_lib.charts.figures import AMBER, BLUE, GREEN, GREY, PURPLE, RED, bars, safe, use_theme
 from pua_lib.charts.summaries import card, cards, coded, fixes, story, tiles
 from pua_lib.charts.text import enough, link, markup, note, say, source, table
-from pua_lib.charts.thresholds import explorer
+from pua_lib.charts.thresholds import explorer, next_step, scorecard, verdict
 from pua_lib.charts.timelines import timeline
 from pua_lib.messages import counted, shorten
 
@@ -29,9 +29,11 @@ __all__ = [
     "fixes",
     "link",
     "markup",
+    "next_step",
     "note",
     "safe",
     "say",
+    "scorecard",
     "shorten",
     "source",
     "story",
@@ -39,4 +41,5 @@ __all__ = [
     "tiles",
     "timeline",
     "use_theme",
+    "verdict",
 ]

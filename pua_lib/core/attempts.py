@@ -142,7 +142,8 @@ def _noted(state: State, call: Call) -> State:
 def _meet(state: State, met: Obstacle, policy: Policy | None) -> State:
     known = state.known(met.kind, met.key)
     watch = policy.watch(met.kind) if policy else None
-    is_new = met.attempts > known.attempts or met.recent != known.recent
+    has_restarted = met.level < known.level and met.attempts > 1
+    is_new = met.attempts > known.attempts or met.recent != known.recent or has_restarted
     is_attempt = is_new and (not watch or watch.enabled)
     calm = inf if state.raised is None else state.calls - state.raised
     if is_attempt and watch and calm >= watch.cooldown:

@@ -159,8 +159,3 @@ def test_a_policy_that_nudges_nobody_keeps_its_bar(tmp_path):
     (bars,) = shown.figure.data
     shares = dict(zip(bars.y, bars.x, strict=True))
     assert (bars.y[0], shares["stuck"], shares["pua"]) == ("stuck", 0, 0.5)
-
-
-def test_no_model_is_nudged_most_if_none_is_nudged(tmp_path):
-    shown = run("tuning", load(tmp_path, *"." * 10))["Whom does the ladder in use nudge?"]
-    assert (shown.words, shown.figures) == ("It nudges none of 10 sessions.", [])

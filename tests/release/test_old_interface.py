@@ -1,3 +1,4 @@
+import re
 from operator import attrgetter
 
 import pytest
@@ -10,6 +11,14 @@ from tests.release.pinned import HERE, columns, frames, parameters, pinned, prin
 
 API, COMMANDS, OUTPUTS = pinned("api"), pinned("commands"), pinned("outputs")
 # The changelog names the successor of each.
+WITHDRAWN_TUNER_KEYS = re.compile(
+    r"auroc|_left|per_model|transfers|weights|more_sessions|recall_over|signals_chosen"
+    r"|(stock|step_count)\.nudges"
+)
+# Only a fit to outcomes has these, and nothing is fitted to lasting failures.
+WITHDRAWN_WITHOUT_OUTCOMES = (".needs[].", ".baselines.step_count")
+del OUTPUTS["tune MANY --target failures --json"]
+COMMANDS["pua tune"]["choices"].remove("failures")
 WITHDRAWN_KEYS = ("[].weekly", "[].projects", ".beats_step_count")
 WITHDRAWN_COLUMNS = {"replay": {"tokens"}, "Logs.calls": {"tokens"}, "gaps": {"weekly", "projects"}}
 
@@ -58,6 +67,10 @@ def test_an_output_has_its_keys(command, pua, many):
     run = pua(*(stores.get(word, word) for word in command.split()))
     assert run.exit_code == 0, run.stderr
     missing = set(OUTPUTS[command]) - printed_keys(command, run.stdout)
+    if command.startswith("tune"):
+        missing = {key for key in missing if not WITHDRAWN_TUNER_KEYS.search(key)}
+    if command.startswith("tune STORE"):
+        missing = {key for key in missing if not key.startswith(WITHDRAWN_WITHOUT_OUTCOMES)}
     assert [key for key in missing if not key.endswith(WITHDRAWN_KEYS)] == []
 
 
@@ -72,6 +85,8 @@ def test_a_function_takes_its_arguments(name):
     positional = [each for each in old if each["kind"] != "KEYWORD_ONLY"]
     assert new[: len(positional)] == positional
     defaults = {each["name"]: each.get("default", ...) for each in new}
+    # Its default was the budget for lasting failures.
+    old = [each | {"default": None} if each["name"] == "nudges_per_100" else each for each in old]
     assert {each["name"]: each.get("default", ...) for each in old}.items() <= defaults.items()
     added = [each for each in new if each["name"] not in {known["name"] for known in old}]
     assert all("default" in each or each["kind"].startswith("VAR_") for each in added)

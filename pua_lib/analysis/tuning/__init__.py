@@ -1,1 +1,5 @@
-"""Chooses a signal and its thresholds on a user's own history, and says how well they do."""
+"""Fits a policy's thresholds to labelled spans of calls, or to the outcomes of tasks.
+
+`tries` reads the logs once. `moments` draws calls to label. `by_labels` and `by_outcomes` fit,
+`scoring` judges, `result` puts the answer together, and `wording` says it.
+"""

@@ -47,7 +47,7 @@ def _banded(logs: Logs, policy: PolicyLike) -> pd.DataFrame:
     rules, calls = for_obstacles(load_policy(policy)), logs.calls
     tried = tries(logs, rules)
     above = tried.attempts - np.ceil(first_levels(rules))[tried.kind]
-    tried = tried.assign(band=above.clip(BELOW, FAR_ABOVE))[(tried.attempts > 1) | (above >= 0)]
+    tried = tried.assign(band=above.clip(TROUBLED, FAR_ABOVE))[(tried.attempts > 1) | (above >= 0)]
     nearest = tried.sort_values("band").groupby("call").last().reindex(calls.index)
     quiet = pd.Series(np.where(calls.outcome.isin(["failed", "refused"]), TROUBLED, CALM))
     projects = pd.Series(pd.factorize(logs.sessions.repository)[0], logs.sessions.session)

@@ -4,11 +4,16 @@ import pandas as pd
 
 from pua_lib.store.logs import Logs
 
-PEERS = ("openhands", "gemini_cli", "cline")
+PEERS = {"openhands": "OpenHands", "gemini_cli": "Gemini CLI", "cline": "Cline"}
 
 
-def peer_alarms(logs: Logs, calls: pd.DataFrame) -> "dict[str, pd.Series[bool]]":
-    """For each rule, whether it holds at each call."""
+def peer_alarms(logs: Logs) -> dict[str, pd.DataFrame]:
+    """For each rule, the calls at which it holds. It nudges at the first of each run of them."""
+    runs = {name: _run_length(holds)[holds] for name, holds in _holds(logs.calls, logs).items()}
+    return {it: pd.DataFrame({"call": run.index, "nudge": run == 1}) for it, run in runs.items()}
+
+
+def _holds(calls: pd.DataFrame, logs: Logs) -> "dict[str, pd.Series[bool]]":
     call = calls.input
     exchange = call + calls.result.fillna("")
     since_prompt = _stretches(calls, logs.prompts)

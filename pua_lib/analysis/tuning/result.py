@@ -1,30 +1,26 @@
-"""`tune`, and its result as the public sees it."""
+"""`tune`, and its result."""
 
-from collections.abc import Sequence
-from math import isnan
-from typing import Any, NamedTuple
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple
 
-import numpy as np
+import pandas as pd
 
-from pua_lib.analysis.tuning import wording
-from pua_lib.analysis.tuning.bootstrap import Estimate
-from pua_lib.analysis.tuning.evaluation import Evaluation
-from pua_lib.analysis.tuning.fitting import SIGNALS
-from pua_lib.analysis.tuning.groups import compare_groups
-from pua_lib.analysis.tuning.ladders import plain
-from pua_lib.analysis.tuning.policy_file import policy_text
-from pua_lib.analysis.tuning.step_caps import step_caps
-from pua_lib.analysis.tuning.study import Study, TargetName, left_out, study
-from pua_lib.policies import PolicyLike
-from pua_lib.store.logs import Logs
+from pua_lib import history
+from pua_lib.analysis import answers
+from pua_lib.analysis.tuning import by_labels, by_outcomes, thresholds, wording
+from pua_lib.analysis.tuning.rules import CHOICES, Rules, bundled_labels, bundled_logs
+from pua_lib.analysis.tuning.scoring import Figures, located, scores, tally
+from pua_lib.codec import decode
+from pua_lib.core.policy import Ladder, Policy, Steps, TextSettings
+from pua_lib.errors import PuaError
+from pua_lib.policies import PolicyLike, load_policy
+from pua_lib.store.gather import check_reading
+from pua_lib.store.logs import Logs, PathText, store_of
+from pua_lib.store.schema import keep_sessions
 
-_OWN = ("tuned", "stock", "as_shipped", "in_use", "given")
-# Each rival, with the signals that it is simpler than.
-_SIMPLER = {
-    "step_count": set(SIGNALS) - {"steps"},
-    "stock": set(SIGNALS) - {"steps", "streak"},
-    "attempts": {"weighted"},
-}
+# Outcomes are the target by themselves once so many sessions have one, or half of them.
+MANY_OUTCOMES = 100
 
 
 class Tuning(NamedTuple):
@@ -33,158 +29,183 @@ class Tuning(NamedTuple):
     Attributes:
         verdict: `better`, `no_better` or `too_little_data`.
         figures: All that `pua tune --json` prints.
-        policy: The text of the fitted policy file, or None with too little data. Where `levels`
-            were given, the file of that ladder.
+        policy: The text of the policy file that `pua tune -o` writes, or None with too little data.
     """
 
     verdict: str
     figures: dict[str, Any]
     policy: str | None
 
+    @property
+    def rules(self) -> pd.DataFrame:
+        """A row per rule or choice of thresholds: its nudges in these logs, and its scores."""
+        return pd.DataFrame(self.figures["rules"])
+
+    @property
+    def kinds(self) -> pd.DataFrame:
+        """A row per kind of obstacle: its thresholds in use and as fitted, and its labels."""
+        return pd.DataFrame(self.figures["kinds"])
+
+    @property
+    def moment(self) -> pd.DataFrame:
+        """A row per attempt at one obstacle, with the level to which each choice would nudge."""
+        return pd.DataFrame(self.figures["moment"])
+
 
 def tune(
     logs: Logs,
     policy: PolicyLike = "default",
     *,
-    target: TargetName | None = None,
-    false_alarms: float = 0.05,
-    nudges_per_100: float = 1,
-    by_model: bool = False,
-    seed: int = 0,
+    labels: PathText | pd.DataFrame | None = None,
+    precision: float = 0.5,
     levels: Sequence[float] | None = None,
+    kinds: Mapping[str, Sequence[float]] | None = None,
+    nudges_per_100: float | None = None,
     signal: str | None = None,
+    target: Literal["labels", "outcomes"] | None = None,
+    false_alarms: float = 0.05,
+    by_model: bool = False,
+    untouched: bool = False,
+    seed: int = 0,
 ) -> Tuning:
-    """Score a ladder of four thresholds, fit another, and compare them out of sample.
+    """Score a policy's thresholds, fit others, and compare them out of sample.
 
     Args:
         logs: From `load` or `ingest`.
         policy: The policy in use. It also supplies all that is not tuned.
-        target: `outcomes` or `failures`. By default, outcomes where the logs have them.
+        labels: A CSV file or a frame of `session,first,last,stuck`, beside `pua review`'s answers.
+        precision: With labels, how often a nudge must be right to be worth giving.
+        levels: Four rising thresholds of your own, to score and to write.
+        kinds: Likewise for single kinds of obstacle: `{"complaint": [2, 3, 4, 5]}`.
+        nudges_per_100: In place of `levels`, the lowest that nudge no more often in 100 calls.
+        signal: The signal that `levels` apply to. With outcomes, the only one to fit.
+        target: What to fit. By default outcomes if `load` was given some, and otherwise labels.
         false_alarms: With outcomes, the share of successful sessions that may be nudged.
-        nudges_per_100: Without outcomes, the nudges allowed in 100 calls.
-        by_model: Give each model with enough data thresholds of its own.
-        seed: Decides the folds and the bootstrap.
-        levels: Four rising thresholds to score beside those of the policy.
-        signal: The only signal to fit, and the one that `levels` apply to.
+        by_model: With outcomes, give each model with enough data thresholds of its own.
+        untouched: Leave out the sessions that a live hook nudged.
+        seed: Decides the folds.
     """
-    return publish(
-        study(
-            logs,
-            policy,
-            target=target,
-            false_alarms=false_alarms,
-            nudges_per_100=nudges_per_100,
-            by_model=by_model,
-            seed=seed,
-            levels=levels,
-            signal=signal,
-        )
-    )
+    for name, share in {"precision": precision, "false_alarms": false_alarms}.items():
+        if not 0 < share < 1:
+            raise PuaError(f"{name} must be a fraction between 0 and 1, not {share}")
+    if target not in (None, "labels", "outcomes"):
+        raise PuaError(f"target must be labels or outcomes, not {target!r}")
+    if signal not in (None, *by_outcomes.SIGNALS):
+        raise PuaError(f"signal must be one of {', '.join(by_outcomes.SIGNALS)}, not {signal!r}")
+    base = load_policy(policy)
+    if signal == "weighted" and not any(base.pressure.weights):
+        raise PuaError("the weighted signal needs a policy that has weights")
+    check_reading(store_of(logs), base.reading)
+    given = _given(base, levels, kinds, signal)
+    is_bundled = logs.bundled and labels is None
+    spans = bundled_labels() if is_bundled else answers.spans(logs, labels)
+    logs, nudged = _with_history(logs, untouched)
+    spans, rules = located(logs, spans), Rules(logs, base)
+    if given or nudges_per_100 is not None:
+        rules.policies["given"] = given or rules.within(nudges_per_100 or 0)
 
-
-def publish(found: Study) -> Tuning:
-    target, given = found.fitter.target, "given" in found.policies
-    figures: dict[str, Any] = {
-        "verdict": "too_little_data",
-        "advice": "collect",
-        "target": target.name,
-        "unit": target.unit,
-        "budget": found.fitter.budget,
-        "sessions": len(target.units),
-        "levels": found.ladders["given" if given else "in_use"]["rows"],
-        "ladders": found.ladders,
-        "step_caps": list(step_caps(target)),
-        "groups": compare_groups(target.units).to_dict("records"),
-    }
-    if found.pooled:
-        switch = found.pooled.worth_switching("given" if given else "tuned")
-        figures |= _fitted(found) | {"advice": "switch" if switch else "keep"}
+    figures: Figures = {"sessions": len(logs.sessions), "nudged_sessions": nudged, "needs": []}
+    if (target or _usual_target(logs, spans, labels is not None)) == "outcomes":
+        figures |= {"target": "outcomes", "unit": "session", "budget": false_alarms}
+        tallies, found = by_outcomes.judge(rules, signal, false_alarms, by_model, seed)
+        figures |= found | {"scored_on": "outcomes"}
     else:
-        unknown = dict.fromkeys(("recall", "false_alarms"))
-        figures |= dict.fromkeys(_OWN[:3], unknown) | {
-            "baselines": {"step_count": unknown},
-            "needs": [
-                {"what": what, "have": have, "need": need}
-                for what, (have, need) in found.shortfall.items()
-            ],
-            "more_sessions": found.more_sessions,
-        }
-    figures = _for_json(figures)
-    figures["headline"] = wording.headline(figures)
-    text = None
-    if given:
-        text = policy_text(found.policies["given"], ["Made by pua tune --levels."])
-    elif found.pooled:
-        text = policy_text(found.policies["fit"], wording.header(figures))
-    return Tuning(figures["verdict"], figures, text)
+        figures |= {"target": "labels", "unit": "span", "budget": precision}
+        tallies, found = by_labels.judge(rules, spans, precision, seed) if len(spans) else ({}, {})
+        figures |= found | {"scored_on": "bundled" if is_bundled else "yours"}
+    if not tallies:
+        tallies = _on_bundled(rules)
+        figures |= {"verdict": "too_little_data", "advice": "collect", "scored_on": "bundled"}
+    return _published(figures | _tables(rules, spans, tallies), rules.policies)
 
 
-def _fitted(found: Study) -> dict[str, Any]:
-    fitter, fit, pooled, base = found.fitter, found.fit, found.pooled, found.policies["in_use"]
-    assert fit is not None
-    assert pooled is not None
-    in_use = fitter.view(base.pressure.signal, base.pressure.weights._asdict())
-    everything = np.ones(len(fitter.target.units), bool)
-    return _evaluation(pooled) | {
-        "rounds": found.rounds,
-        "session_calls": np.quantile(fitter.target.unit_calls, [0.1, 0.5, 0.9]).tolist(),
-        "fit": {
-            "signal": fit.signal,
-            "weights": dict(fit.weights),
-            "levels": plain(fit.levels),
-            "budgets": (fitter.budget * fitter.target.shares).tolist(),
-            "models": {model: plain(levels) for model, levels in fit.models.items()},
-            "nudges": len(fitter.nudges(fit, fitter.view(fit.signal, fit.weights))),
-            "left_out": left_out(base),
-        },
-        "levels_within_budget": plain(in_use.ladders(everything, fitter.budget)[0]),
-        "as_good": [
-            rule for rule, than in _SIMPLER.items() if fit.signal in than and not pooled.beats(rule)
-        ],
-        "per_model": {model: _evaluation(each) for model, each in found.per_model.items()},
-        "transfers": [
-            {"fitted_to": fitted, "tested_on": tested} | _evaluation(each)
-            for (fitted, tested), each in found.transfers.items()
-        ],
+def _usual_target(logs: Logs, spans: pd.DataFrame, are_named: bool) -> str:
+    enough = min(MANY_OUTCOMES, max(1, logs.sessions.root.nunique() / 2))
+    is_all_there_is = spans.empty and logs.sessions.resolved.count() >= enough
+    is_asked = logs.arguments.get("outcomes") and not are_named
+    return "outcomes" if is_asked or is_all_there_is else "labels"
+
+
+def _published(figures: Figures, policies: dict[str, Policy]) -> Tuning:
+    # Through JSON, which has null for NaN and none of NumPy's types.
+    figures = json.loads(pd.Series(figures).to_json(double_precision=6))
+    figures["headline"], *figures["details"] = wording.answer(figures)
+    is_kept = figures["advice"] == "keep" and figures["target"] == "labels"
+    chosen = policies.get("given") or policies.get("in_use" if is_kept else "tuned")
+    header = [f"Made by pua tune. Verdict: {figures['verdict']}.", figures["headline"]]
+    return Tuning(figures["verdict"], figures, chosen and thresholds.policy_text(chosen, header))
+
+
+def _given(
+    base: Policy,
+    levels: Sequence[float] | None,
+    kinds: Mapping[str, Sequence[float]] | None,
+    signal: str | None,
+) -> Policy | None:
+    if levels is None and not kinds:
+        return None
+    if unknown := set(kinds or ()) - set(thresholds.KINDS):
+        raise PuaError(f"{min(unknown)!r} is no kind of obstacle: {', '.join(thresholds.KINDS)}")
+    if kinds or signal == "attempts":
+        base = thresholds.for_obstacles(base)
+    try:
+        if levels is not None:
+            common = decode(pd.Series(levels).tolist(), Ladder, "levels")
+            base = thresholds.with_levels(base, common, signal)
+        own: Any = {it: decode(list(each), Steps, it) for it, each in (kinds or {}).items()}
+    except (TypeError, ValueError) as error:
+        raise PuaError(str(error)) from None
+    return thresholds.with_kinds(base, own)
+
+
+def _with_history(logs: Logs, untouched: bool) -> tuple[Logs, int]:
+    """The logs with the outcomes of `pua label`, and how many sessions a hook has nudged."""
+    if logs.bundled or not (records := history.records()):
+        return logs, 0
+    store, sessions = store_of(logs), logs.sessions
+    shown = sessions.session.isin([name for name, record in records.items() if record.nudged])
+    nudged = sessions.root.isin(sessions.root[shown])
+    labelled = sessions.session.map({name: record.resolved for name, record in records.items()})
+    if labelled.notna().any() or untouched:
+        resolved = sessions.resolved.fillna(labelled.astype("boolean"))
+        tables = store.tables | {"sessions": store.tables["sessions"].assign(resolved=resolved)}
+        if untouched and nudged.all():
+            raise PuaError("every session was nudged; collect some in shadow mode")
+        tables = keep_sessions(tables, ~(nudged & untouched))
+        logs = Logs(store._replace(tables=tables), arguments=logs.arguments)
+    return logs, int(nudged.sum())
+
+
+def _on_bundled(rules: Rules) -> dict[str, pd.DataFrame]:
+    logs, reading = bundled_logs(), TextSettings()
+    theirs, spans = Rules(logs, rules.start.with_reading(reading)), located(logs, bundled_labels())
+    theirs.policies = {name: each.with_reading(reading) for name, each in rules.policies.items()}
+    return {name: tally(spans, each) for name, each in theirs.all_alarms().items()}
+
+
+def _tables(rules: Rules, spans: pd.DataFrame, tallies: dict[str, pd.DataFrame]) -> Figures:
+    alarms, any_tally = rules.all_alarms(), tallies["in_use"]
+    found = {
+        name: (rules.totals(alarms[name]) if name in alarms else {}) | scores(tallies[name])
+        for name in wording.RULES
+        if name in tallies
     }
-
-
-def _evaluation(evaluation: Evaluation) -> dict[str, Any]:
-    methods = dict(evaluation.methods)
-    return {
-        "verdict": evaluation.verdict,
-        "positives": evaluation.positives,
-        "negatives": evaluation.negatives,
-        **{name: methods.pop(name) for name in _OWN if name in methods},
-        "baselines": methods,
-        "rivals": evaluation.rivals,
-        "recall_over": evaluation.margins,
-        "beats": [rival for rival in evaluation.margins if evaluation.beats(rival)],
-        "gain_over": evaluation.gains,
-        "within": evaluation.strata,
-        "signals_chosen": evaluation.chosen,
-        "stepped_in": evaluation.stepped_in,
+    named = {"in_use": "in_use", "given": "given", "fit": "tuned"}
+    ladders = {key: rules.ladder(name) for key, name in named.items() if name in alarms}
+    figures: Figures = {it: {"recall": None, "false_alarms": None} for it in ("tuned", "stock")}
+    figures |= {it: found[it] for it in (*named.values(), "stock", "as_shipped") if it in found}
+    if fit := rules.policies.get("tuned"):
+        models = {glob: thresholds.plain(own.levels) for glob, own in fit.models.items()}
+        figures["fit"] = {key: ladders["fit"][key] for key in ("signal", "levels")}
+        figures["fit"] |= {"models": models, "nudges": found["tuned"]["nudges"]}
+    return figures | {
+        "positives": any_tally.stuck.sum(),
+        "negatives": (~any_tally.stuck).sum(),
+        "drawn": any_tally.drawn.sum(),
+        "rules": [{"rule": name, "name": wording.RULES[name]} | row for name, row in found.items()],
+        "baselines": {it: row for it, row in found.items() if it not in (*figures, *CHOICES)},
+        "kinds": list(rules.kinds(spans)),
+        "moment": rules.moment(spans).to_dict("records"),
+        "ladders": ladders,
+        "levels": ladders.get("given", ladders["in_use"])["rows"],
     }
-
-
-def _for_json(value: Any) -> Any:
-    """An estimate becomes a number and an `_interval`, and NaN becomes null."""
-    if hasattr(value, "_asdict"):
-        value = value._asdict()
-    if isinstance(value, list):
-        return list(map(_for_json, value))
-    if not isinstance(value, dict):
-        return (
-            value
-            if not isinstance(value, float)
-            else None
-            if isnan(value)
-            else round(float(value), 6)
-        )
-    fields = {}
-    for name, field in value.items():
-        if isinstance(field, Estimate):
-            fields[name], *fields[f"{name}_interval"] = map(_for_json, field)
-        else:
-            fields[name] = _for_json(field)
-    return fields

@@ -3,6 +3,7 @@
 import json
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cache
 from typing import Any, cast
 
 import numpy as np
@@ -20,10 +21,16 @@ LOWEST, HIGHEST = 2, 8
 
 def for_obstacles(policy: Policy) -> Policy:
     """The policy, with the rules of the default preset if it does not count attempts."""
-    if policy.pressure.signal != "attempts":
-        shipped = load_policy(DEFAULT)
-        policy = policy._replace(pressure=shipped.pressure, obstacles=shipped.obstacles, models={})
-    return policy._replace(frustration=policy.frustration._replace(effect="message"))
+    if policy.pressure.signal == "attempts":
+        return policy
+    shipped = load_policy(DEFAULT)
+    return policy._replace(
+        pressure=shipped.pressure,
+        obstacles=shipped.obstacles,
+        frustration=policy.frustration._replace(effect=shipped.frustration.effect),
+        repeats=shipped.repeats,
+        models={},
+    )
 
 
 def first_levels(policy: Policy) -> Floats:
@@ -35,6 +42,12 @@ def watched(policy: Policy) -> list[ObstacleKind]:
     return [kind for kind in KINDS if policy.watch(kind).enabled]
 
 
+def is_common(policy: Policy, kind: ObstacleKind) -> bool:
+    """Whether a kind follows the common thresholds, having none of its own."""
+    return not getattr(policy.obstacles, kind).levels
+
+
+@cache
 def choices(kind: ObstacleKind | None = None) -> range:
     """A single attempt is worth a nudge only for the kinds that are shipped that way."""
     shipped = load_policy(DEFAULT).watch(kind).levels[0] if kind else LOWEST

@@ -20,11 +20,11 @@ from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import Obstacles, Policy
 from pua_lib.store.histories import histories
 from pua_lib.store.logs import Logs
-from pua_lib.store.schema import Tables
 
 # `call` is the row of `Logs.calls` on which a replay shows the attempt, and `start` the first row
 # of its session. `obstacle` is a number within the session, and `kind` a place in `KINDS`.
-COLUMNS = ["call", "start", "obstacle", "clock", "kind", "attempts"]
+# `lasted` is the calls until the obstacle's check passed, or -1 if it never did.
+COLUMNS = ["call", "start", "obstacle", "clock", "kind", "attempts", "lasted"]
 
 
 def tries(logs: Logs, policy: Policy) -> pd.DataFrame:
@@ -35,43 +35,47 @@ def tries(logs: Logs, policy: Policy) -> pd.DataFrame:
     def work() -> pd.DataFrame:
         frames, start = [], 0
         for part in heard_parts(logs):
-            frame = _of_part(calm, part)
-            frames.append(frame.assign(call=frame.call + start, start=frame.start + start))
-            start += len(part["calls"])
+            rows = []
+            for _, events in histories(part):
+                end = start + sum(isinstance(event, Call) for event in events)
+                rows += [row for row in _follow(events, calm, start) if row[0] < end]
+                start = end
+            frames.append(pd.DataFrame(rows, columns=COLUMNS, dtype="int32"))
         return pd.concat(frames, ignore_index=True)
 
     return once(logs, ("tries", calm.obstacles), work)
 
 
-def _of_part(calm: Policy, part: Tables) -> pd.DataFrame:
-    rows, start = [], 0
-    for _, events in histories(part):
-        calls = sum(isinstance(event, Call) for event in events)
-        rows += [(start + at, start, *rest) for at, *rest in _follow(events, calm) if at < calls]
-        start += calls
-    return pd.DataFrame(rows, columns=COLUMNS, dtype="int32")
-
-
-def _follow(events: list[Event], calm: Policy) -> Iterator[tuple[int, ...]]:
+def _follow(events: list[Event], calm: Policy, start: int) -> list[list[int]]:
     """No level rises here, so `level` holds an obstacle's number. A count that restarts has 0."""
-    state, index, numbers = State(), 0, count(1)
+    state, call, numbers = State(), start, count(1)
+    rows: list[list[int]] = []
+    waiting: dict[int, list[list[int]]] = {}
     for event, is_row in as_seen_live(events):
-        before, at = state, index
+        before, at = state, call
         if isinstance(event, Call):
-            state, index = attempts.after_call(state, event, calm)[0], index + is_row
+            (state, cleared), call = attempts.after_call(state, event, calm), call + is_row
+            for row in (row for each in cleared for row in waiting.pop(each.level, ())):
+                row[-1] = at - row[0]
         elif isinstance(event, Prompt):
             state = attempts.after_prompt(state, event, calm)
         elif isinstance(event, Stop):
-            state, at = attempts.after_stop(state, event, calm), max(index - 1, 0)
-        if state.open is before.open or not state.open:
+            state, at = attempts.after_stop(state, event, calm), max(call - 1, start)
+        if state is before:
             continue
-        numbered = [it if it.level else it._replace(level=next(numbers)) for it in state.open]
-        state = state._replace(open=tuple(numbered))
-        for met in (each for each in numbered if each.met == state.calls):
+        for place, met in enumerate(state.open):
+            if met.met != state.calls:
+                continue
             known = before.known(met.kind, met.key)
             is_new = met.attempts > known.attempts or met.recent != known.recent
+            if not met.level:
+                met, is_new = met._replace(level=next(numbers)), is_new or met.attempts > 1
+                state = state._replace(open=(*state.open[:place], met, *state.open[place + 1 :]))
             if is_new and calm.watch(met.kind).enabled:
-                yield at, met.level, state.calls, KINDS.index(met.kind), met.attempts
+                kind = KINDS.index(met.kind)
+                rows.append([at, start, met.level, state.calls, kind, met.attempts, -1])
+                waiting.setdefault(met.level, []).append(rows[-1])
+    return rows
 
 
 def alarms(logs: Logs, policy: Policy, tried: pd.DataFrame) -> pd.DataFrame:
@@ -79,7 +83,8 @@ def alarms(logs: Logs, policy: Policy, tried: pd.DataFrame) -> pd.DataFrame:
 
     `nudge` says whether the level rose there. `tried` must be of the kinds that the policy watches.
     """
-    if policy != for_obstacles(policy) or policy.models or policy.pressure.max_nudges:
+    is_plain = policy.pressure.signal == "attempts" and policy.frustration.effect == "message"
+    if not is_plain or policy.models or policy.pressure.max_nudges:
         steps = replay(logs, policy)
         steps = steps.loc[steps.nudge | (steps.counted & (steps.level > 0)), ["level", "nudge"]]
         return steps.assign(level=steps.level.clip(lower=1)).reset_index(names="call")
@@ -93,7 +98,7 @@ def _rises(over: pd.DataFrame, policy: Policy) -> Iterator[tuple[int, int, bool]
     watches = list(map(policy.watch, KINDS))
     levels: dict[tuple[int, int], int] = {}
     raised: dict[int, int] = {}
-    for call, start, obstacle, clock, kind, tried in over.to_numpy().tolist():
+    for call, start, obstacle, clock, kind, tried, _ in over.to_numpy().tolist():
         watch, level = watches[kind], levels.get((start, obstacle), 0)
         reached = bisect_right(watch.levels, tried)
         if rises := reached > level and clock - raised.get(start, -inf) >= watch.cooldown:

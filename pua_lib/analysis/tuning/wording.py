@@ -1,129 +1,193 @@
-"""The tuner's answer in words, from its figures: for the terminal and for a policy's header."""
+"""The tuner's answer in words and tables, for the terminal, the page and a policy's header."""
 
 import shlex
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from pua_lib.analysis.tuning.targets import Outcomes, Reruns
+import pandas as pd
 
-# What `pua tune --json` prints, or a part of it.
-Figures = dict[str, Any]
+from pua_lib.analysis.tuning.peers import PEERS
+from pua_lib.analysis.tuning.rules import CHOICES
+from pua_lib.analysis.tuning.scoring import Figures
+from pua_lib.messages import counted
 
-CAVEAT = "Replay shows when a nudge would come, not that it helps."
-RIVALS = {
-    "chance": "chance",
-    "stock": "failures in a row",
-    "step_count": "step count",
-    "attempts": "attempts",
+RULES = {
+    "in_use": "In use",
+    "given": "Your choice",
+    "tuned": "Fitted",
+    **{name: f"From attempt {first}" for name, first in CHOICES.items()},
+    "stuck": "Preset stuck",
+    "as_shipped": "Preset pua",
+    "stock": "Failures in a row",
+    "step_count": "Step count",
+    **PEERS,
 }
 
 
-def nouns(figures: Figures) -> tuple[str, str]:
-    return (Outcomes if figures["target"] == Outcomes.name else Reruns).nouns
-
-
-def ladder(levels: list[float]) -> str:
-    return ",".join(map(str, levels))
-
-
-def points(row: Figures, name: str) -> str:
-    parts = (row[name], *row[f"{name}_interval"])
-    return "{:+z.1f} points (99%: {:+z.1f} to {:+z.1f})".format(*(100 * part for part in parts))
-
-
-def aim(figures: Figures) -> str:
-    if figures["target"] == Outcomes.name:
-        return (
-            "Catch failing sessions before their last three calls, while nudging at most "
-            f"{100 * figures['budget']:g}% of each model's successful ones."
-        )
-    return (
-        "Catch lasting failures (the check is run again, and has not passed ten calls later), "
-        f"with at most {figures['budget']:g} in 100 calls nudged."
-    )
-
-
-def data(figures: Figures) -> str:
-    (hits, rest), (low, middle, high) = nouns(figures), figures["session_calls"]
-    return (
-        f"{figures['positives']:,} {hits} and {figures['negatives']:,} {rest}. The "
-        f"{figures['sessions']:,} sessions have a median of {middle:.0f} calls "
-        f"(the middle 80%: {low:.0f} to {high:.0f})."
-    )
-
-
-def headline(figures: Figures) -> str:
-    """What to do, in one sentence."""
+def answer(figures: Figures) -> Iterator[str]:
+    """What to do, and then the sentences that qualify it."""
     if figures["advice"] == "collect":
-        lacks = " and ".join(
-            f"{each['need'] - each['have']:,} more {each['what']}" for each in figures["needs"]
+        yield from _unfitted(figures)
+    elif figures["target"] == "labels":
+        yield from _by_labels(figures)
+    else:
+        yield from _by_outcomes(figures)
+    if figures["scored_on"] == "bundled":
+        yield (
+            "The bundled labels are model-labelled spans of public logs. The rules of stuck were "
+            "developed on them, so expect it to do less well on yours."
         )
-        more = figures["more_sessions"]
-        about = f", which is about {more:,} more sessions like these" if more else ""
-        return f"Collect {lacks} before you change your policy{about}."
-    given = figures["ladders"].get("given")
-    name = f"the levels {ladder(given['levels'])}" if given else "the fitted policy"
-    new, old = figures["given" if given else "tuned"], figures["in_use"]
+
+
+def _unfitted(figures: Figures) -> Iterator[str]:
+    whose = "The thresholds that you chose" if "given" in figures else "Your thresholds"
+    own = figures["given" if "given" in figures else "in_use"]
+    yield (
+        f"{whose} would give {counted(own['nudges'], 'nudge')} here, in "
+        f"{counted(own['sessions'], 'session')}. On the bundled labels, {_right(own)}."
+    )
+    if lacks := [f"{it['need'] - it['have']:,} more {it['what']}" for it in figures["needs"]]:
+        yield f"A fit to outcomes needs {' and '.join(lacks)}."
+    if figures["ladders"]["in_use"]["signal"] != "attempts":
+        shipped = figures["baselines"]["stuck"]
+        yield f"With the preset stuck, {_right(shipped)}. To use it: pua live policy stuck"
+
+
+def _by_labels(figures: Figures) -> Iterator[str]:
+    name = "given" if "given" in figures else "tuned"
+    new, old, change = figures[name], figures["in_use"], _change(figures, name)
+    how = "on sessions that the fit never saw" if name == "tuned" else "on the labels"
+    trade = f"{_right(new)} and {_caught(new)}"
+    if figures["advice"] == "switch":
+        yield f"Switch to {change}. Scored {how}, {trade}."
+        yield f"With your thresholds, {_right(old)} and {_caught(old)}."
+    else:
+        yield f"Keep your thresholds. With them, {_right(old)} and {_caught(old)}."
+        if change:
+            lead = "You chose" if name == "given" else "The labels lean to"
+            yield f"{lead} {change}, but that is no clear gain. Scored {how}, {trade}."
+    labels = figures["positives"] + figures["negatives"]
+    yield (
+        f"This rests on {counted(labels, 'labelled span')}, {figures['positives']:,} of them "
+        f"stuck. A nudge is worth giving if it is right {figures['budget']:.0%} of the time."
+    )
+    advised = new if figures["advice"] == "switch" else old
+    if advised["wrong"] and advised["precision"] < figures["budget"]:
+        yield "These thresholds fall short of that, but no others are shown to do better."
+    if figures["drawn"]:
+        yield (
+            "A review shows doubtful moments far more often than they occur. The percentages "
+            "allow for that, so they differ from the counts."
+        )
+
+
+def _right(row: Figures) -> str:
+    judged = row["right"] + row["wrong"]
+    return f"{row['right']:,} of {judged:,} nudges were right" if judged else "no nudge was judged"
+
+
+def _caught(row: Figures) -> str:
+    spans = f"{row['caught']:,} of {row['stuck']:,} stuck spans were caught"
+    return spans if row["stuck"] else "no span was stuck"
+
+
+def _change(figures: Figures, name: str) -> str:
+    """How a policy differs from the one in use, or nothing."""
+    new, old = (figures["ladders"][key] for key in (name.replace("tuned", "fit"), "in_use"))
+    if new["signal"] != "attempts":
+        return f"the signal {new['signal']} at {levels(new['levels'])}"
+    if old["signal"] != "attempts":
+        return f"the rules of the preset stuck, nudging at attempts {levels(new['levels'])}"
+    kinds: dict[str, list[str]] = {}
+    for row in figures["kinds"]:
+        if row[name] != row["in_use"]:
+            kinds.setdefault(levels(row[name]), []).append(row["kind"])
+    parts = [f"{own} for {', '.join(names)}" for own, names in kinds.items()]
+    return f"nudging at attempts {'; '.join(parts)}" if parts else ""
+
+
+def _by_outcomes(figures: Figures) -> Iterator[str]:
+    name = "given" if "given" in figures else "tuned"
+    new, old, change = figures[name], figures["in_use"], _change(figures, name) or "the fit"
     trade = (
-        f"{new['recall']:.1%} of {nouns(figures)[0]} at {new['false_alarms']:.1%} false alarms, "
-        f"against {old['recall']:.1%} at {old['false_alarms']:.1%} for the ladder in use"
+        f"{new['recall']:.0%} of failing sessions and nudges {new['false_alarms']:.0%} of "
+        f"successful ones, against {old['recall']:.0%} and {old['false_alarms']:.0%} now"
     )
     if figures["advice"] == "switch":
-        return f"Switch to {name}, and catch {trade}."
-    keep = f"Keep your policy{_proviso(figures)}"
-    return f"{keep}: {name} would catch {trade}, which is not a clear gain."
-
-
-def _proviso(figures: Figures) -> str:
-    """A ladder that nudges more than was asked for is not simply one to keep."""
-    spent, budget = figures["in_use"], figures["budget"]
-    if figures["target"] == Outcomes.name:
-        is_over, excess = spent["false_alarms"] > budget, f"{100 * budget:g}% false alarms"
+        yield f"To foresee failed tasks, switch to {change}. It catches {trade}."
     else:
-        is_over, excess = spent["nudges_per_100"] > budget, f"{budget:g} in 100 calls nudged"
-    return f" if you accept more than the budget of {excess}" if is_over else ""
-
-
-def findings(figures: Figures) -> Iterator[str]:
-    """How the fitted policy compares, within each model and harness."""
-    for rival, name in RIVALS.items():
-        result = "Beats" if rival in figures["beats"] else "Is not shown to beat"
-        margin = points(figures["recall_over"], rival)
-        doubt = ""
-        if rival not in figures["beats"] and figures["recall_over"][f"{rival}_interval"][0] > 0:
-            doubt = " Its AUROC is lower." if "chance" in figures["beats"] else " It may be chance."
-        yield f"{result} {name} at equal false alarms: recall {margin}.{doubt}"
-    if simpler := ", ".join(RIVALS[rule] for rule in figures["as_good"]):
-        yield f"A simpler rule does as well, as far as these logs can tell: {simpler}."
-
-
-def step_caps(figures: Figures) -> Iterator[str]:
-    for cap in figures["step_caps"]:
+        yield f"Keep your thresholds. The other choice, {change}, catches {trade}: no clear gain."
+    yield (
+        f"This rests on {figures['positives']:,} failing and {figures['negatives']:,} successful "
+        f"sessions. Fits may nudge {figures['budget']:.1%} of the successful ones, and are scored "
+        "on tasks that they never saw."
+    )
+    if figures["advice"] == "keep" and old["false_alarms"] > figures["budget"]:
+        yield "Your thresholds nudge more than that. If that is too many, -o writes the fit."
+    for model, own in figures["fit"]["models"].items():
+        yield f"The fitted thresholds for {model} are {levels(own)}."
+    for pair in figures["groups"]:
         yield (
-            "{sessions:,} runs of {model} in {host} end at a cap of {cap:,} {counted_in}, and "
-            "{failed:,} of them fail, against {other_failed:,} of the other {other_sessions:,}. "
-            "Step count cannot tell those runs apart, and such ties count as no win over it."
-        ).format_map(cap)
+            "On {tasks:,} shared tasks, {first} resolves {first_rate:.0%} and {second} "
+            "{second_rate:.0%} (sign test, p = {p:.2g})."
+        ).format_map(pair)
 
 
-def left_out(figures: Figures) -> Iterator[str]:
-    if settings := figures["fit"]["left_out"]:
-        yield f"Left out of the base policy, to keep the fit exact: {', '.join(settings)}."
+def next_step(figures: Figures) -> tuple[str, str, list[str]]:
+    """A sentence that ends in a command, that command's verb, and its flags."""
+    if figures["advice"] == "switch" or "given" in figures:
+        return "To have your hooks follow it:", "tune", ["--adopt"]
+    if figures["scored_on"] == "yours":
+        return "More answers would sharpen this:", "review", []
+    return "To fit the thresholds to your own judgement, in about ten minutes:", "review", []
 
 
-def header(figures: Figures) -> list[str]:
-    tuned = figures["tuned"]
-    return [
-        f"Made by pua tune. Verdict: {figures['verdict']}.",
-        aim(figures),
-        f"Fitted to {data(figures)} Much longer sessions get more nudges.",
-        f"Out of sample: recall {tuned['recall']:.1%} at {tuned['false_alarms']:.1%} false alarms.",
-        *findings(figures),
-        "Each level was fitted to half the budget of the one below, and without lifts for "
-        "frustration.",
-        *left_out(figures),
-        CAVEAT,
+def rules_table(figures: Figures) -> tuple[pd.DataFrame, str]:
+    """The rules as text, and a caption."""
+
+    def share(row: Figures, name: str, hits: int, trials: int) -> str:
+        if not trials:
+            return "-"
+        return "{:,} of {:,}: {:.0%} ({:.0%} to {:.0%})".format(
+            hits, trials, row[name], *row[f"{name}_interval"]
+        )
+
+    rows = [
+        {
+            "Rule": row["name"],
+            "Nudges": f"{row['nudges']:,}" if "nudges" in row else "-",
+            "Sessions": f"{row['sessions']:,}" if "nudges" in row else "-",
+            "Nudges right": share(row, "precision", row["right"], row["right"] + row["wrong"]),
+            "Caught": share(row, "recall", row["caught"], row["stuck"]),
+        }
+        for row in figures["rules"]
     ]
+    scored = {
+        "yours": "your labels, and Caught is of the stuck spans",
+        "bundled": "the bundled labels, and Caught is of the stuck spans",
+        "outcomes": "the outcomes: a nudge is right in a session that then fails",
+    }[figures["scored_on"]]
+    return pd.DataFrame(rows), (
+        "Nudges and Sessions count all of these logs. The last two columns, with 95% intervals, "
+        f"go by {scored}. A replay shows when a nudge would come, not that it helps."
+    )
+
+
+def levels_table(figures: Figures) -> pd.DataFrame:
+    rows = pd.DataFrame(figures["levels"])
+    return pd.DataFrame(
+        {
+            "Level": rows.level.map("L{}".format),
+            "At": rows.threshold,
+            "Nudges": rows.nudges,
+            "Sessions": rows.sessions,
+            "Check then passed": rows.gave_way.map("{:.0%}".format, na_action="ignore"),
+        }
+    )
+
+
+def levels(thresholds: Sequence[float] | None) -> str:
+    return ",".join(map(str, thresholds or ()))
 
 
 def command(verb: str, arguments: Mapping[str, Any], *more: str) -> str:
@@ -134,9 +198,8 @@ def command(verb: str, arguments: Mapping[str, Any], *more: str) -> str:
         if value is True:
             words.append(flag)
         elif name != "paths":
-            words += (
-                it for each in ([value] if isinstance(value, str) else value) for it in (flag, each)
-            )
+            values = value if isinstance(value, list | tuple) else [value]
+            words += (it for each in values for it in (flag, str(each)))
     # Inside quotes, a tilde is not the home folder.
     quoted = (
         f"~/{shlex.quote(it[2:])}" if it.startswith("~/") else shlex.quote(it)

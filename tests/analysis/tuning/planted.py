@@ -2,6 +2,8 @@
 
 import random
 
+import pandas as pd
+
 from pua_lib import Logs
 from pua_lib.core.events import Call, Session
 from pua_lib.store.rules import current_rules
@@ -12,7 +14,9 @@ TABLE_OF = {kind: table for table, kind in EVENT_TABLES.items()}
 
 def call(letter, number=0):
     """`F` a failing test, `S` one that always fails the same way, `P` a passing one, `x` another
-    failure, `e` an edit, `.` a success."""
+    failure, `e` an edit, `r` one read, `.` a success."""
+    if letter == "r":
+        return Call(kind="read", outcome="ok", input="r", result="r")
     if letter == "S":
         return call("F")
     failed = letter in "Fx"
@@ -40,11 +44,22 @@ def logs_of(runs):
             **(more or [{}])[0],
         }
         group = facts.pop("group", None)
-        rows["sessions"].append((*Session(**facts), resolved, group))
+        rows["sessions"].append((*Session(**facts), resolved, group, None))
         for seq, step in enumerate(story):
             event = call(step, seq) if isinstance(step, str) else step
             rows[TABLE_OF[type(event)]].append((facts["session"], seq, *event))
     return Logs(Store({table: from_rows(table, rows[table]) for table in TABLES}))
+
+
+def retries(attempts):
+    """One error, which gives way after so many attempts."""
+    return "..." + "Se" * attempts + "P" + "." * 20
+
+
+def spans(*rows):
+    """Each row is the number of a run, its first and last call, and whether it was stuck."""
+    named = [(f"s{run:04}", first, last, bool(stuck)) for run, first, last, stuck in rows]
+    return pd.DataFrame(named, columns=["session", "first", "last", "stuck"])
 
 
 def with_total(failures, rng):
@@ -60,16 +75,6 @@ def planted_total(sessions=120):
         rng.randint(7, 9) if number % 3 == 0 else rng.randint(4, 6) for number in range(sessions)
     ]
     return [(with_total(total, rng), total < 7) for total in totals]
-
-
-def noisy(sessions=150, seed=2):
-    rng, runs = random.Random(seed), []
-    for number in range(sessions):
-        trouble = rng.random()
-        story = rng.choices("FPxe.", [6 * trouble, 1, 1, 3, 10], k=rng.randint(15, 60))
-        facts = {"model": "ab"[number % 2], "task": f"t{number // 3}"}
-        runs.append((story, rng.random() > trouble, facts))
-    return runs
 
 
 def two_models(sessions=160, seed=3):
