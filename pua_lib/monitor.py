@@ -10,17 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pua_lib import files
 from pua_lib.codec import decode, encode
-from pua_lib.core.events import (
-    Breach,
-    Breakthrough,
-    Failure,
-    Kind,
-    Nudge,
-    ObstacleKind,
-    Outcome,
-    Pattern,
-    Verdict,
-)
+from pua_lib.core import events
 from pua_lib.core.machine import Track
 from pua_lib.core.policy import Count, NotNegative, Policy, Rule
 from pua_lib.detect import own_agent
@@ -72,12 +62,12 @@ class Advice(NamedTuple):
 
     level: int = 0
     nudge: bool = False
-    pattern: Pattern | None = None
+    pattern: events.Pattern | None = None
     breakthrough: bool = False
-    guard: Verdict = "pass"
+    guard: events.Verdict = "pass"
     blocked: bool = False
     message: str | None = None
-    obstacle: ObstacleKind | None = None
+    obstacle: events.ObstacleKind | None = None
 
 
 class Saved(NamedTuple):
@@ -90,7 +80,7 @@ class Saved(NamedTuple):
     flavor: str | None
     state: State = State()
     # The calls that `before` has judged, by the hash of their input.
-    asked: tuple[tuple[str | None, Verdict], ...] = ()
+    asked: tuple[tuple[str | None, events.Verdict], ...] = ()
 
 
 class Monitor:
@@ -163,7 +153,7 @@ class Monitor:
         command: str | None = None,
         *,
         tool: str = "",
-        kind: Kind | None = None,
+        kind: events.Kind | None = None,
         paths: Sequence[FilePath] = (),
         time: Time = None,
     ) -> Advice:
@@ -181,9 +171,9 @@ class Monitor:
         exit_code: int | None = None,
         output: str | None = "",
         tool: str = "",
-        kind: Kind | None = None,
+        kind: events.Kind | None = None,
         paths: Sequence[FilePath] = (),
-        outcome: Outcome | None = None,
+        outcome: events.Outcome | None = None,
         seconds: float | None = None,
         old: str = "",
         new: str = "",
@@ -290,13 +280,17 @@ class Monitor:
         kinds = set() if state.withholds else set(map(type, decisions))
         return Advice(
             level=0 if state.withholds else state.pressed.level,
-            nudge=Nudge in kinds,
-            pattern=state.pressed.pattern if Failure in kinds else None,
-            breakthrough=Breakthrough in kinds,
-            guard=next((each.verdict for each in decisions if isinstance(each, Breach)), "pass"),
+            nudge=events.Nudge in kinds,
+            pattern=state.pressed.pattern if events.Failure in kinds else None,
+            breakthrough=events.Breakthrough in kinds,
+            guard=next(
+                (each.verdict for each in decisions if isinstance(each, events.Breach)), "pass"
+            ),
             blocked=bool(session.objections),
             message="\n\n".join((*session.objections, *session.context)) or None,
-            obstacle=next((it.kind for it in decisions if isinstance(it, Nudge) and kinds), None),
+            obstacle=next(
+                (it.kind for it in decisions if isinstance(it, events.Nudge) and kinds), None
+            ),
         )
 
     def _write(self, event: str, fields: dict[str, Any]) -> None:

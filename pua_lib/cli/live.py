@@ -66,9 +66,8 @@ def _change(host: str, project: bool, dry_run: bool, wanted: bool) -> None:
         if action == "keep":
             say(f"{path}: {why}. pua leaves that alone.")
         else:
-            many[
-                action, str(folder / top / "pua-*" if top in ("commands", "skills") else path)
-            ] += 1
+            shown = folder / top / "pua-*" if top in ("commands", "skills") else path
+            many[action, str(shown)] += 1
     for (action, name), number in many.items():
         done = f"Would {action}" if dry_run else f"{action.title()}d"
         print(f"{done} {name}" + f" ({number} files)" * (number > 1))

@@ -27,21 +27,8 @@ VERBS = _PUBLIC["subcommands"]
 VERSIONED_PROGRAM = r"(?:python|pip|pypy|php|ruby|gcc-|g\+\+-|clang-)\d{1,2}(?:\.\d{1,2})?"
 LINT_CODE = r"(?:TS|SC|SIM|UP|RUF|PL[CERW]|MD|[BCDEFINRSW])\d{3,4}"
 
-PROVIDERS = (
-    "alibaba|anthropic|azure|bedrock|cerebras|dashscope|deepseek|deepseek-ai|fireworks_ai|gemini"
-    "|github-copilot|google|groq|litellm_proxy|meta-llama|minimax|minimaxai|mistral|mistralai"
-    "|moonshot|moonshotai|ollama|openai|openai-codex|openrouter|qwen|together_ai|vertex_ai|x-ai"
-    "|xai|xiaomi|z-ai|zai|zai-org"
-)
-FAMILIES = (
-    "claude|codestral|codex|deepseek|devstral|gemini|gemma|glm|gpt|grok|haiku|kimi|llama"
-    "|magistral|mimo|minimax|mistral|mixtral|o[134]|opus|qwen|qwq|sonnet"
-)
-VARIANTS = (
-    "air|auto|chat|code|coder|codex|exp|fable|fast|flash|free|haiku|high|highspeed|instruct|large"
-    "|latest"
-    "|lite|low|luna|maverick|max|medium|mini|nano|next|opus|oss|plus|preview|pro|reasoner|reasoning"
-    "|review|scout|small|sol|sonnet|spark|speciale|terminus|terra|think|thinking|turbo|xhigh"
+PROVIDERS, FAMILIES, VARIANTS = (
+    "|".join(sorted(_PUBLIC[name])) for name in ("providers", "model_families", "model_variants")
 )
 # Versions (4.5, v3, 4o), sizes (480b, a35b) and dates, but no number long enough to be an id.
 NUMBER = r"[akmrv]?\d{1,2}(?:\.\d{1,2})?[bo]?|a?\d{3}b|[01]\d[0-3]\d|2\d[01]\d(?:[0-3]\d)?"

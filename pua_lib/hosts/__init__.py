@@ -7,8 +7,8 @@ writes them, since output can quote them.
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -45,6 +45,8 @@ class Dialect:
         }
         # Patterns for how the paths end of the files that it keeps among its logs.
         self.side_files: list[str] = table.get("side_files", [])
+        # The fields of a `Layout`, for a host that runs hooks.
+        self.layout = table.get("layout", {})
         self.openings: dict[str, Openings] = table.get("openings", {})
         # Each is given as a list of alternatives.
         self.patterns = {name: "|".join(each) for name, each in table.get("patterns", {}).items()}
@@ -93,7 +95,9 @@ class Host(ABC):
 class LiveHost(Host):
     """A host that also runs our hooks."""
 
-    layout: "Layout"
+    @cached_property
+    def layout(self) -> "Layout":
+        return Layout(**self.dialect.layout)
 
     @abstractmethod
     def hooks(self) -> "Hooks": ...
@@ -124,12 +128,12 @@ class Layout(NamedTuple):
     # The file, in either folder, that makes the host call the hook.
     hooks: str
     # Environment variables that the host sets in its agent's shell.
-    shell_variables: tuple[str, ...]
+    shell_variables: Sequence[str]
     # Whether that file also holds the user's settings, and whether those may have comments.
     shared: bool = True
     comments: bool = False
     # Other hosts' files in a project whose hooks this one runs too.
-    borrowed: tuple[str, ...] = ()
+    borrowed: Sequence[str] = ()
     # What follows the variable's value, where that stands for the home folder.
     below: str = ""
 

@@ -17,23 +17,14 @@ from numpy.typing import NDArray
 
 from pua_lib.detect.digest import digest
 from pua_lib.hosts.transcript import is_unique
+from pua_lib.store import schema
 from pua_lib.store.rules import current_rules
-from pua_lib.store.schema import (
-    BY_SESSION,
-    EVENT_TABLES,
-    LABELS,
-    Store,
-    Tables,
-    conform,
-    position,
-    relabel,
-    take_rows,
-)
+from pua_lib.store.schema import Store, Tables
 
 Rows = NDArray[np.integer[Any]]
 
 # What an outcomes file may have said about a session.
-GIVEN = [*LABELS, "task", "model"]
+GIVEN = [*schema.LABELS, "task", "model"]
 # Added to a key to tell two versions apart. It is no part of an id.
 AGAIN = "+"
 
@@ -57,7 +48,7 @@ def host_id(session: str) -> str:
 
 def named(sessions: pd.DataFrame) -> pd.DataFrame:
     """The sessions with what their ids and times say about which run each is."""
-    name = relabel(sessions.session, host_id)
+    name = schema.relabel(sessions.session, host_id)
     is_part = sessions.continues.fillna(False).astype(bool)
     return sessions.assign(
         host_id=name,
@@ -74,7 +65,7 @@ def named(sessions: pd.DataFrame) -> pd.DataFrame:
 
 def renamed(tables: Tables, ids: Mapping[str, str]) -> Tables:
     return {
-        table: frame.assign(session=relabel(frame.session, lambda name: ids.get(name, name)))
+        table: frame.assign(session=schema.relabel(frame.session, lambda name: ids.get(name, name)))
         if ids and "session" in frame
         else frame
         for table, frame in tables.items()
@@ -100,9 +91,9 @@ def merge(store: Store, finished: Collection[str] = ()) -> Merged:
     if store.merged:
         return Merged(tables, keys, keys.set_axis(keys.array))
     # For each event, the row of its session.
-    filled = [table for table in BY_SESSION if len(tables[table])]
+    filled = [table for table in schema.BY_SESSION if len(tables[table])]
     rows = defaultdict[str, Rows](lambda: np.zeros(0, "int64"))
-    rows |= {table: position(tables[table].session, keys).to_numpy() for table in filled}
+    rows |= {table: schema.position(tables[table].session, keys).to_numpy() for table in filled}
     sessions = _by_precedence(tables["sessions"], rows, current_rules(store))
     sessions["is_finished"] = sessions.resolved.notna() | sessions.log.isin(list(finished))
     rank = sessions.arrival.to_numpy().argsort()
@@ -118,7 +109,7 @@ def merge(store: Store, finished: Collection[str] = ()) -> Merged:
     # For each session, the last that owns an event of its, and how many of each sort it has.
     source = np.where(heir != everyone, heir, -1)
     copied, own, acts = np.zeros((3, len(sessions)), int)
-    for table in EVENT_TABLES.keys() & filled:
+    for table in schema.EVENT_TABLES.keys() & filled:
         mine, uids = rows[table], tables[table].uid
         has_uid = uids.notna().to_numpy()
         owner = _owners(uids, heir[mine], has_uid & (heir[mine] == mine))
@@ -165,18 +156,20 @@ def merge(store: Store, finished: Collection[str] = ()) -> Merged:
         ids = ids.mask(stand_ins, ids.take(source).to_numpy())
     tables |= {
         **_gathered(tables, {table: rows[table] for table in filled}, pieces),
-        "sessions": conform("sessions", final),
-        "problems": conform(
+        "sessions": schema.conform("sessions", final),
+        "problems": schema.conform(
             "problems", problems.drop_duplicates(["log", "kind", "detail"], keep="last")
         ),
         # A stamp vouches for all of a log's rows, which merged tables no longer have.
-        "files": conform("files", tables["files"].drop(columns="stamp")),
+        "files": schema.conform("files", tables["files"].drop(columns="stamp")),
     }
     return Merged(tables, final.key.reset_index(drop=True), ids.set_axis(sessions.key.array))
 
 
 def _by_precedence(sessions: pd.DataFrame, rows: dict[str, Rows], rules: int) -> pd.DataFrame:
-    sizes = {table: np.bincount(rows[table], minlength=len(sessions)) for table in EVENT_TABLES}
+    sizes = {
+        table: np.bincount(rows[table], minlength=len(sessions)) for table in schema.EVENT_TABLES
+    }
     sessions = named(sessions).assign(
         calls=sizes["calls"],
         stops=sizes["stops"],
@@ -275,15 +268,17 @@ def _take_over(sessions: pd.DataFrame, twins: "pd.Series[int]") -> pd.DataFrame:
 def _in_final_order(sessions: pd.DataFrame) -> pd.DataFrame:
     """The first to arrive with an id gets it bare. Parts follow the session that they continue."""
     sessions = sessions.sort_values(["is_part", "arrival"])
-    is_free = ~sessions.host_id.duplicated() & (position(sessions.host_id, sessions.session) < 0)
+    is_free = ~sessions.host_id.duplicated() & (
+        schema.position(sessions.host_id, sessions.session) < 0
+    )
     ids = sessions.host_id.where(is_free | sessions.is_part, sessions.session)
     while (is_taken := ids.duplicated() & ~sessions.is_part).any():
-        others = sessions.host_id + "~" + relabel(sessions.key + ids, digest).str[:8]
+        others = sessions.host_id + "~" + schema.relabel(sessions.key + ids, digest).str[:8]
         ids = ids.mask(is_taken, others)
     sessions = sessions.assign(session=ids, ended=sessions.ended.groupby(ids).transform("max"))
     sessions = sessions.sort_values(["is_part", "started", "log", "session"])
     return sessions.take(
-        position(sessions.session, sessions.session).to_numpy().argsort(kind="stable")
+        schema.position(sessions.session, sessions.session).to_numpy().argsort(kind="stable")
     )
 
 
@@ -294,7 +289,7 @@ def _gathered(tables: Tables, rows: dict[str, Rows], pieces: pd.DataFrame) -> Ta
     seqs = {table: tables[table].seq.to_numpy("int64") for table in rows}
     # A part numbers its events on from the piece before, and they keep their own file.
     ends = np.zeros(len(pieces) + 1, int)
-    for table in EVENT_TABLES.keys() & rows.keys():
+    for table in schema.EVENT_TABLES.keys() & rows.keys():
         np.maximum.at(ends, place[rows[table]], seqs[table] + 1)
     starts = pd.Series(ends[:-1]).groupby(pieces.session.to_numpy()).cumsum().to_numpy() - ends[:-1]
     files = pieces.log.where(pieces.session.duplicated()).array
@@ -303,9 +298,9 @@ def _gathered(tables: Tables, rows: dict[str, Rows], pieces: pd.DataFrame) -> Ta
         piece = place[rows[table]]
         order = np.flatnonzero(piece >= 0)
         order = order[np.argsort(piece[order] << 32 | seqs[table][order], kind="stable")]
-        events, piece = take_rows(tables[table], order), piece[order]
+        events, piece = schema.take_rows(tables[table], order), piece[order]
         events["session"] = pieces.session.array.take(piece)
-        if starts.any() and table in EVENT_TABLES:
+        if starts.any() and table in schema.EVENT_TABLES:
             events["seq"] += starts[piece]
             if "log_file" in events:
                 events["log_file"] = events.log_file.fillna(pd.Series(files.take(piece)))

@@ -15,23 +15,10 @@ from pua_lib.detect.scrub import HOME_VARIABLE, excerpt
 from pua_lib.errors import PuaError
 from pua_lib.hosts.gemini import project_file
 from pua_lib.hosts.read import LogFile, read_log
+from pua_lib.store import schema
 from pua_lib.store.names import safe_id, safe_name, without_secret_names
 from pua_lib.store.rules import fingerprint
-from pua_lib.store.schema import (
-    BY_SESSION,
-    EVENT_TABLES,
-    LABELS,
-    TABLES,
-    Tables,
-    joined,
-    look_up,
-    marked,
-    position,
-    relabel,
-    sort_rows,
-    to_arrow,
-    treated,
-)
+from pua_lib.store.schema import Tables
 from pua_lib.store.workers import Workers, spread
 
 # Called with the number of files read and the number to read.
@@ -42,7 +29,7 @@ PARALLEL_FROM_BYTES = 50_000_000
 BATCH_BYTES, BATCH_FILES = 16_000_000, 200
 # What stopped these may pass while the file stays as it is.
 _PASSING = ("cannot be read", "the reader failed with MemoryError")
-_TABLE_OF = {kind: table for table, kind in EVENT_TABLES.items()}
+_TABLE_OF = {kind: table for table, kind in schema.EVENT_TABLES.items()}
 
 
 class Stamp(NamedTuple):
@@ -86,14 +73,22 @@ def read_files(
         done += len(part["files"])
         if progress:
             progress(done, len(files))
-    tables = {table: joined(table, [part[table] for part in parts]) for table in TABLES}
+    tables = {
+        table: schema.joined(table, [part[table] for part in parts]) for table in schema.TABLES
+    }
     # In the order that `merge` gives, so that it need not copy them at each load.
     keys = tables["sessions"].sort_values(["started", "log", "session"]).session
-    for table in BY_SESSION:
-        tables[table] = sort_rows(tables[table], position(tables[table].session, keys).to_numpy())
+    for table in schema.BY_SESSION:
+        tables[table] = schema.sort_rows(
+            tables[table], schema.position(tables[table].session, keys).to_numpy()
+        )
     # Of namesakes, the first keeps the bare id. That should be the longest.
-    calls = look_up(tables["sessions"].session, tables["calls"].session.value_counts()).fillna(0)
-    return _cleaned(tables | {"sessions": sort_rows(tables["sessions"], -calls.to_numpy("int64"))})
+    calls = schema.look_up(
+        tables["sessions"].session, tables["calls"].session.value_counts()
+    ).fillna(0)
+    return _cleaned(
+        tables | {"sessions": schema.sort_rows(tables["sessions"], -calls.to_numpy("int64"))}
+    )
 
 
 def _batches(files: Batch) -> Iterator[Batch]:
@@ -110,10 +105,10 @@ def _batches(files: Batch) -> Iterator[Batch]:
 
 def _read_batch(reading: TextSettings, batch: Batch) -> dict[str, pa.Table]:
     """As Arrow tables, which cost next to nothing to send and to join."""
-    rows: dict[str, list[Sequence[Any]]] = {table: [] for table in TABLES}
+    rows: dict[str, list[Sequence[Any]]] = {table: [] for table in schema.TABLES}
     for path, seen in batch:
         _add_rows(rows, seen, read_log(path, reading))
-    return {table: to_arrow(table, rows[table]) for table in TABLES}
+    return {table: schema.to_arrow(table, rows[table]) for table in schema.TABLES}
 
 
 def _read_on_cluster(reading: TextSettings, batch: Batch) -> dict[str, pa.Table]:
@@ -131,7 +126,7 @@ def _add_rows(rows: dict[str, list[Sequence[Any]]], seen: Stamp, log: LogFile) -
     for session, events in log.sessions:
         key = f"{safe_id(session.session)}~{digest(path)[:8]}"
         row = session._replace(session=key, log=path, rules=seen.rules)
-        rows["sessions"].append((*row, *[None] * len(LABELS), None))
+        rows["sessions"].append((*row, *[None] * len(schema.LABELS), None))
         for seq, event in enumerate(events):
             rows[_TABLE_OF[type(event)]].append((key, seq, *event))
         for seq, stage in enumerate(log.stages.get(session.session, ())):
@@ -140,7 +135,7 @@ def _add_rows(rows: dict[str, list[Sequence[Any]]], seen: Stamp, log: LogFile) -
 
 def _cleaned(tables: Tables) -> Tables:
     for table, frame in tables.items():
-        for name in set(marked(table, "session")) - {"session"}:
-            frame[name] = relabel(frame[name], safe_id)
-    tables["problems"]["detail"] = relabel(tables["problems"].detail, excerpt)
-    return without_secret_names(treated(tables, {"name": excerpt}))
+        for name in set(schema.marked(table, "session")) - {"session"}:
+            frame[name] = schema.relabel(frame[name], safe_id)
+    tables["problems"]["detail"] = schema.relabel(tables["problems"].detail, excerpt)
+    return without_secret_names(schema.treated(tables, {"name": excerpt}))

@@ -15,21 +15,12 @@ import pandas as pd
 from pua_lib.detect.digest import digest
 from pua_lib.detect.names import is_well_known
 from pua_lib.hosts import is_built_in
+from pua_lib.store import schema
 from pua_lib.store.merge import host_id
 from pua_lib.store.prices import public_names
 from pua_lib.store.repositories import repositories
 from pua_lib.store.rules import fingerprint, recorded
-from pua_lib.store.schema import (
-    EVENT_TABLES,
-    Store,
-    Tables,
-    conform,
-    from_rows,
-    marked,
-    position,
-    relabel,
-    treated,
-)
+from pua_lib.store.schema import Store, Tables
 
 _OPAQUE_ID = re.compile(r"[0-9a-f][0-9a-f/~-]*")
 _PRINTED = ("calls", "replies")
@@ -47,16 +38,16 @@ def snapshot(store: Store) -> Store:
     # Grouping folders and pricing models need the names, so both are settled before those go.
     sessions = store.tables["sessions"]
     sessions = sessions.assign(repository=repositories(sessions, store.tables["calls"]))
-    prints, files = fingerprints(store.tables), from_rows("files")
+    prints, files = fingerprints(store.tables), schema.from_rows("files")
     shown = store.tables | {"sessions": sessions, "fingerprints": prints, "files": files}
     tables = {
-        table: conform(table, frame.drop(columns=marked(table, "excerpt")))
-        for table, frame in treated(shown, treatments).items()
+        table: schema.conform(table, frame.drop(columns=schema.marked(table, "excerpt")))
+        for table, frame in schema.treated(shown, treatments).items()
     }
     tables["replies"].update(public_names(store.tables["replies"]))
     problems = tables["problems"]
     is_from_log = problems.kind == "unknown_record"
-    problems.loc[is_from_log, "detail"] = relabel(problems.detail[is_from_log], names)
+    problems.loc[is_from_log, "detail"] = schema.relabel(problems.detail[is_from_log], names)
     return Store(tables, text=False, reading=recorded(store))
 
 
@@ -76,12 +67,12 @@ def fingerprints(tables: Tables) -> pd.DataFrame:
     known = tables["fingerprints"]
     stages = known[known.uid.isna()]
     # A run that has stages is known by those.
-    events = events[position(events.session, stages.session.drop_duplicates()) < 0]
+    events = events[schema.position(events.session, stages.session.drop_duplicates()) < 0]
     is_serial = events.uid.str.startswith("#", na=True)
     true, numbered = events[~is_serial], events[is_serial].dropna()
     true = true.assign(value=pd.array(list(map(fingerprint, true.uid.tolist())), "Int64"))
     numbered = numbered.merge(known[["uid", "value"]].dropna().drop_duplicates("uid"))
-    return conform("fingerprints", pd.concat([stages, true, numbered]))
+    return schema.conform("fingerprints", pd.concat([stages, true, numbered]))
 
 
 def relinked(part: Tables, tables: Tables) -> Tables:
@@ -89,18 +80,18 @@ def relinked(part: Tables, tables: Tables) -> Tables:
 
     Its other serial numbers get a tag, so that they equal none of another snapshot's.
     """
-    held = pd.concat([tables[table].uid for table in EVENT_TABLES])
+    held = pd.concat([tables[table].uid for table in schema.EVENT_TABLES])
     tag = next(number for number in count(1) if not held.str.endswith(f".{number}").any())
 
     def tagged(value: str) -> str:
         return f"{value}.{tag}" if value.startswith("#") else value
 
-    part = treated(part, dict.fromkeys(("hash", "private", "name"), tagged))
+    part = schema.treated(part, dict.fromkeys(("hash", "private", "name"), tagged))
     ours, theirs = fingerprints(tables), part["fingerprints"]
     shared = theirs.dropna().merge(ours.dropna(), on="value", suffixes=("", "_known"))
     links = [shared]
     partners = shared[["session", "session_known"]].drop_duplicates()
-    for table in EVENT_TABLES:
+    for table in schema.EVENT_TABLES:
         if table not in _PRINTED and len(part[table]):
             # Between two sessions that share a call or a reply, the rest goes by time and order.
             known = _numbered(tables[table]).rename(columns={"session": "session_known"})
@@ -116,7 +107,7 @@ def relinked(part: Tables, tables: Tables) -> Tables:
         name, mark, suffix = session.partition("~")
         return true.get(name, name) + mark + suffix
 
-    return treated(part, {"session": true_id, "hash": lambda uid: uids.get(uid, uid)})
+    return schema.treated(part, {"session": true_id, "hash": lambda uid: uids.get(uid, uid)})
 
 
 def _numbered(events: pd.DataFrame) -> pd.DataFrame:

@@ -8,17 +8,9 @@ from pathlib import Path
 from pua_lib.core.policy import TextSettings
 from pua_lib.errors import PuaError
 from pua_lib.store import folder as disk
+from pua_lib.store import gather
 from pua_lib.store.filters import Filters, no_match
-from pua_lib.store.gather import (
-    Request,
-    Sources,
-    add,
-    chosen,
-    empty,
-    listed,
-    require_sessions,
-    sources,
-)
+from pua_lib.store.gather import Request, Sources
 from pua_lib.store.merge import GIVEN, exists, merge
 from pua_lib.store.names import safe_name
 from pua_lib.store.outcomes import attach, named_logs
@@ -59,30 +51,30 @@ def ingest_into(folder: Path, request: Request, history: Store | None, person: s
     """The store is among the paths when it is to be mended."""
     real = os.path.realpath(folder)
     paths = [it for it in request.paths if os.path.realpath(os.path.expanduser(it)) != real]  # noqa: PTH111
-    given = sources(paths)
+    given = gather.sources(paths)
 
     def change(held: Store | None) -> Store:
         if held and held.text == request.no_text:
             kind, flag = ("holds text", "without") if held.text else ("is text-free", "with")
             raise PuaError(f"{folder} {kind}; ingest {flag} --no-text, or choose another folder")
         if held and paths and not given.files and not given.stores:
-            log.warning("There are no files in %s.", listed(paths))
+            log.warning("There are no files in %s.", gather.listed(paths))
         asked = held.reading if held and held.text and request.reading is None else request.reading
         store, files = refreshed(held if held and held.text else None, given, given.reading(asked))
         incoming = Sources(given.files, [*given.stores, *filter(None, [history])])
         incoming = (incoming.of(person) if person else incoming)._replace(files=files)
         # A new store is narrowed last, since an outcomes file may rename tasks and models.
         narrowing = request if held else request._replace(filters=Filters())
-        store = add(store, incoming, narrowing, *filter(None, [history, held]))
+        store = gather.add(store, incoming, narrowing, *filter(None, [history, held]))
         if held and not held.text:
             # Without paths, an earlier problem cannot be told from the same one seen again.
             earlier = held.having(problems=held.tables["problems"][:0]) if paths else held
-            store = add(store, Sources((), [earlier]), Request(()))
+            store = gather.add(store, Sources((), [earlier]), Request(()))
         if not held:
-            require_sessions(store.tables, request.paths)
+            gather.require_sessions(store.tables, request.paths)
         store = _labelled(store, request.outcomes) if request.outcomes else store
         if not held:
-            whole, store = store, chosen(store, request.filters)
+            whole, store = store, gather.chosen(store, request.filters)
             if store.tables["sessions"].empty:
                 raise no_match(merge(whole).tables["sessions"], request.filters)
         if not request.no_text:
@@ -102,7 +94,7 @@ def refreshed(
     Those include its own logs that were read under other rules or settings.
     """
     if not held:
-        return empty(reading), list(given.files)
+        return gather.empty(reading), list(given.files)
     store = held if held.reading == reading else held._replace(reading=reading)
     sessions, files, problems = (store.tables[name] for name in ("sessions", "files", "problems"))
     named = {safe_name(str(path)) for path in given.files}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from pua_lib.core.events import Outcome
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import Dialect, Format, Layout, LiveHost
+from pua_lib.hosts import Dialect, Format, LiveHost
 from pua_lib.hosts.common import CODE, EDGE, first, tagged
 from pua_lib.regexes import compiled
 
@@ -52,7 +52,6 @@ class ClaudeCode(LiveHost):
     name, title, dialect = HOST, "Claude Code", DIALECT
     notes = "CLAUDE.md"
     advice = Path(__file__).with_name("advice.toml")
-    layout = Layout("CLAUDE_CONFIG_DIR", "~/.claude", ".claude", "settings.json", ("CLAUDECODE",))
 
     def formats(self) -> list[Format]:
         from pua_lib.hosts.claude_code import log, stream_log

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import Dialect, Format, Layout, LiveHost
+from pua_lib.hosts import Dialect, Format, LiveHost
 from pua_lib.hosts.common import CODE, EDGE, command_line, dig, first, parsed, strings
 from pua_lib.regexes import compiled
 
@@ -32,9 +32,6 @@ class Codex(LiveHost):
     name, title, dialect = HOST, "Codex", DIALECT
     advice = Path(__file__).with_name("advice.toml")
     has_sandbox = True
-    layout = Layout(
-        "CODEX_HOME", "~/.codex", ".codex", "hooks.json", ("CODEX_THREAD_ID", "CODEX_SANDBOX")
-    )
 
     def formats(self) -> list[Format]:
         from pua_lib.hosts.codex import exec_log, log

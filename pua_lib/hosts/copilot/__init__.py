@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import Dialect, Format, Layout, LiveHost
+from pua_lib.hosts import Dialect, Format, LiveHost
 from pua_lib.hosts.common import CODE, EDGE
 from pua_lib.regexes import compiled
 
@@ -28,15 +28,6 @@ RUNNING = (
 
 class Copilot(LiveHost):
     name, title, dialect = HOST, "Copilot CLI", DIALECT
-    layout = Layout(
-        "COPILOT_HOME",
-        "~/.copilot",
-        ".github",
-        "hooks/pua-lib.json",
-        ("COPILOT_CLI",),
-        shared=False,
-        borrowed=(".claude/settings.json", ".claude/settings.local.json"),
-    )
 
     def formats(self) -> list[Format]:
         from pua_lib.hosts.copilot import log

@@ -146,7 +146,7 @@ def _refused(payload: Payload, memory: Memory) -> Iterator[Exchange]:
 
 
 def _end_of_log(session: str) -> bytes:
-    return tail(f"{host.Copilot.layout.user_folder()}/session-state/{session}/events.jsonl", TAIL)
+    return tail(f"{host.Copilot().layout.user_folder()}/session-state/{session}/events.jsonl", TAIL)
 
 
 def _main(parent: str) -> str:

@@ -25,7 +25,7 @@ class CopilotInstaller(Installer):
         }
         hooks = {event: [{**entry, "timeoutSec": most}] for event, most in hook.seconds.items()}
         whole = {"version": 1, "description": f"{MARK} {HOST}`.", "hooks": hooks}
-        return {Copilot.layout.hooks: json.dumps(whole, indent=2) + "\n"}
+        return {Copilot().layout.hooks: json.dumps(whole, indent=2) + "\n"}
 
     def gist(self, text: str) -> str:
         return re.sub(PROGRAM, r"\1", text)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from pua_lib.core.events import Outcome
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import Dialect, Format, Layout, LiveHost, user_folder
+from pua_lib.hosts import Dialect, Format, LiveHost, user_folder
 from pua_lib.hosts.common import CODE, EDGE
 from pua_lib.regexes import compiled
 
@@ -26,15 +26,6 @@ FOOTER = (
 class Gemini(LiveHost):
     name, title, dialect = HOST, "Gemini CLI", DIALECT
     notes = "GEMINI.md"
-    layout = Layout(
-        "GEMINI_CLI_HOME",
-        "~",
-        ".gemini",
-        "settings.json",
-        ("GEMINI_CLI",),
-        comments=True,
-        below=".gemini",
-    )
 
     def formats(self) -> list[Format]:
         from pua_lib.hosts.gemini import log

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pua_lib.detect.exchange import Exchange
-from pua_lib.hosts import Dialect, Format, Layout, LiveHost, user_folder
+from pua_lib.hosts import Dialect, Format, LiveHost, user_folder
 from pua_lib.hosts.common import CODE, EDGE, as_mapping, dig, first, parsed
 from pua_lib.regexes import compiled
 
@@ -23,14 +23,6 @@ PRINTED_RESULT = rf'"output": ?("(?:[^"\\]|\\.)*+")[^{{}}]{{0,400}}?"exit_code":
 
 class Pi(LiveHost):
     name, title, dialect = HOST, "Pi", DIALECT
-    layout = Layout(
-        "PI_CODING_AGENT_DIR",
-        "~/.pi/agent",
-        ".pi",
-        "extensions/pua-lib.ts",
-        ("PI_CODING_AGENT",),
-        shared=False,
-    )
 
     def formats(self) -> list[Format]:
         from pua_lib.hosts.pi import log

@@ -18,7 +18,7 @@ class PiInstaller(Installer):
     def own_files(self, hook: Hook) -> dict[str, str]:
         template = Path(__file__).with_name("extension.ts").read_text(encoding="utf-8")
         text = template.replace("SETTINGS", json.dumps(hook._asdict(), indent=2))
-        return {Pi.layout.hooks: f"{text}{CHECKSUM}{_checksum(text)}\n"}
+        return {Pi().layout.hooks: f"{text}{CHECKSUM}{_checksum(text)}\n"}
 
     def why_kept(self, found: str, text: str) -> str | None:
         body, _, stated = found.partition(CHECKSUM)

@@ -17,17 +17,7 @@ from pua_lib.hosts.common import first
 from pua_lib.live.turn import Turn
 from pua_lib.live.workflows import delivery_file
 from pua_lib.workflows import trail
-from pua_lib.workflows.delivery import machine
-from pua_lib.workflows.delivery.events import (
-    Decision,
-    Delegation,
-    Delivery,
-    Refused,
-    Scope,
-    Unknown,
-    Violation,
-    blocks,
-)
+from pua_lib.workflows.delivery import events, machine
 from pua_lib.workflows.delivery.prompts import command_in, role_of
 from pua_lib.workflows.delivery.proposals import fault_of, observe_proposal, read_proposal
 from pua_lib.workflows.delivery.state import Lease, State
@@ -38,11 +28,11 @@ Stored = TypeVar("Stored")
 
 class Run(NamedTuple):
     state: State
-    scope: Scope
+    scope: events.Scope
     # Whether the agent is in the middle of a turn, and so could be running a command.
     working: bool = False
     # Tasks that were handed out, whose sub-agents have yet to start.
-    waiting: tuple[Delegation, ...] = ()
+    waiting: tuple[events.Delegation, ...] = ()
     # Trailers from sub-agents' hooks, for the parent's log.
     unsent: tuple[str, ...] = ()
 
@@ -58,7 +48,7 @@ class Flow:
     def update(self, **fields: Any) -> None:
         self.run = self.run._replace(**fields)
 
-    def step(self, event: object) -> Sequence[Decision]:
+    def step(self, event: object) -> Sequence[events.Decision]:
         state, decisions = machine.step(self.run.state, event, self.turn.policy, self.child)
         self.update(state=state)
         return decisions
@@ -74,7 +64,7 @@ class Flow:
         if self.turn.payload.source == "compact":
             self.turn.tell("delivery", self.turn.voice("delivery.rules"), self.next_step())
             return
-        self.step(reload := Delivery(action="reload"))
+        self.step(reload := events.Delivery(action="reload"))
         self.update(working=False, waiting=())
         self.turn.tell("delivery", self.turn.voice("delivery.reloaded"), trail.write(reload))
         self.turn.notices.append("pua: reopening the session ended delivery's approvals.")
@@ -89,7 +79,7 @@ class Flow:
         exchange, call = self.turn.asked
         self.update(working=self.run.working or not self.child)
         if (move := command_in(exchange)) in machine.PERSON_ONLY:
-            trailers = map(trail.write, self.step(Delivery(action=move, by_person=False)))
+            trailers = map(trail.write, self.step(events.Delivery(action=move, by_person=False)))
             self.turn.hold("delivery", self.turn.voice("delivery.person_only"), *trailers)
         elif exchange.kind == "subagent":
             own, asked = self.turn.agent.model, first(exchange.arguments, "model")
@@ -112,13 +102,13 @@ class Flow:
 
     def child_started(self) -> None:
         """No host says which call a sub-agent comes from, so they are matched in order."""
-        task, *later = self.run.waiting or (Delegation(role="readonly"),)
+        task, *later = self.run.waiting or (events.Delegation(role="readonly"),)
         self.update(waiting=tuple(later))
         self._report(task._replace(task=self.turn.agent.id))
         self.turn.tell("delivery", self.turn.voice(f"delivery.{task.role}", paths=self.paths()))
 
     def child_stopped(self) -> None:
-        self._report(Delegation(task=self.turn.agent.id, status="completed"))
+        self._report(events.Delegation(task=self.turn.agent.id, status="completed"))
 
     def stop(self) -> None:
         turn, reply = self.turn, self.turn.payload.last_message
@@ -133,7 +123,7 @@ class Flow:
         self._object(decisions := self.step(observe_stop(reply, None, turn.time)), stopping=True)
         if before != self.run.state.stage == "delivered":
             turn.notices.append("pua: delivered, with checks that passed after the last edit.")
-        elif any(isinstance(each, Unknown) for each in decisions):
+        elif any(isinstance(each, events.Unknown) for each in decisions):
             turn.notices.append("pua: not delivered (it is unknown whether the checks passed).")
         self.update(working=bool(turn.objections))
 
@@ -144,9 +134,9 @@ class Flow:
         event, scope = observe_proposal(proposal, self.run.scope.root)
         event = event._replace(fault=fault_of(proposal, scope))
         for decision in self.step(event):
-            if isinstance(decision, Refused):
+            if isinstance(decision, events.Refused):
                 raise PuaError("the design is not approved yet")
-            if isinstance(decision, Violation):
+            if isinstance(decision, events.Violation):
                 turn.tell("delivery", trail.write(event))
                 raise PuaError(str(decision.fault).replace("_", " "))
         self.update(scope=scope)
@@ -155,19 +145,19 @@ class Flow:
         paths = f", which may change {self.paths()}" if subject == "implementation" else ""
         turn.notices.append(f"pua: type `approve {subject}` to approve the {subject}{paths}.")
 
-    def _may_start(self, task: Delegation) -> bool:
+    def _may_start(self, task: events.Delegation) -> bool:
         """Judge a task now, when it can still be denied. It starts only if its sub-agent does."""
         state = self.run.state
         for each in (*self.run.waiting, task):
             state, decisions = machine.step(state, each, self.turn.policy)
         self._object(decisions)
-        return not blocks(decisions)
+        return not events.blocks(decisions)
 
-    def _object(self, decisions: Sequence[Decision], stopping: bool = False) -> None:
+    def _object(self, decisions: Sequence[events.Decision], stopping: bool = False) -> None:
         """Record, warn or block, as each broken rule's action says."""
         turn = self.turn
         for each in decisions:
-            if not isinstance(each, Violation):
+            if not isinstance(each, events.Violation):
                 continue
             turn.record("violation", each.action != "record", rule=each.rule, action=each.action)
             if each.action == "record":
@@ -179,7 +169,7 @@ class Flow:
             if stopping and each.action == "warn":
                 turn.notices.append(f"pua: not delivered ({each.rule.replace('_', ' ')}).")
 
-    def _report(self, event: Delegation) -> None:
+    def _report(self, event: events.Delegation) -> None:
         before = self.run.state.tasks
         self.step(event)
         if self.run.state.tasks != before:
@@ -187,7 +177,7 @@ class Flow:
 
     def _described(self, exchange: Exchange, call: Call) -> Call:
         described, call = observe_work(call, exchange, self.run.scope, self.turn.payload.folder)
-        self.step(described or Delivery(action="describe"))
+        self.step(described or events.Delivery(action="describe"))
         return call
 
 
@@ -195,7 +185,7 @@ class Flow:
 def opened(turn: Turn) -> Iterator[Flow]:
     """Go on with the session's run, if there is one. All take turns, since they share leases."""
     agent, file, leases = turn.agent, delivery_file(turn), home.path("leases")
-    fresh = Run(State(agent.parent or agent.id), Scope(agent.folder))
+    fresh = Run(State(agent.parent or agent.id), events.Scope(agent.folder))
     with files.locked(leases):
         # Damage must not lift the rules, so it costs the approvals instead.
         run = _read(file, fresh, fresh._replace(state=fresh.state.after("shape")))

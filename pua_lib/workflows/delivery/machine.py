@@ -3,19 +3,8 @@
 from pua_lib.core.events import Call, Intent, Interrupt, Prompt, Stop
 from pua_lib.core.policy import Policy
 from pua_lib.core.table import follow
-from pua_lib.workflows.delivery import evidence, tasks
-from pua_lib.workflows.delivery.events import (
-    Delegation,
-    Delivery,
-    Effect,
-    Findings,
-    Refused,
-    Rule,
-    blocks,
-    call_key,
-    judge,
-    violation,
-)
+from pua_lib.workflows.delivery import events, evidence, tasks
+from pua_lib.workflows.delivery.events import Delegation, Delivery, Effect, Findings, Refused, Rule
 from pua_lib.workflows.delivery.state import TRANSITIONS, Design, Lease, State, StateAndDecisions
 
 # A lease can outlive the session that left it, so unlocking needs no workflow.
@@ -71,7 +60,7 @@ def _react(state: State, event: object, policy: Policy, child: str | None) -> St
 
 
 def _effect(state: State, call: Call) -> Effect | None:
-    return state.effect if state.described and state.described == call_key(call) else None
+    return state.effect if state.described and state.described == events.call_key(call) else None
 
 
 def _changes_work(state: State, call: Call) -> bool:
@@ -91,8 +80,8 @@ def _intend(state: State, call: Call, child: str | None, policy: Policy) -> Stat
         findings |= conflict
     if ("push" if effect == "push" else "commit") not in state.allowed and call.kind == "shell":
         findings["publish_without_word"] = call.publishes
-    decisions = judge(findings, policy)
-    if blocks(decisions):
+    decisions = events.judge(findings, policy)
+    if events.blocks(decisions):
         return state, decisions
     return state._replace(lease=held, evidence=evidence.begin(state.evidence, call)), decisions
 
@@ -118,8 +107,8 @@ def _stop(state: State, stop: Stop, policy: Policy) -> StateAndDecisions:
     working = any(task.role != "readonly" for task in state.running)
     findings = {**AT_DELIVERY[state.evidence.standing], "task_running": working}
     # One hold a turn: an agent that cannot make its checks pass must be able to say so.
-    decisions = judge(findings, policy, can_block=not state.held)
-    if blocks(decisions):
+    decisions = events.judge(findings, policy, can_block=not state.held)
+    if events.blocks(decisions):
         return state._replace(held=True), decisions
     return _end_turn(state if decisions else state.after("deliver")), decisions
 
@@ -137,7 +126,7 @@ def _command(state: State, event: Delivery, policy: Policy) -> StateAndDecisions
     if event.action in PERSON_ONLY and not event.by_person:
         refused = Refused("not_the_person")
         if event.action == "approve":
-            return state, (refused, violation("approval_not_by_person", policy))
+            return state, (refused, events.violation("approval_not_by_person", policy))
         return state, (refused,)
     match event.action:
         case "shape":
@@ -171,7 +160,7 @@ def _command(state: State, event: Delivery, policy: Policy) -> StateAndDecisions
         case "outside_edit":
             return state._replace(evidence=evidence.expire(state.evidence)), ()
         case "stall" if policy.delivery.stall_seconds:
-            return state, (violation("stall", policy, can_block=False),)
+            return state, (events.violation("stall", policy, can_block=False),)
         case "describe":
             return state._replace(described=event.ref, effect=event.effect), ()
     return state, ()
@@ -195,7 +184,7 @@ def _propose(state: State, event: Delivery, policy: Policy) -> StateAndDecisions
         fault = fault or "documents_changed"
     state = _open(state, subject, event.ref)
     if fault:
-        return state.after("feedback"), (violation("bad_proposal", policy, fault),)
+        return state.after("feedback"), (events.violation("bad_proposal", policy, fault),)
     return state, ()
 
 
