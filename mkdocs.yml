@@ -5,11 +5,10 @@ hooks: [pua_lib/cli/manual.py]
 
 nav:
   - Home: index.ipynb
-  - Results:
-      - Gaps: gaps.ipynb
-      - Cost: cost.ipynb
-      - Sessions: timeline.md
-      - Overview: overview.ipynb
+  - Gaps: gaps.ipynb
+  - Cost: cost.ipynb
+  - Sessions: timeline.md
+  - More results:
       - Failure patterns: patterns.ipynb
       - Replay: replay.ipynb
       - Tuning: tuning.ipynb
@@ -23,7 +22,7 @@ nav:
   - Study your logs:
       - Fix what wastes the most: gap-ranking.md
       - Adopt a fix: fixes.md
-      - Look into a session: show.md
+      - Read and review sessions: show.md
       - Tune the thresholds: tuner.md
       - Ask your own question: notebooks.md
       - Keep a store: store.md
@@ -37,7 +36,6 @@ nav:
       - Test whether nudges help: trials.md
   - Methods:
       - How failures are detected: failures.md
-      - How patterns are measured: pattern-methods.md
       - How replies are priced: pricing.md
   - Reference:
       - Commands: commands.md
@@ -55,7 +53,7 @@ theme:
   favicon: assets/icon.svg
   icon:
     logo: material/stairs-up
-  features: [navigation.sections, navigation.footer, content.code.copy]
+  features: [navigation.footer, content.code.copy]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default

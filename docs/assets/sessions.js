@@ -20,6 +20,8 @@ pua.sessionTable = (page, sessions) => {
   const AMOUNTS = ["calls", "failures", "peak_level", "dollars"];
   const NEWEST = "-started";
   let sort, found, shown;
+  // Where the reader left each list.
+  const places = new Map();
 
   // The site writes each home folder as ~, so a path is matched by what follows it.
   const plain = (text) => text.toLowerCase().replaceAll("\\", "/");
@@ -68,10 +70,10 @@ pua.sessionTable = (page, sessions) => {
     });
     const undated = wanted.from || wanted.to ? sessions.filter((s) => !s.days.length).length : 0;
     count.textContent = [
-      `${found.length.toLocaleString("en")} of ${counted(sessions.length, "session")} with tool calls.`,
+      `${found.length.toLocaleString("en")} of ${counted(sessions.length, "session")}, sub-agents included.`,
       undated ? `Left out for having no date: ${undated}.` : "",
       pua.zone === "UTC" ? "Times are in UTC." : `Times are in your time zone (${pua.zone}); other pages use UTC.`,
-      "Costs are at list prices; + means that some replies have no price.",
+      "Each cost is the session's own, at list prices; + means that some replies have no price.",
     ].join(" ");
     body.replaceChildren();
     shown = 0;
@@ -97,6 +99,11 @@ pua.sessionTable = (page, sessions) => {
     head.append(Object.assign(element("th", button), { className: isAmount ? "number" : "" }));
   }
   more.onclick = showMore;
+  const facts = [...COLUMNS.map(([fact]) => fact), "parent"];
+  const value = (s, fact) => (fact === "started" && s.days.length ? `${s.days[0]} ${clock(s.started)}` : s[fact]);
+  count.after(pua.csvButton("sessions", () => [facts, ...found.map((s) => facts.map((fact) => value(s, fact)))]));
+  // This runs before the list is hidden, since timeline.js begins to listen later.
+  addEventListener("hashchange", () => page.hidden || places.set(pua.listAddress, { shown, top: scrollY }));
   form.oninput = change;
   form.onkeydown = ({ key, target, isComposing }) => {
     if (key !== "Enter" || isComposing || !target.matches("input") || !found.length) return;
@@ -110,5 +117,8 @@ pua.sessionTable = (page, sessions) => {
     form.querySelector("details").open = innerWidth > 700 || [...CHOICES, ...AMOUNTS].some((fact) => place.has(fact));
     sort = place.get("sort") || NEWEST;
     list();
+    const left = places.get(pua.listAddress) ?? { shown, top: 0 };
+    while (shown < left.shown) showMore();
+    scrollTo(0, left.top);
   };
 };

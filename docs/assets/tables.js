@@ -1,4 +1,4 @@
-// Keeps every cell of a table within reach. site.css has the looks.
+// Keeps every cell of a table within reach, and offers results as CSV. site.css has the looks.
 (() => {
   const [PROSE, FIRST_ROWS, MOST_ROWS] = [30, 15, 20];
   const MARGIN = 16; // of the page, into which a table may reach
@@ -24,6 +24,35 @@
     for (const row of rest) row.hidden = true;
     (table.closest(".md-typeset__scrollwrap") ?? table).after(more);
   }
+
+  // A spreadsheet would run a text that begins like a formula, so that gets an apostrophe.
+  function field(value) {
+    if (value && typeof value === "object") value = JSON.stringify(value);
+    if (typeof value !== "string") return value ?? "";
+    const isFormula = /^\s*[=+\-@]/.test(value) && isNaN(value);
+    return `"${isFormula ? "'" : ""}${value.replaceAll('"', '""')}"`;
+  }
+
+  pua.csvButton = (name, rows) => Object.assign(document.createElement("button"), {
+    className: "pua-csv",
+    textContent: "Download CSV",
+    async onclick() {
+      const text = (await rows()).map((row) => `${row.map(field).join(",")}\r\n`).join("");
+      // Without the byte order mark, Excel does not read UTF-8.
+      const href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
+      Object.assign(document.createElement("a"), { href, download: `${name}.csv` }).click();
+    },
+  });
+
+  // `charts.table` gives all its rows, unrounded. Any other table gives what it shows.
+  document.querySelectorAll(".jp-Cell table").forEach((table, at) => {
+    const shown = () => [...table.rows].map((row) => [...row.cells].flatMap((cell) => [cell.textContent.trim(), ...Array(cell.colSpan - 1)]));
+    const name = `${location.pathname.match(/([^/]*)\.html$/)?.[1] ?? "index"}-${at + 1}`;
+    const button = pua.csvButton(decodeURIComponent(name), () => (table.dataset.rows ? JSON.parse(table.dataset.rows) : shown()));
+    (table.closest(".md-typeset__scrollwrap") ?? table).after(button);
+    table.removeAttribute("class"); // pandas gives it one, which keeps the theme's looks away
+    table.removeAttribute("border");
+  });
 
   const tables = document.querySelectorAll("article table:not([class])");
   for (const table of tables) {

@@ -37,6 +37,7 @@
       .map((each) => [each.session, each]),
   );
   const showTable = pua.sessionTable(listPage, [...sessions.values()]);
+  let shownCalls;
   const go = (place) => (location.hash = new URLSearchParams(place));
   const has = (session, call) => Number.isInteger(call) && call >= 0 && call < session.calls;
 
@@ -76,9 +77,12 @@
   }
 
   function describe(s) {
+    const below = [...sessions.values()].filter((each) => each !== s && each.root === s.session && each.dollars != null);
+    const theirs = cost({ dollars: below.reduce((sum, each) => sum + each.dollars, 0) });
     summary.replaceChildren(
       element("b", `${s.failures.toLocaleString("en")} of ${counted(s.calls, "call")} failed, peak level L${s.peak_level}`),
       s.dollars != null ? `, ${cost(s)} at list prices` : "",
+      below.length ? `, and ${theirs} more for its sub-agents` : "",
     );
     const end = day(s.ended) === day(s.started) ? clock(s.ended) : `${day(s.ended)} ${clock(s.ended)}`;
     const known = Object.entries({
@@ -104,27 +108,34 @@
     const address = location.hash;
     const place = new URLSearchParams(address.slice(1));
     const id = place.get("session");
-    const session = sessions.get(id);
+    // The start of an id means its session, and not the sub-agents whose ids begin alike.
+    const begun = [...sessions.values()].filter((s) => id && s.session.startsWith(id) && !s.parent?.startsWith(id));
+    const session = sessions.get(id) ?? (begun.length === 1 ? begun[0] : null);
+    if (!session && begun.length) return location.replace(`#${new URLSearchParams({ q: id })}`);
     listPage.hidden = !(page.hidden = id === null);
     if (page.hidden) return showTable(place);
     back.href = pua.listAddress ?? "#";
-    page.classList.toggle("empty", !session);
-    if (!session) {
-      summary.textContent = `This report has no tool calls of session ${id}.`;
+    page.classList.toggle("empty", !session?.calls);
+    if (!session?.calls) {
+      summary.textContent = `This report has no tool calls of session ${id}. ${(session && place.get("why")) ?? ""}`;
       return;
     }
     const [call, start] = ["call", "start"].map((key) => parseInt(place.get(key)));
-    const within = [call, start, 0].find((each) => has(session, each));
+    // A last call that got no result has no row, so its reason follows the others.
+    const isLast = call === session.calls;
+    const within = [call - isLast, start, 0].find((each) => has(session, each));
     const first = within - (within % partCalls);
-    const why = has(session, call) && place.get("why");
+    const why = has(session, call - isLast) && place.get("why");
     const [{ data, rows }, reasons] = await Promise.all([partWith(session, first), why ? reasonRows(session, call, why) : []]);
     if (address !== location.hash) return;
     describe(session);
+    shownCalls = session;
     partPicker.value = first;
     calls.replaceChildren(...rows.map((row, at) => callRow(session, first + at, row)));
     const chosen = calls.rows[call - first];
     chosen?.classList.add("chosen");
     chosen?.before(...reasons);
+    if (isLast) calls.append(...reasons);
     if (first + partCalls < session.calls) {
       const next = linkTo({ session: id, start: first + partCalls }, "Next calls →");
       calls.append(element("tr", Object.assign(element("td", next), { colSpan: 5 })));
@@ -132,11 +143,16 @@
     const line = { color: "#8a919c", dash: "dot", width: 1.5 };
     const shapes = chosen ? [{ type: "line", x0: call, x1: call, yref: "paper", y0: 0, y1: 1, line }] : [];
     const drawn = pua.draw(plot, { data, layout: { ...layout, shapes } });
-    if (chosen) (reasons[0] ?? chosen).scrollIntoView();
+    if (reasons[0] ?? chosen) (reasons[0] ?? chosen).scrollIntoView();
     else scrollTo(0, 0);
     (await drawn).on("plotly_click", ({ points }) => go({ session: id, call: points[0].x }));
   }
 
+  partPicker.before(pua.csvButton("calls", async () => {
+    const parts = await Promise.all(shownCalls.parts.map((_, at) => partWith(shownCalls, at * partCalls)));
+    const rows = parts.flatMap(({ rows }) => rows).map(([time, ...rest], call) => [call, `${day(time)} ${clock(time)}`.trim(), ...rest]);
+    return [["call", "time", "tool", "remark", "command", "result", "error", "pressure", "sub_agent"], ...rows];
+  }));
   history.scrollRestoration = "manual";
   onlyTrouble.addEventListener("change", () => calls.classList.toggle("trouble", onlyTrouble.checked));
   addEventListener("hashchange", show);

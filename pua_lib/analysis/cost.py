@@ -1,28 +1,45 @@
 """What the model's replies cost at list prices."""
 
+from typing import Literal
+
+import numpy as np
 import pandas as pd
 
 from pua_lib.analysis.shared import once
+from pua_lib.store.histories import nearest
 from pua_lib.store.logs import TOKENS, Logs, total_tokens
 from pua_lib.store.prices import token_prices
 from pua_lib.store.schema import look_up
 
 # A log with more calls than this for each reply gives sums over a turn or a run, not requests.
 MOST_CALLS_A_REQUEST = 5
-COLUMNS = ["session", "time", "host", "repository", "model", *TOKENS, "cache_write_tokens"]
+COLUMNS = ["host", "repository", "model", *TOKENS, "cache_write_tokens"]
 
 
-def costs(logs: Logs) -> pd.DataFrame:
+def costs(logs: Logs, by: Literal["reply", "call"] = "reply") -> pd.DataFrame:
     """A row per reply of the model, with its tokens and its price in US dollars.
 
-    The columns are `session`, `time`, `host`, `repository`, `model`, `input_tokens`,
-    `cached_tokens`, `output_tokens`, `cache_write_tokens`, `tokens`, `dollars` and `priced_by`.
-    A reply that cannot be priced has no `dollars`, and `priced_by` is then `unpriced`.
+    `session` and `seq` name the reply in `logs.replies`. `session` and `index` name the call that
+    it is charged to: the next one, or else the session's last. A reply that cannot be priced has no
+    `dollars`, and `priced_by` is then `unpriced`.
 
     Args:
         logs: From `load` or `ingest`.
+        by: With `call`, the rows of `logs.calls` instead, each with its `dollars`. Those are
+            unknown if one of its replies is unpriced, or if its session logged no usage.
     """
-    return requests(logs)[[*COLUMNS, "tokens", "dollars", "priced_by"]].reset_index(drop=True)
+    if by not in ("reply", "call"):
+        raise ValueError(f"by must be 'reply' or 'call', not {by!r}")
+    replies, calls = requests(logs).reset_index(drop=True), logs.calls
+    ahead, behind = (nearest(replies, calls, way) for way in ("forward", "backward"))
+    rows = np.where(ahead < 0, behind, ahead)
+    if by == "call":
+        spent = replies.dollars.groupby(rows).sum().mask(replies.dollars.isna().groupby(rows).any())
+        dollars = spent.reindex(range(len(calls)), fill_value=0).to_numpy()
+        is_priced = calls.session.isin(replies.session[replies.dollars.notna()].unique())
+        return calls.assign(dollars=np.where(is_priced, dollars, np.nan))
+    replies["index"] = calls["index"].astype("Int64").array.take(rows, allow_fill=True)
+    return replies[["session", "seq", "index", "time", *COLUMNS, "tokens", "dollars", "priced_by"]]
 
 
 def requests(logs: Logs) -> pd.DataFrame:

@@ -5,7 +5,7 @@ The theme's colours are `BLUE`, `RED`, `AMBER`, `GREEN`, `PURPLE` and `GREY`, ea
 
 from pua_lib.charts.commands import command
 from pua_lib.charts.figures import AMBER, BLUE, GREEN, GREY, PURPLE, RED, bars, safe, use_theme
-from pua_lib.charts.summaries import card, cards, coded, fixes, story, tiles
+from pua_lib.charts.gaps import fixes, gap_list
 from pua_lib.charts.text import enough, link, markup, note, say, source, table
 from pua_lib.charts.thresholds import explorer, next_step, scorecard, verdict
 from pua_lib.charts.timelines import timeline
@@ -19,14 +19,12 @@ __all__ = [
     "PURPLE",
     "RED",
     "bars",
-    "card",
-    "cards",
-    "coded",
     "command",
     "counted",
     "enough",
     "explorer",
     "fixes",
+    "gap_list",
     "link",
     "markup",
     "next_step",
@@ -36,9 +34,7 @@ __all__ = [
     "scorecard",
     "shorten",
     "source",
-    "story",
     "table",
-    "tiles",
     "timeline",
     "use_theme",
     "verdict",

@@ -74,7 +74,8 @@ def bars(
 
     Args:
         frame: A row per bar.
-        x: The column of lengths. The `rate` of `stats` shows as a percentage, with whiskers.
+        x: The column of lengths. Counts and `dollars` stand on their bars, and the `rate` of
+            `stats` shows as a percentage, with whiskers.
         y: The column of labels.
         title: Of the x axis.
         color: A colour, or a column to colour by.
@@ -99,8 +100,11 @@ def bars(
     elif frame[x].dtype.kind in "iu":
         own["text_auto"] = color not in frame and ","
         axis["labelalias"] = WHOLE_ONLY
+    elif x == "dollars":
+        own["text_auto"], axis["tickprefix"] = "$,.2f", "$"
     figure = px.bar(safe(frame), x, y, orientation="h", **own | options)
-    figure.update_traces(textangle=0)  # or the count in a short bar is turned on its side
+    # Or the figure in a short bar is turned on its side, or cut off.
+    figure.update_traces(textangle=0, cliponaxis=False)
     if "bar_words" in frame:
         hover = "%{customdata[0]}<br>%{customdata[1]}<extra></extra>"
         figure.update_traces(hovertemplate=hover, error_x={"color": GREY, "thickness": 1.5})

@@ -21,8 +21,10 @@ def notebooks(
     policy: options.PolicyName = "",
 ) -> None:
     """Copy the notebooks, with the logs filled in, to edit in JupyterLab. Never overwrites."""
+    from nbformat import writes
+
     from pua_lib.policies import load_policy
-    from pua_lib.site.copies import copies
+    from pua_lib.site import copies
     from pua_lib.store.logs import plain_arguments
 
     load_policy(policy)
@@ -38,7 +40,8 @@ def notebooks(
     if folder.exists() and not folder.is_dir():
         raise PuaError(f"{folder} is not a folder; name the folder first, then the logs")
     folder.mkdir(parents=True, exist_ok=True)
-    for name, content in copies(arguments):
+    for source in copies.sources():
+        name, content = source.name, writes(copies.copy(source, copies.first_cell(arguments)))
         try:
             with (folder / name).open("x", encoding="utf-8") as file:
                 file.write(content)

@@ -14,9 +14,8 @@ from pua_lib.cli.options import LogPaths, Mine, NoCache, Outcomes, Workers, load
 from pua_lib.cli.output import printable, say
 from pua_lib.core.policy import Policy
 from pua_lib.errors import PuaError
-from pua_lib.live import config
 from pua_lib.messages import counted
-from pua_lib.policies import DEFAULT, load_policy
+from pua_lib.policies import load_policy
 from pua_lib.trials import local
 from pua_lib.trials.design import Design, Unit, check_policy, rules_of
 from pua_lib.trials.records import design_in, lines
@@ -71,6 +70,7 @@ def start(
 ) -> None:
     """Start a trial of the policy in use. LOGS give your pace; default: the agents' own folders."""
     from pua_lib.trials import wording
+    from pua_lib.trials.state import policy_in_use
 
     if join and (by or size or file or policy):
         raise typer.BadParameter("--join takes the whole design from its file")
@@ -83,7 +83,7 @@ def start(
     if (file := file and file.expanduser()) and file.exists():
         raise PuaError(f"{file} exists, and may hold a trial's records; choose a new name")
     joined = design_in(join) if join else None
-    rules = load_policy(policy or "default") if file else _policy_in_use(joined)
+    rules = load_policy(policy or "default") if file else policy_in_use(joined)
     design = joined or _design(rules, "nudge" if by == "nudge" else "session", size)
     try:
         check_policy(design, rules)
@@ -111,6 +111,7 @@ def status(file: Files = None) -> None:
     from pua_lib.trials import wording
     from pua_lib.trials.pool import pool, unlabelled
     from pua_lib.trials.report import analyse
+    from pua_lib.trials.state import policy_in_use
 
     if not (pooled := pool(file or (), None, None)):
         print("No trial has been started. Start one with `pua trial start`.")
@@ -122,9 +123,11 @@ def status(file: Files = None) -> None:
     if names := [] if file else unlabelled(pooled.design, units)[-UNLABELLED_SHOWN:]:
         print("The latest that wait for `pua label OUTCOME --session ID`:")
         print(*(f"  {printable(name)}" for name in names), sep="\n")
+    if figures["state"] == "quiet":
+        print(wording.STATES["quiet"])
     if running:
         try:
-            check_policy(running, _policy_in_use(running))
+            check_policy(running, policy_in_use(running))
         except PuaError as error:
             print(printable(f"Problem: {error}. Nudges do not count meanwhile."))
 
@@ -182,15 +185,6 @@ def _pool(context: typer.Context) -> "Pool":
     if logs and not has_sessions_of(pooled, logs):
         say("These logs hold no session of the trial.")
     return pooled
-
-
-def _policy_in_use(design: Design | None) -> Policy:
-    switches, problems = config.load({})
-    if problems:
-        raise PuaError(problems[0])
-    if switches.shadow or not switches.always_on:
-        raise PuaError("the hooks are off or in shadow mode, so neither arm is told; run `pua on`")
-    return config.policy_of(switches, design.default_policy if design else DEFAULT)
 
 
 def _design(policy: Policy, by: Unit, size: int | None) -> Design:

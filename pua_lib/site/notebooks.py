@@ -9,7 +9,6 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import nbformat
 import pandas as pd
 import plotly.express as px
 import plotly.io as pio
@@ -17,9 +16,12 @@ from IPython.core.displayhook import DisplayHook
 from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.display import publish_display_data
+from nbformat import NotebookNode
 from plotly.io.json import to_json_plotly
 from traitlets.config import Config
 
+import pua_lib
+from pua_lib.charts import use_theme
 from pua_lib.errors import PuaError
 
 _PLOTLY = "application/vnd.plotly.v1+json"
@@ -102,14 +104,13 @@ class Shell(InteractiveShell):
         """IPython would only print the error of a `_repr_html_`, and leave a hole in the page."""
         self.failure = self.failure or (exc_tuple or sys.exc_info())[1]
 
-    def run_notebook(self, source: Path, names: Mapping[str, object]) -> Bundle:
-        """The notebook with its outputs. `names` take the place of the cell tagged `parameters`."""
-        notebook: Bundle = nbformat.read(source, as_version=4)
+    def run_notebook(self, notebook: NotebookNode, names: Mapping[str, object], cwd: Path) -> None:
+        """Give the notebook its outputs. `names` take the place of the cell tagged `parameters`."""
         self.reset()
         self.push(dict(names))
         self.display_pub.begin_notebook()
         cells = (cell for cell in notebook["cells"] if cell.cell_type == "code")
-        with _own_settings(source.parent), redirect_stdout(_Stdout(self.display_pub)):
+        with _own_settings(cwd), redirect_stdout(_Stdout(self.display_pub)):
             for number, cell in enumerate(cells, 1):
                 cell.execution_count, cell.outputs = number, []
                 if "parameters" in cell.metadata.get("tags", ()):
@@ -121,11 +122,9 @@ class Shell(InteractiveShell):
                 if isinstance(error, KeyboardInterrupt):
                     raise error
                 if error:
+                    start = cell.source.strip().partition("\n")[0]
                     cause = f"{type(error).__name__}: {error}"
-                    raise PuaError(
-                        f"{source.name} failed in code cell {number}: {cause}"
-                    ) from error
-        return notebook
+                    raise PuaError(f"code cell {number} (`{start}`): {cause}") from error
 
 
 @contextmanager
@@ -148,10 +147,30 @@ def started() -> Iterator[Shell]:
 
 
 @contextmanager
+def text_free() -> Iterator[None]:
+    """Logs that a notebook loads for itself lose their text too."""
+    load, ingest = pua_lib.load, pua_lib.ingest
+
+    def load_bare(*paths: Any, **options: Any) -> pua_lib.Logs:
+        return load(*paths, **options | {"no_text": True})
+
+    def ingest_bare(*paths: Any, **options: Any) -> pua_lib.Logs:
+        ingest(*paths, **options)
+        return load_bare(options["store"])
+
+    vars(pua_lib).update(load=load_bare, ingest=ingest_bare)
+    try:
+        yield
+    finally:
+        del pua_lib.load, pua_lib.ingest  # The package finds its own again.
+
+
+@contextmanager
 def _own_settings(folder: Path) -> Iterator[None]:
-    """A notebook works in its own folder, and what it sets for plotly and pandas ends with it."""
+    """A notebook works in this folder, and what it sets for plotly and pandas ends with it."""
     before = pio.renderers.default, pio.templates.default
     pio.renderers.default = "plotly_mimetype"
+    use_theme()
     sys.path.insert(0, str(folder.absolute()))
     try:
         with chdir(folder):

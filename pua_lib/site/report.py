@@ -1,7 +1,8 @@
 """What a site is about."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from pua_lib.core.policy import Policy
 from pua_lib.policies import UNNAMED, load_policy, presets
@@ -15,6 +16,10 @@ class Report:
     # The reference of the command line, in Markdown.
     commands: str = ""
     progress: Callable[[int, int], None] = lambda done, total: None
+    # The user's own, each of which replaces ours of the same name.
+    notebooks: Sequence[Path] = ()
+    # The day from which the Gaps page compares.
+    compare: str | None = None
 
     def __post_init__(self) -> None:
         name = self.policy.name

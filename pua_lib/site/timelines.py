@@ -3,9 +3,8 @@
 import json
 from collections.abc import Iterator
 
-from pua_lib.analysis.comparisons import rank_sessions
 from pua_lib.analysis.cost import costs
-from pua_lib.analysis.replay import replay
+from pua_lib.analysis.replay import by_session, replay
 from pua_lib.charts import timelines as timeline
 from pua_lib.core.policy import Policy
 from pua_lib.store.logs import Logs
@@ -14,7 +13,7 @@ PART_CALLS = 500
 _SHARD_BYTES = 400_000
 _FACTS = [
     *("session", "started", "ended", "project", "repository", "host", "model", "log", "parent"),
-    *("calls", "failures", "peak_level", "dollars", "unpriced"),
+    *("root", "calls", "failures", "peak_level", "dollars", "unpriced"),
 ]
 
 
@@ -68,7 +67,7 @@ def scripts(logs: Logs, policy: Policy) -> Iterator[tuple[str, str]]:
         yield _shard(number, shard)
 
     spent = costs(logs).groupby("session").dollars
-    sessions = rank_sessions(logs, replayed).assign(
+    sessions = by_session(logs, replayed).assign(
         dollars=lambda rows: rows.session.map(spent.sum(min_count=1).round(4)),
         unpriced=lambda rows: rows.session.map(spent.size() - spent.count()),
     )
@@ -76,6 +75,6 @@ def scripts(logs: Logs, policy: Policy) -> Iterator[tuple[str, str]]:
         "layout": timeline.LAYOUT,
         "partCalls": PART_CALLS,
         "facts": ["parts", *_FACTS],
-        "sessions": [[parts[row[0]], *row] for row in timeline.plain(sessions[_FACTS])],
+        "sessions": [[parts.get(row[0], []), *row] for row in timeline.plain(sessions[_FACTS])],
     }
     yield "timelines/index.js", f"window.puaTimelines={_json(index)}"

@@ -31,6 +31,7 @@ class Pool(NamedTuple):
     # Where two outcomes of a session differ, the later one holds.
     records: list[Record]
     damaged: int
+    is_local: bool = False
 
 
 def pool(files: Sequence[Path], logs: Logs | None, outcomes: Path | None) -> Pool | None:
@@ -51,7 +52,7 @@ def pool(files: Sequence[Path], logs: Logs | None, outcomes: Path | None) -> Poo
     found = [record for record in found if record.session in joined]
     if outcomes:
         found += _listed(design, outcomes, [*records, *found])
-    return Pool(design, records + found, sum(row is None for _, row in rows))
+    return Pool(design, records + found, sum(row is None for _, row in rows), is_local)
 
 
 def has_sessions_of(pooled: Pool, logs: Logs) -> bool:

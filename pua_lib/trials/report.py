@@ -13,6 +13,7 @@ from pua_lib.trials import wording
 from pua_lib.trials.design import Design
 from pua_lib.trials.effect import Effect, estimate
 from pua_lib.trials.pool import Pool, coins, has_sessions_of, pool
+from pua_lib.trials.state import state
 
 ARMS = {"told": True, "untold": False}
 OUTCOMES = {"session": "success", "nudge": "gave_way"}
@@ -69,15 +70,18 @@ def analyse(pooled: Pool) -> TrialReport:
     # By nudge, whether there can be an outcome is settled before the toss, so none is lost.
     owed = tested if design.by == "session" or is_skewed else tested.dropna(subset="outcome")
     effect, verdict = _judge(design, owed)
+    labelled = {record.session for record in pooled.records if record.resolved is not None}
     figures = {
         **design._asdict(),
         "policy": design.policy_name,
         "outcome": OUTCOMES[design.by],
+        "state": state(pooled),
         "verdict": verdict,
         "effect": _plain(effect and Effect(*np.clip(effect, -1, 1))),
         "sessions": len({record.session for record in pooled.records}),
         "units": int(tested.outcome.count()),
         "arms": {name: _arm(tested[tested.told == told]) for name, told in ARMS.items()},
+        "labelled_not_due": len(labelled - set(units.session)),
         "repeated_tasks": 0,
         "token_ratio": None,
         "checks": None,

@@ -20,6 +20,14 @@ VERDICTS = {
     "no_clear_effect": "The planned size is reached, and the interval includes no effect.",
     "too_little_data": "The outcomes so far do not allow an answer.",
 }
+QUIET_DAYS = 14
+STATES = {
+    "running": "The trial is running.",
+    "stopped": "The trial is stopped, and takes in no more sessions.",
+    "hooks_off": "The trial has stalled: the hooks do not nudge. `pua trial status` says why.",
+    "other_policy": "The trial has stalled: the hooks use another policy than the one it tests.",
+    "quiet": f"The trial has stalled: the hooks have recorded nothing for {QUIET_DAYS} days.",
+}
 # Each comparison of the arms, with its scale and format.
 COMPARISONS = {
     "effect": ("Told minus untold, in points", 100, "+.1f"),
@@ -44,6 +52,8 @@ def progress(figures: Figures) -> str:
 def answer(figures: Figures) -> Iterator[str]:
     yield f"Verdict: {figures['verdict']}. {VERDICTS[figures['verdict']]}"
     yield f"This is {title(figures)} {progress(figures)}"
+    if figures["state"]:
+        yield STATES[figures["state"]]
     rates = (
         f"{arm['hits']:,} of {arm['due'] - arm['missing']:,} {name}"
         + ("" if arm["rate"] is None else f" ({arm['rate']:.1%})")
@@ -80,6 +90,8 @@ def caveats(figures: Figures, units: pd.DataFrame) -> Iterator[str]:
         "Pushed by `trigger` or `again`, and kept in their arm": tested.pushed.sum(),
     }
     yield from (f"{words}: {counted(int(n), by)}." for words, n in counts.items() if n)
+    if by == "session" and (idle := figures["labelled_not_due"]):
+        yield f"Labelled, but not counted since no nudge was due: {counted(idle, by)}."
     if figures["damaged_lines"]:
         yield f"Skipped {counted(figures['damaged_lines'], 'damaged line')} of the records."
 

@@ -17,7 +17,7 @@ def test_text_reads_the_same_after_markdown(text):
 
 def test_a_table_keeps_our_links_and_nothing_else(monkeypatch):
     shown = []
-    monkeypatch.setattr("IPython.display.display", lambda html: shown.append(html.data))
+    monkeypatch.setattr("IPython.display.display", lambda html, **_: shown.append(html.data))
     frame = pd.DataFrame({"<i>": ["<a href=x>"], "session": 'a"&b', "n": 1200, "empty": None})
     charts.table(frame, session=lambda row: charts.link(row.session, 3))
     (markup,) = shown
@@ -44,6 +44,19 @@ def test_labels_that_shorten_alike_keep_a_bar_each():
 
 def test_markup_survives_in_a_table_of_nothing_but_text(monkeypatch):
     shown = []
-    monkeypatch.setattr("IPython.display.display", lambda html: shown.append(html.data))
+    monkeypatch.setattr("IPython.display.display", lambda html, **_: shown.append(html.data))
     charts.table(pd.DataFrame({"session": [charts.link("a")], "host": ["pi"]}, dtype=object))
     assert "<a " in shown[0]
+
+
+def test_a_template_is_markdown_and_its_values_are_not(monkeypatch):
+    shown = []
+    monkeypatch.setattr("IPython.display.display", lambda html, **_: shown.append(html.data))
+    charts.say("**{}** `{:>2}` *{}* [a](b.ipynb)", "*x*", 1, "[y](z)")
+    assert '<b>*x*</b> <code> 1</code> <i>[y](z)</i> <a href="b.ipynb">a</a>' in unescape(shown[0])
+    assert "*" not in shown[0]
+
+
+def test_a_bar_of_dollars_shows_its_figure():
+    (bars,) = charts.bars(pd.DataFrame({"name": ["a"], "dollars": [1.5]}), "dollars", "name").data
+    assert bars.texttemplate == "%{x:$,.2f}"

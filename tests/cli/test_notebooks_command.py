@@ -29,9 +29,9 @@ def test_a_copy_loads_the_named_logs_from_any_folder(tmp_path, monkeypatch):
 
 
 def test_an_edited_notebook_is_kept(tmp_path):
-    (tmp_path / "overview.ipynb").write_text("mine")
+    (tmp_path / "cost.ipynb").write_text("mine")
     assert "Kept" in pua(tmp_path).stderr
-    assert (tmp_path / "overview.ipynb").read_text() == "mine"
+    assert (tmp_path / "cost.ipynb").read_text() == "mine"
     assert len(list(tmp_path.glob("*.ipynb"))) == len(copies.sources())
 
 
@@ -46,7 +46,7 @@ def test_a_reports_copies_name_its_logs_unless_it_is_text_free(tmp_path, no_text
     policy.write_text("version = 1\n")
     load(tmp_path / "secret-logs", "aP")
     logs = pua_lib.load(tmp_path / "secret-logs", policy=policy, session="s00", no_text=no_text)
-    for _, content in copies.of_report(logs):
-        named = [text in content for text in ("secret-logs", "secret-policy", "s00")]
-        assert named == [not no_text] * 3
-        assert ("Set LOGS" in content) == no_text
+    content = copies.first_cell_of_report(logs)
+    named = [text in content for text in ("secret-logs", "secret-policy", "s00")]
+    assert named == [not no_text] * 3
+    assert ("Set LOGS" in content) == no_text

@@ -6,7 +6,6 @@ import re
 from base64 import b64decode
 from collections import defaultdict
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import nbformat
 import numpy as np
@@ -74,9 +73,8 @@ def run(name, logs, policy="default", *, only=(), more=()):
     notebook.cells += [nbformat.v4.new_markdown_cell("# More")] * bool(more)
     notebook.cells += map(nbformat.v4.new_code_cell, more)
     names = {"pua_lib": pua_lib, "logs": SharedLogs(logs), "policy": pua_lib.load_policy(policy)}
-    with TemporaryDirectory() as folder, notebooks.started() as shell:
-        (source := Path(folder, f"{name}.ipynb")).write_text(json.dumps(notebook))
-        notebook = shell.run_notebook(source, names)
+    with notebooks.started() as shell:
+        shell.run_notebook(notebook, names, Path())
     sections = defaultdict(Section)
     for heading, cell in _headed(notebook.cells):
         for data in (output["data"] for output in cell.get("outputs", ())):

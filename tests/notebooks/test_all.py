@@ -7,7 +7,9 @@ import pytest
 
 import pua_lib
 from pua_lib import charts, stats
+from pua_lib.analysis.shared import SharedLogs
 from pua_lib.resources import resource
+from pua_lib.site import copies
 from tests.analysis.planted import load, play
 from tests.notebooks.running import cells, run
 from tests.samples import Claude
@@ -53,6 +55,7 @@ def test_all_notebooks_begin_with_the_same_cell_which_works_as_written():
     firsts = [nbformat.read(path, 4).cells[1] for path in NOTEBOOKS]
     assert all(cell.metadata.tags == ["parameters"] for cell in firsts)
     (code,), names = {cell.source for cell in firsts}, {}
+    assert code == copies.first_cell({}).replace("'", '"')
     exec(code, names)
     assert (names["logs"].bundled, names["policy"].name) == (True, "stuck")
 
@@ -67,49 +70,47 @@ def busy(model="model"):
     return [play("aeaeaPxmaP" + "." * 20, log).say("I fixed it.") for log in logs]
 
 
+def hostile():
+    return [log.shell(f"echo {MARKUP}; python a.py", 1, f"KeyError: {MARKUP}") for log in busy()]
+
+
 SESSIONS = {
     "no call": lambda: [Claude().prompt("Why is this still broken?").say("It is fixed now.")],
-    "no failure": lambda: ["."],
     "no shell": lambda: ["e"],
     "one failure": lambda: ["a"],
-    "busy": busy,
+    "hostile": hostile,
 }
 
 
+@pytest.fixture(scope="module", params=SESSIONS)
+def any_logs(request, tmp_path_factory):
+    folder, case = tmp_path_factory.mktemp("logs"), request.param
+    logs = load(folder, *SESSIONS[case](), no_text=case == "one failure")
+    for column in ("host", "model", "project", "repository") if case == "hostile" else ():
+        logs.sessions[column] = MARKUP + logs.sessions.model
+    return SharedLogs(logs)
+
+
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("case", SESSIONS)
-@pytest.mark.parametrize("name", ["index", "overview", "replay", "patterns", "audit"])
-def test_every_section_says_something_on_any_logs(tmp_path, name, case):
-    sections = run(name, load(tmp_path, *SESSIONS[case](), no_text=case == "busy"))
-    texts = (text for kind, text in cells(resource("notebooks") / f"{name}.ipynb"))
-    assert set(sections) >= set(re.findall("(?m)^##+ (.*)", "\n".join(texts))) - {"What to do next"}
-    for heading, shown in sections.items():
-        assert not re.search(r"\b(nan|NaT|None\b[^.]|<NA>)", shown.words), heading
-        # A caption belongs to a figure or a table.
-        if "pua-needs" in shown.markup:
-            assert "pua-note" not in shown.markup, heading
-
-
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_log_text_stays_text(tmp_path, path):
-    logs = [log.shell(f"echo {MARKUP}; python a.py", 1, f"KeyError: {MARKUP}") for log in busy()]
-    loaded = load(tmp_path, *logs)
-    for column in ("host", "model", "project"):
-        loaded.sessions[column] = MARKUP + loaded.sessions.model
-    for heading, shown in run(path.stem, loaded).items():
+def test_a_notebook_makes_sense_of_any_logs_and_their_text_stays_text(any_logs, path):
+    for heading, shown in run(path.stem, any_logs).items():
+        assert not re.search(r"\b(nan|NaT|None\b[^.]|<NA>)", shown.words), heading
         figures = map(str, shown.figures)
         assert not re.search(r"href=.{0,2}'x|\$y\$", " ".join([shown.markup, *figures])), heading
 
 
-def test_the_manuals_examples_run_in_the_overview(tmp_path):
-    def linted(day, code):
-        log = Claude(f"on-{day}")
-        for _ in range(10):
-            log.shell("ruff check", code, "Found 1 error." if code else "")
-        return log
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_notebook_is_an_essay_of_short_cells_without_html(path):
+    for kind, text in cells(path):
+        assert not re.search(r"</\w+>|<br>", text)
+        assert kind == "markdown" or len(text.splitlines()) <= 25
 
-    logs = load(tmp_path, linted(1, 1), linted(2, 0))
-    logs.sessions["started"] = logs.sessions.session.map({"on-1": 1.768e9, "on-2": 1.771e9})
+
+def test_the_manuals_example_prices_failed_lint_runs(tmp_path):
+    log = Claude(model="claude-sonnet-4-5").shell("ruff check", 1, "Found 1 error.")
+    logs = load(tmp_path, log.shell("ruff check"))
     page = (resource("docs") / "notebooks.md").read_text("utf-8")
-    shown = run("overview", logs, more=re.findall("(?s)```python\n(.*?)```", page))["More"]
-    assert "-100 points" in shown.words
+    shown = run("trial", logs, more=re.findall("(?s)```python\n(.*?)```", page))["More"]
+    assert "Of the lint runs, 50% (1 of 2;" in shown.words
+    assert list(shown.bars.values()) == [pua_lib.costs(logs).dollars[0]]

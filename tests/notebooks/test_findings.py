@@ -15,17 +15,24 @@ UNSEEN = "Which retry loops go unseen?"
 MASKED = "Which masked failures go unseen?"
 RECURRING = "Which errors keep coming back?"
 WRONG = "What goes wrong?"
-HOW_LONG = "How long does recovery take?"
+HOW_LONG = "Recovery"
+EPISODES = "Episodes"
+READ = "What was read"
+PRESETS = ["One session", "How do the presets differ?"]
+BEST = "What recovers best?"
 AGAIN = "Does another try help?"
 STEPPED_IN = "Where did the person step in?"
 BEFORE = "What came just before?"
 
 
-def test_the_overview_says_where_outcomes_were_read_from_text(tmp_path):
+def test_the_home_page_says_where_outcomes_were_read_from_text(tmp_path):
     sample(Claude).write(tmp_path / "a")
-    assert "no exit code" not in section("overview", "Overview", pua_lib.load(tmp_path)).words
+    assert (
+        "no exit code"
+        not in section("index", READ, pua_lib.load(tmp_path), needs=["When to nudge"]).words
+    )
     sample(SweAgent).write(tmp_path / "b")
-    said = section("overview", "Overview", pua_lib.load(tmp_path)).words
+    said = section("index", READ, pua_lib.load(tmp_path), needs=["When to nudge"]).words
     assert "In 1 session (swe-agent), commands have no exit code" in said
 
 
@@ -48,10 +55,9 @@ def test_a_session_in_a_worktree_is_listed_under_its_repository(tmp_path):
 
 
 def test_the_case_shown_is_a_loop_that_recovered(tmp_path):
-    shown = section("patterns", "One episode", load(tmp_path, "aaaaaa", ".aeaeaeP", "aP"), "pua")
-    assert "s01, the check pytest failed 3 times and passed 6 calls after" in shown.words
-    assert "peaked at L0" in shown.words
-    assert shown.figure.data[-1].x == (1, 3, 5, 7)
+    shown = section("patterns", EPISODES, load(tmp_path, "aaaaaa", ".aeaeaeP", "aP"), "pua")
+    assert "s01, pytest failed 3 times and passed 6 calls after" in shown.words
+    assert (shown.figure.layout.shapes[0].x0, shown.figure.layout.shapes[0].x1) == (0.5, 7.5)
 
 
 def test_errors_rank_by_sessions_and_one_sessions_own_are_left_out(tmp_path):
@@ -60,20 +66,20 @@ def test_errors_rank_by_sessions_and_one_sessions_own_are_left_out(tmp_path):
     )
     assert re.search("KeyError.* crash 3 4 TypeError.* crash 2 5 ", shown.words)
     assert "ValueError" not in shown.words
-    assert "timeline.html#session=s00&#38;call=4" in shown.markup
+    assert "timeline.html#session=s00&#38;call=5" in shown.markup
 
 
 def test_without_text_an_error_is_named_by_its_class_and_subject(tmp_path):
     sessions = [Claude(name).shell("jq .", 127, "bash: jq: command not found") for name in "ab"]
     shown = section("patterns", RECURRING, load(tmp_path, *sessions, no_text=True), needs=[WRONG])
-    assert "error is missing program: jq, in 2 sessions" in shown.words
+    assert "missing program: jq missing program 2 2" in shown.words
 
 
 def test_each_preset_misses_its_own_loops_and_masked_failures(tmp_path):
     shown = run(
-        "patterns",
+        "replay",
         load(tmp_path, "P", "aeaea", "a.a.a", "aaa", "mmm", "aaPaa"),
-        only=[UNSEEN, MASKED],
+        only=[*PRESETS, UNSEEN, MASKED],
     )
     loops, masked = shown[UNSEEN].bars, shown[MASKED].bars
     assert (loops["pua"], loops["pi-pua-x"], loops["pua-next"]) == (2 / 4, 3 / 4, 1 / 4)
@@ -83,14 +89,14 @@ def test_each_preset_misses_its_own_loops_and_masked_failures(tmp_path):
 def test_a_policy_of_ones_own_joins_the_presets(tmp_path):
     file = tmp_path / "mine.toml"
     file.write_text('version = 1\n[pressure]\nsignal = "retry"\n')
-    shown = section("patterns", UNSEEN, load(tmp_path / "logs", "aeaea"), file)
+    shown = section("replay", UNSEEN, load(tmp_path / "logs", "aeaea"), file, needs=PRESETS)
     assert "mine (yours) never sees 0% (0 of 1" in shown.words
     assert shown.bars["pua"] == 1
 
 
 def test_a_check_that_is_never_run_again_is_no_trial(tmp_path):
     logs = load(tmp_path, *["aPaPaaPaaa", "aPaPaaPa"] * 5)
-    bars = section("patterns", AGAIN, logs).bars
+    bars = section("patterns", AGAIN, logs, needs=[EPISODES]).bars
     assert bars == {"after 1 failure": 20 / 35, "after 2 failures": 10 / 15}
 
 
@@ -101,8 +107,8 @@ def test_groups_are_ranked_and_small_ones_left_out(tmp_path):
         for model, own in stories.items()
         for number, story in enumerate(own)
     ]
-    shown = run("patterns", load(tmp_path, *logs), only=[AGAIN, HOW_LONG, "By class", "By model"])
-    assert list(shown["By model"].bars.items()) == [("quick", 1), ("stuck", 0)]
+    shown = run("patterns", load(tmp_path, *logs), only=[EPISODES, AGAIN, HOW_LONG, BEST])
+    assert list(shown[BEST].bars.items()) == [("quick", 1), ("stuck", 0)]
     assert "Half have passed after 1 call." in shown[HOW_LONG].words
 
 
@@ -114,36 +120,36 @@ def test_groups_are_ranked_and_small_ones_left_out(tmp_path):
         ([f"aaa{WAIT}P", "abcP"] * 10, "It is slower to recover; whether that lasts"),
         # Slow to reach the third failure, but no slower from there.
         ([f"a{WAIT}aaP", "abcP"] * 10, "These logs cannot tell. Within"),
-        (["aaaP" * 20, "abcP" * 20], "These logs cannot tell. Retry loops: 20 SPINNING"),
+        (["aaaP" * 20, "abcP" * 20], "Too little data"),
     ],
 )
 def test_the_verdict_on_spinning_follows_the_data(tmp_path, stories, verdict):
     heading = "Does spinning recover worse than exploring?"
     assert section(
-        "patterns", heading, load(tmp_path, *stories), needs=[AGAIN, HOW_LONG]
+        "patterns", heading, load(tmp_path, *stories), needs=[EPISODES, AGAIN, HOW_LONG]
     ).words.startswith(verdict)
 
 
 @pytest.mark.parametrize(
     ("story", "finding"),
     [
-        ("....a", "more common just before. The last 5 calls held a failure at 100% of these"),
-        ("a....", "no clear link"),
-        ("a.....", "less common just before. The last 5 calls held a failure at 0% of these"),
+        ("....a", "more common just before. They precede 100% (10 of 10"),
+        ("a....", "not clearly more"),
+        ("a.....", "less common just before. They precede 0% (0 of 10"),
     ],
 )
 def test_interruptions_are_compared_with_the_same_sessions_other_calls(tmp_path, story, finding):
     sessions = [play(story, Claude(f"i{number}")).prompt(INTERRUPT) for number in range(10)]
     logs = load(tmp_path, *sessions, "aaaa")
-    assert finding in section("patterns", BEFORE, logs, needs=[STEPPED_IN]).words
+    assert finding in section("patterns", BEFORE, logs, needs=[EPISODES, STEPPED_IN]).words
 
 
 def test_only_an_enforcing_preset_blocks(tmp_path):
     log = Claude().shell("ls").call("Read", {"file_path": "hidden_tests/test_a.py"})
     logs = load(tmp_path, log.call("Edit", {"file_path": "tests/test_a.py"}))
-    said = section("patterns", "How often would the guard fire?", logs, needs=[UNSEEN]).words
-    assert "pua 1 1 0 1" in said
-    assert "pua-3.5 1 1 1 1" in said
+    said = section("replay", "How often would the guard fire?", logs, needs=PRESETS).words
+    assert "pua 1 1 0 " in said
+    assert "pua-3.5 1 1 1 " in said
 
 
 def test_the_audit_links_each_breach_and_says_what_a_rule_lacks():
@@ -155,7 +161,9 @@ def test_the_audit_links_each_breach_and_says_what_a_rule_lacks():
 
 
 def test_a_policy_that_nudges_nobody_keeps_its_bar(tmp_path):
-    shown = section("replay", "How do the presets differ?", load(tmp_path, "ab", "."))
+    shown = section(
+        "replay", "How do the presets differ?", load(tmp_path, "ab", "."), needs=PRESETS
+    )
     (bars,) = shown.figure.data
     shares = dict(zip(bars.y, bars.x, strict=True))
-    assert (bars.y[0], shares["stuck"], shares["pua"]) == ("stuck", 0, 0.5)
+    assert (bars.y[0], shares["stuck"], shares["pua"]) == ("stuck", 0, 1)

@@ -1,31 +1,38 @@
+import pytest
+
 import pua_lib
 from pua_lib.charts.text import escape
 from tests.analysis.planted import load, play
-from tests.notebooks.running import section
+from tests.notebooks.running import run, section
 from tests.samples import Claude
 
-COSTLIEST = "What costs the most?"
+PRICED = "claude-sonnet-4-5"
 
 
-def test_each_bar_has_its_gaps_title_above_it():
+def test_every_gap_is_on_the_page_with_its_whole_fix():
     logs = pua_lib.load(host="pi")
-    figure = section("gaps", COSTLIEST, logs).figure
-    labels = figure.layout.annotations
-    assert {label.y for label in labels} == {y for bars in figure.data for y in bars.y}
-    assert labels[0].text.startswith(f"1. {pua_lib.gaps(logs).title[0][:20]}")
-
-
-def test_a_clean_log_has_no_gap_to_draw(tmp_path):
-    assert section("gaps", COSTLIEST, load(tmp_path, ".")).words == "No gaps in 1 call."
-
-
-def test_an_instruction_is_shown_whole_for_pasting():
-    logs = pua_lib.load(host="pi")
-    instruction = pua_lib.gaps(logs).query("headline").instruction.dropna().iloc[0]
-    shown = section("gaps", "What to fix first", logs, needs=[COSTLIEST])
-    assert f'"pua-paste"><code>{escape(instruction)}</code>' in shown.markup
+    gaps, shown = pua_lib.gaps(logs), run("gaps", logs)
+    lists = shown["What to fix first"].markup + shown["The other gaps"].markup
+    assert lists.count("<details") == len(gaps) > 3
+    for instruction in gaps.instruction.dropna():
+        assert f'"pua-paste"><code>{escape(instruction)}</code>' in lists
 
 
 def test_the_only_project_has_all_of_a_cost_that_rounds_to_nothing(tmp_path):
-    logs = load(tmp_path, play(".", Claude(model="claude-sonnet-4-5")))
-    assert "$0.00, 100% of the total" in section("cost", "By project", logs).words
+    logs = load(tmp_path, play(".", Claude(model=PRICED)))
+    assert (
+        "$0.00, 100% of the total" in section("cost", "Which projects cost the most?", logs).words
+    )
+
+
+def test_a_reply_is_charged_to_the_next_call_or_else_the_last(tmp_path):
+    priced, unpriced = (play("aP", Claude(name, model=name)).say("Done.") for name in (PRICED, "z"))
+    logs = load(tmp_path, priced, unpriced, Claude("chat", model=PRICED).prompt("Hi").say("Hi."))
+    replies = pua_lib.costs(logs).set_index("session")
+    assert list(replies["index"][PRICED]) == [0, 1, 1]
+    assert replies["index"].isna()["chat"]
+    assert len(pua_lib.costs(logs).merge(logs.replies, on=["session", "seq"])) == len(replies)
+    calls = pua_lib.costs(logs, by="call").set_index("session").dollars
+    first, *rest = replies.dollars[PRICED]
+    assert list(calls[PRICED]) == pytest.approx([first, sum(rest)])
+    assert calls["z"].isna().all()

@@ -1,3 +1,4 @@
+import csv
 import os
 import shutil
 import subprocess
@@ -12,26 +13,34 @@ from tests.conftest import require
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Those that need the bundled site run on one worker, so that it is built once."""
+    """Those that need the same site run on one worker, so that it is built once."""
     for item in items:
-        if "site" in item.fixturenames:
-            item.add_marker(pytest.mark.xdist_group("site"))
+        for name in {"site", "own_site"}.intersection(item.fixturenames):
+            item.add_marker(pytest.mark.xdist_group(name))
+
+
+def run_python(home, cwd, *arguments):
+    kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
+    env = kept | {"HOME": str(home), "USERPROFILE": str(home)}
+    done = subprocess.run(
+        [sys.executable, *arguments],
+        cwd=cwd,
+        env=env,
+        capture_output=True,
+        encoding="utf-8",
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
 
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
     """The bundled site, as plain MkDocs builds it. Shared: do not change it."""
-    folder, home = tmp_path_factory.mktemp("site"), str(tmp_path_factory.mktemp("home"))
-    kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT") if name in os.environ}
-    built = subprocess.run(
-        [sys.executable, "-m", "mkdocs", "build", "--strict", "-d", folder],
-        cwd=resource("mkdocs.yml").parent,
-        env=kept | {"HOME": home, "USERPROFILE": home},
-        capture_output=True,
-        encoding="utf-8",
-        check=False,
+    folder, home = tmp_path_factory.mktemp("site"), tmp_path_factory.mktemp("home")
+    run_python(
+        home, resource("mkdocs.yml").parent, "-m", "mkdocs", "build", "--strict", "-d", folder
     )
-    assert built.returncode == 0, built.stderr
     return folder
 
 
@@ -49,6 +58,14 @@ def go_to(page, path, fragment=""):
     page.goto(path.as_uri() + fragment)
     for figure in page.locator(".pua-figure").all():
         figure.locator(".trace, .hm").first.wait_for(state="attached")
+
+
+def downloaded(page, table=0):
+    """The rows of a table's CSV."""
+    with page.expect_download() as download:
+        page.locator(".pua-csv:visible").nth(table).click()
+    with download.value.path().open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.reader(file))
 
 
 @pytest.fixture

@@ -17,7 +17,8 @@ from pathlib import Path
 from pua_lib.cli import main
 from pua_lib.site import copies
 
-copies.sources = lambda: [Path("shows.ipynb").absolute(), Path("dies.ipynb").absolute()]
+sources = copies.sources
+copies.sources = lambda: sources(Path())
 main()
 """
 # Dies when half of the new site is in place.
@@ -44,8 +45,8 @@ build.build(Report(load("a.jsonl"), load_policy()), Path("site"))
 def build_until(script, number, folder, home):
     """The exit code. The temporary folder must stay without text."""
     Claude(cwd="/work/plantedfolder").shell("ls", 2).write(folder / "a.jsonl")
-    write_notebook(folder / "shows.ipynb", "logs.sessions.project[0]")
-    write_notebook(folder / "dies.ipynb", f"import os; os.kill(os.getpid(), {int(number)})")
+    write_notebook(folder / "1-shows.ipynb", "logs.sessions.project[0]")
+    write_notebook(folder / "2-dies.ipynb", f"import os; os.kill(os.getpid(), {int(number)})")
     (temporary := folder / "tmp").mkdir()
     env = {"HOME": home, "PATH": os.defpath, "TMPDIR": temporary}
     command = [sys.executable, "-c", script, "report", "a.jsonl", "-o", "site"]

@@ -14,7 +14,9 @@ from tests.analysis.planted import load, play
 
 def write_notebook(path, *codes):
     first = nbformat.v4.new_code_cell("never run", metadata={"tags": ["parameters"]})
-    cells = [first, *map(nbformat.v4.new_code_cell, codes)]
+    new = nbformat.v4.new_code_cell, nbformat.v4.new_markdown_cell
+    cells = [first, *(new[code.startswith("#")](code) for code in codes)]
+    path.parent.mkdir(exist_ok=True)
     nbformat.write(nbformat.v4.new_notebook(cells=cells), path)
     return path
 
@@ -24,8 +26,8 @@ def outputs(tmp_path):
     logs = SharedLogs(load(tmp_path / "logs", play("aeP").say("I fixed it.")))
 
     def run(*codes):
-        source = write_notebook(tmp_path / "a.ipynb", *codes)
-        ran = shell.run_notebook(source, {"pua_lib": pua_lib, "logs": SharedLogs(logs)})
+        ran = nbformat.read(write_notebook(tmp_path / "a.ipynb", *codes), 4)
+        shell.run_notebook(ran, {"pua_lib": pua_lib, "logs": SharedLogs(logs)}, tmp_path)
         nbformat.validate(notebook := nbformat.reads(json.dumps(ran), 4))
         return [output for cell in notebook.cells for output in cell.outputs]
 
@@ -80,8 +82,8 @@ def test_a_cell_works_as_in_jupyter(outputs, codes, expected):
     ],
 )
 @pytest.mark.filterwarnings("ignore:To exit")
-def test_an_error_names_the_notebook_and_the_cell(outputs, code, cause):
-    with pytest.raises(pua_lib.PuaError, match=rf"a\.ipynb failed in code cell 3: {cause}"):
+def test_an_error_names_the_cell(outputs, code, cause):
+    with pytest.raises(pua_lib.PuaError, match=rf"code cell 3 \(`.+`\): {cause}"):
         outputs("1", code, "2")
 
 
@@ -107,6 +109,8 @@ def test_the_process_and_the_home_folder_stay_as_they_were(home, tmp_path, monke
     monkeypatch.setenv("VIRTUAL_ENV", str(tmp_path))
     before = sys.modules["__main__"], sys.path.copy(), sys.stdout
     with notebooks.started() as shell:
-        shell.run_notebook(write_notebook(tmp_path / "a.ipynb", "1"), {})
+        shell.run_notebook(
+            nbformat.read(write_notebook(tmp_path / "a.ipynb", "1"), 4), {}, tmp_path
+        )
     assert (sys.modules["__main__"], sys.path, sys.stdout) == before
     assert list(home.iterdir()) == []

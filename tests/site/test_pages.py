@@ -12,9 +12,9 @@ from pua_lib.site import access, copies
 from pua_lib.site.diagram import diagram
 from pua_lib.site.generated import MACHINES
 from pua_lib.site.serve import LOOPBACK, listen
-from tests.site.conftest import go_to
+from tests.site.conftest import downloaded, go_to
 
-PHONE = {"viewport": {"width": 375, "height": 700}, "color_scheme": "dark"}
+DESKTOP, PHONE = {"width": 1280, "height": 800}, {"width": 375, "height": 700}
 CUT_TABLES = """[...document.querySelectorAll("article table")]
     .filter((table) => table.scrollWidth > table.clientWidth + 1
         || table.offsetWidth > table.closest("article").offsetWidth + 1)
@@ -27,20 +27,33 @@ def pages(site):
     return sorted(site.glob("*.html"))
 
 
-@pytest.mark.parametrize("options", [{}, PHONE], ids=["light desktop", "dark phone"])
-def test_every_page_draws_offline_and_fits(site, visit, options):
+def test_every_page_draws_offline_and_fits_a_desktop_and_a_phone(site, visit):
     drawn = set()
-    with visit(site / "getting-started.html", **options) as page:
+    with visit(site / "getting-started.html", color_scheme="dark") as page:
         for path in pages(site):
             go_to(page, path)
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), path.name
-            # Only on a phone may a table scroll, and it must say so.
-            assert page.evaluate(CUT_TABLES) == [], path.name
+            for size in DESKTOP, PHONE:
+                page.set_viewport_size(size)
+                page.wait_for_function("document.documentElement.scrollWidth <= innerWidth")
+                # Only on a phone may a table scroll, and it must say so.
+                page.wait_for_function(f"{CUT_TABLES}.length === 0")
             if page.locator(".js-plotly-plot").count():
                 drawn.add(path.stem)
-    # The audit has only tables, and the bundled logs hold no trial.
-    analyses = {source.stem for source in copies.sources()} - {"audit", "trial"}
-    assert drawn >= analyses
+    assert drawn >= {"gaps", "cost", "patterns", "replay"}
+
+
+def test_the_first_screen_has_the_fixes_and_a_short_navigation(site, visit):
+    with visit(site / "index.html", viewport=DESKTOP) as page:
+        titles = page.locator(".pua-fixes > div > p:first-child").all()
+        assert [title.bounding_box()["y"] < 600 for title in titles] == [True] * 3
+        assert page.locator(".md-nav--primary > ul > li").count() <= 10
+        page.set_viewport_size(PHONE)
+        assert titles[0].bounding_box()["y"] < 600
+
+
+def test_a_trial_page_needs_a_trial_and_chinese_is_marked(site):
+    assert not (site / "trial.html").exists()
+    assert '<html lang="zh"' in (site / "zh.html").read_text("utf-8")
 
 
 def test_pages_are_small_and_complete(site):
@@ -50,7 +63,10 @@ def test_pages_are_small_and_complete(site):
 
 
 def test_analyses_name_their_logs_and_policy(site):
-    for name in ["timeline", *(source.stem for source in copies.sources())]:
+    for name in [
+        "timeline",
+        *(source.stem for source in copies.sources() if source.stem != "trial"),
+    ]:
         page = (site / f"{name}.html").read_text("utf-8")
         assert re.search("Bundled public logs.*Policy: <code>stuck", page), name
     assert access.is_demo(site)
@@ -59,10 +75,7 @@ def test_analyses_name_their_logs_and_policy(site):
 
 def test_findings_link_to_places_that_exist(site, visit):
     with visit(site / "index.html") as page:
-        links = [
-            link.get_attribute("href")
-            for link in page.locator("article p a, .pua-findings a").all()
-        ]
+        links = [link.get_attribute("href") for link in page.locator("article p a").all()]
     assert links
     for name, _, anchor in (link.partition("#") for link in links):
         text = (site / name).read_text("utf-8")
@@ -76,7 +89,7 @@ def test_a_long_message_wraps_on_a_wide_screen(site, visit):
 
 
 def test_code_is_folded_until_asked_for(site, visit):
-    with visit(site / "overview.html") as page:
+    with visit(site / "audit.html") as page:
         assert "LOGS = []" not in page.inner_text("article")
         page.get_by_label("Show code").check()
         assert "LOGS = []" in page.inner_text("article")
@@ -90,11 +103,11 @@ def test_a_fix_is_copied_as_the_command_line_gives_it(site, visit):
 
 
 def test_a_long_table_shows_the_rest_when_asked(site, visit):
-    with visit(site / "gaps.html") as page:
-        rows = page.locator("table", has_text="Status").locator("tbody tr:visible")
+    with visit(site / "audit.html") as page:
+        rows = page.locator("table").last.locator("tbody tr:visible")
         assert rows.count() == 15
-        page.get_by_role("button", name="Show 15 more rows").click()
-        assert rows.count() == 30
+        page.locator(".pua-more").last.click()
+        assert rows.count() == len(downloaded(page, -1)) - 1
 
 
 def test_the_site_works_under_a_sub_path(site, browser, tmp_path):

@@ -23,8 +23,10 @@ def render(tmp_path, monkeypatch):
     monkeypatch.setattr(plugin, "resource", tmp_path.joinpath)
     report = Report(load(tmp_path / "logs", "a"), pua_lib.load_policy())
 
-    def build(code):
-        monkeypatch.setattr(copies, "sources", lambda: [write_notebook(tmp_path / "a.ipynb", code)])
+    def build(*codes, own=()):
+        ours = [write_notebook(tmp_path / "a.ipynb", *codes)]
+        monkeypatch.setattr(copies, "sources", lambda: ours)
+        report.notebooks = own
         plugin.render(report, tmp_path / "site")
         return (tmp_path / "site" / "a.html").read_text("utf-8")
 
@@ -59,3 +61,37 @@ def test_another_template_fails_the_build(render, tmp_path, monkeypatch, changed
 def test_a_broken_link_fails_the_build(render):
     with pytest.raises(pua_lib.PuaError, match=r"could not be built: .*1 warning"):
         render("""pua_lib.charts.say('<a href="gone.md">a</a>')""")
+
+
+def test_sections_without_data_are_listed_once(render):
+    lacks = "pua_lib.charts.enough(False, '3 <calls>');"
+    page = render("# A", "6 * 7", "## Empty\n\nIts method.", lacks, "## Full", lacks, "print(1)")
+    assert "Its method" not in page
+    assert "<em>Empty</em> This needs 3 &lt;calls&gt;." in page
+    assert 'id="full"' in page
+
+
+def test_a_page_with_nothing_to_show_is_left_out_with_its_links(render, tmp_path, caplog):
+    (tmp_path / "docs" / "manual.md").write_text("See [the page](empty.ipynb#top).")
+    empty = write_notebook(tmp_path / "own" / "empty.ipynb", "pua_lib.charts.enough(0, 'a call');")
+    assert "empty.html" not in render("# A\n\n[the page](empty.ipynb)", own=[empty])
+    assert "See the page." in (tmp_path / "site" / "manual.html").read_text("utf-8")
+    assert not (tmp_path / "site" / "empty.html").exists()
+    assert "empty.ipynb gets no page: it needs a call" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("Manual.ipynb", None, "would take the place of manual.md; rename"),
+        ("b.ipynb", None, r"b\.ipynb failed in code cell 2 \(`1 / 0`\): ZeroDivisionError"),
+        *(("b.ipynb", text, "b.ipynb is not a notebook") for text in ("", "[]", "{}", "\xff")),
+    ],
+)
+def test_what_is_wrong_with_a_users_notebook_is_named(render, tmp_path, name, content, words):
+    (tmp_path / "docs" / "manual.md").write_text("A page")
+    own = write_notebook(tmp_path / "own" / name, "1 / 0")
+    if content is not None:
+        own.write_bytes(content.encode("latin-1"))
+    with pytest.raises(pua_lib.PuaError, match=words):
+        render("1", own=[own])

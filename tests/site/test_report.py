@@ -6,6 +6,7 @@ from http.client import HTTPConnection
 from threading import Thread
 from types import SimpleNamespace
 
+import nbformat
 import pytest
 import yaml
 
@@ -14,9 +15,10 @@ from pua_lib.resources import resource
 from pua_lib.site import build, copies
 from pua_lib.site.report import Report
 from pua_lib.site.serve import LOOPBACK, listen
-from tests.site.conftest import go_to
+from tests.site.conftest import downloaded, go_to, run_python
 from tests.site.test_notebooks import write_notebook
 
+KEY = "ghp_" + "a1B2" * 9
 MARKUP = "</script><img src=x onerror=alert(1)>[a](b.md)"
 
 
@@ -57,45 +59,98 @@ def test_the_manuals_workflow_publishes_a_tiny_log_without_a_private_word(pua, t
     pua_lib.ingest(tiny, store=tmp_path / "team-store", person="plantedperson")
     command = re.search("pua report .*", page)[0]
     (tmp_path / "plantedpolicy.toml").write_text("pressure.max_nudges = 2")
-    done = pua(*shlex.split(command)[1:], "--policy", "plantedpolicy.toml")
+    # A notebook that loads the logs for itself, and was saved with text in its output.
+    own = write_notebook(
+        tmp_path / "own" / "b.ipynb", "pua_lib.load('../' + 'tiny' + '.jsonl').calls.T"
+    )
+    saved = nbformat.read(own, 4)
+    saved.cells[0].source = saved.metadata["widgets"] = "LOGS = ['plantedfolder']"
+    saved.cells[1].outputs = [nbformat.v4.new_output("stream", text="plantedfolder")]
+    nbformat.write(saved, own)
+    more = "--policy", "plantedpolicy.toml", "--project", "/home/dana/shop", "--notebooks", "own"
+    done = pua(*shlex.split(command)[1:], *more)
     assert done.returncode == 0, done.stderr
     assert "text-free" in done.stdout
     (upload,) = (step for step in steps if "upload-pages-artifact" in step.get("uses", ""))
     site = tmp_path / upload["with"]["path"]
     assert "Too little data" in (site / "replay.html").read_text("utf-8")
     assert "<b>Your logs.</b> Text-free" in (site / "index.html").read_text("utf-8")
+    assert "--project …" in (site / "getting-started.html").read_text("utf-8")
+    assert "<td>Bash</td>" in (site / "b.html").read_text("utf-8")
+    assert not (site / "audit.html").exists()
     text = all_text(site)
     private = "plantedfolder", "plantedp", "dana/shop", "tiny.jsonl", str(tmp_path)
     assert not [word for word in private if word in text]
 
 
-def test_log_text_stays_text_and_secrets_stay_out(pua, visit, tmp_path, home):
-    key = "ghp_" + "a1B2" * 9
-    failure = ("Bash", f"make {key} {MARKUP}", f"Exit code 2\nError: {MARKUP} kim@corp.dev", True)
+@pytest.fixture(scope="module")
+def own_site(tmp_path_factory):
+    """A filtered report with text, on a hostile log, with one notebook edited and one added."""
+    home = tmp_path_factory.mktemp("own")
+    failure = ("Bash", f"make {KEY} {MARKUP}", f"Exit code 2\nError: {MARKUP} kim@corp.dev", True)
     calls = [failure] * 20 + [(MARKUP, "x", "plantedcontent", False)]
-    log = write_log(home / "a.jsonl", calls, f"/home/dana/{MARKUP}", MARKUP, "plantedprompt")
-    done = pua("report", log, "-o", "out")
-    assert done.returncode == 0, done.stderr
-    assert "paths and excerpts" in done.stdout
-    text = all_text(tmp_path / "out")
-    private = (key, "kim@corp.dev", "plantedprompt", "plantedcontent", "/home/dana", str(tmp_path))
-    assert not [word for word in (*private, str(home)) if word in text]
+    write_log(home / "a.jsonl", calls, f"/home/dana/{MARKUP}", MARKUP, "plantedprompt")
+    write_notebook(home / "own" / "tuning.ipynb", "# Tuning\n\nMy own words.")
+    added = write_notebook(
+        home / "own" / "my lint 问题.ipynb",
+        "# Zebra failures",
+        "import pandas, plotly.express as px; px.bar(y=[len(logs.calls)])",
+        "pandas.DataFrame({'a': ['=1+1', 'b, \"c\"']})",
+    )
+    added.write_bytes(b"\xef\xbb\xbf" + added.read_bytes().replace(b"\n", b"\r\n"))
+    report = "report", "a.jsonl", "-o", "out", "--notebooks", "own", "--since", "2025-01-01"
+    report += "--compare", "2026-01-01"
+    assert "paths and excerpts" in run_python(home, home, "-m", "pua_lib", *report)
+    return home / "out"
+
+
+def test_secrets_stay_out(own_site):
+    text = all_text(own_site)
+    private = (KEY, "kim@corp.dev", "plantedprompt", "plantedcontent", "/home/dana")
+    assert not [word for word in (*private, str(own_site.parent)) if word in text]
     assert "~/a.jsonl" in text
-    with visit(tmp_path / "out" / "getting-started.html") as page:
-        for name in ["timeline", *(source.stem for source in copies.sources())]:
-            go_to(page, tmp_path / "out" / f"{name}.html")
+
+
+def test_log_text_stays_text(own_site, visit):
+    with visit(own_site / "getting-started.html") as page:
+        for name in ["index", "gaps", "cost", "patterns", "replay", "timeline"]:
+            go_to(page, own_site / f"{name}.html")
             if name == "timeline":
                 page.locator(".pua-list a").click()
-                page.locator(".point").last.wait_for(state="attached")
-            assert page.locator("article img, a[href='b.md']").count() == 0
-            if name in ("timeline", "overview"):
-                assert MARKUP in page.inner_text("article")
-            if name == "replay":
-                assert "script><img…>[a](b.md)" in page.inner_text("article")
-                assert page.get_attribute("td span[title]", "title") == MARKUP.removeprefix("</")
-            if name in ("index", "timeline"):
                 page.locator(".point").last.hover(force=True)
                 assert "</script><img" in page.locator(".hovertext").text_content()
+            assert page.locator("article img, a[href='b.md']").count() == 0
+            if name in ("timeline", "cost", "replay"):
+                assert MARKUP.removeprefix("</") in page.inner_text("article")
+
+
+def test_the_gaps_page_compares_around_the_day_given(own_site):
+    assert "Around 2026-01-01, there is" in (own_site / "gaps.html").read_text("utf-8")
+
+
+def test_every_page_says_that_it_is_filtered(own_site):
+    for path in own_site.glob("*.html"):
+        said = re.findall("--since 2025-01-01</code>. Filters keep whole", path.read_text("utf-8"))
+        assert len(said) == 1, path.name
+
+
+def test_a_users_notebooks_are_pages_like_ours(own_site, visit):
+    assert "My own words." in (own_site / "tuning.html").read_text("utf-8")
+    assert "Zebra" in (own_site / "search" / "search_index.json").read_text("utf-8")
+    with visit(own_site / "index.html") as page:
+        page.locator(".md-sidebar--primary label.md-nav__link", has_text="Your notebooks").click()
+        page.get_by_role("link", name="Zebra failures").click()
+        page.locator(".trace").first.wait_for(state="attached")
+        assert downloaded(page) == [["", "a"], ["0", "'=1+1"], ["1", 'b, "c"']]
+
+
+@pytest.mark.parametrize("folder", ["typo", "out/notebooks"])
+def test_a_folder_without_notebooks_or_inside_the_report_is_refused(pua, tiny, tmp_path, folder):
+    (tmp_path / "out").mkdir()
+    (tmp_path / "out" / build.MARKER).touch()
+    write_notebook(tmp_path / "out" / "notebooks" / "gaps.ipynb", "1")
+    done = pua("report", tiny, "-o", "out", "--notebooks", folder)
+    assert (done.returncode, folder in done.stderr.replace("\\", "/")) == (1, True)
 
 
 def test_a_foreign_folder_is_refused(pua, tiny, tmp_path):
@@ -140,7 +195,7 @@ def test_a_build_writes_only_inside_its_folder(monkeypatch, tmp_path):
 @pytest.mark.parametrize(
     ("code", "error", "words"),
     [
-        ("1/0", pua_lib.PuaError, r"broken\.ipynb failed in code cell 2: ZeroDivisionError"),
+        ("1/0", pua_lib.PuaError, r"broken\.ipynb failed in code cell 2 .*: ZeroDivisionError"),
         ("raise KeyboardInterrupt", KeyboardInterrupt, None),
     ],
 )

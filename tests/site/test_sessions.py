@@ -13,6 +13,7 @@ from pua_lib.charts import link
 from pua_lib.site import timelines
 from tests.analysis.planted import load, play
 from tests.samples import START, Claude
+from tests.site.conftest import downloaded
 
 DAY = 86_400
 SHOP, BLOG = "0a1b2c3d-1111-2222-3333-444455556666", "9f8e7d6c-aaaa-bbbb-cccc-ddddeeeeffff"
@@ -100,13 +101,40 @@ def test_the_table_sorts_and_filters_by_its_columns(sessions_page, visit):
         assert listed(page) == [SHOP]
 
 
-def test_a_project_has_the_number_that_the_cost_page_gives_it(site, visit):
+def test_a_session_has_the_figures_that_the_other_pages_give_it(site, visit):
     with visit(site / "cost.html") as page:
+        total = re.search(r"of ([\d,]+ sessions)", page.inner_text("article"))[1]
         row = page.locator("table", has_text="Project").locator("tbody tr").first
         session = row.locator("a").get_attribute("title")
-        project = row.locator("td").nth(2).inner_text()
-        page.goto(f"{(site / 'timeline.html').as_uri()}#q={session}")
-        expect(page.locator(".pua-list td.project").first).to_have_text(project)
+        cells = row.locator("td").all_inner_texts()
+        page.goto(f"{(site / 'timeline.html').as_uri()}#q={session}&sort=-dollars")
+        expect(page.locator("#pua-sessions .pua-note")).to_contain_text(f"of {total}")
+        expect(page.locator(".pua-list td.project").first).to_have_text(cells[3])
+        expect(page.locator("[data-heading=Cost]").first).to_contain_text(cells[1])
+
+
+def test_back_keeps_the_place_in_a_long_list(site, visit):
+    with visit(site / "timeline.html") as page:
+        page.get_by_role("button", name="Show more").click()
+        session = page.locator(".pua-list td.session a").nth(150)
+        session.click()
+        expect(page.locator(".pua-list")).to_be_hidden()
+        page.go_back()
+        expect(session).to_be_in_viewport()
+
+
+def test_the_start_of_an_id_opens_a_session_and_both_tables_download(sessions_page, visit):
+    with visit(sessions_page, "#session=lon") as page:
+        expect(page.locator(".pua-facts")).to_contain_text("long")
+        assert len(downloaded(page)) == 1 + 1102
+        page.get_by_role("link", name="All sessions").click()
+        expect(page.locator(".pua-list")).to_be_visible()
+        assert [row[1] for row in downloaded(page)] == ["session", BLOG, SHOP, "long"]
+
+
+def test_a_last_call_without_a_result_still_gets_its_reason(sessions_page, visit):
+    with visit(sessions_page, f"#session={BLOG}&call=4&why=Lost") as page:
+        expect(page.locator(".pua-calls tr").last).to_have_text("Why call 4 was linked. Lost")
 
 
 def test_rows_say_when_and_what_and_fit_a_phone(sessions_page, visit):
@@ -155,7 +183,7 @@ def test_an_odd_address_gets_an_answer(sessions_page, visit):
     [
         ("index.html", ".pua-fixes a", "Gap: "),
         ("gaps.html", "p a[href*='call=']", "Gap: "),
-        ("audit.html", "td a[href*='call=']", "Rule: "),
+        ("audit.html", "tr:has-text('stale_evidence') a", "Rule: "),
     ],
 )
 def test_a_finding_leads_to_its_call_and_says_why(site, visit, start, links, reason):

@@ -261,6 +261,6 @@ def test_copied_notebooks_go_without_it_too(tmp_path):
 
 def test_what_a_report_hands_on_goes_without_it_too(logs):
     told, hidden = (load(mine=True, no_cache=True, no_text=each) for each in (False, True))
-    assert "mine=True, no_cache=True" in dict(copies.of_report(told))["gaps.ipynb"]
+    assert "mine=True, no_cache=True" in copies.first_cell_of_report(told)
     for loaded in told, hidden:
         assert charts.command(loaded, "tune") == "<code>pua tune --mine --no-cache</code>"

@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 
 import pua_lib
+from pua_lib.trials import local
 from pua_lib.trials.design import Design
 from pua_lib.trials.effect import estimate
 from pua_lib.trials.pool import Pool
 from pua_lib.trials.records import Record, lines
 from pua_lib.trials.report import analyse
+from tests.in_process import pua  # noqa: F401
 from tests.notebooks.running import run
 
 BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks/trials.py"))
@@ -98,10 +100,35 @@ def test_the_notebook_says_how_to_start_or_shows_the_trial(tmp_path, monkeypatch
     (tmp_path / "trial.jsonl").write_text(lines([DESIGN, *rows]))
     report = pua_lib.trial_report(files=[tmp_path / "trial.jsonl"])
     monkeypatch.setattr(pua_lib, "trial_report", lambda *_, **__: report, raising=False)
-    shown = run("trial", logs)["Trial"]
-    assert "helps" in shown.words
-    assert "in points: +30.0" in shown.words
-    assert shown.bars == {"told": 0.8, "untold": 0.5}
+    shown = run("trial", logs)
+    assert "helps" in shown["Trial"].words
+    assert "in points: +30.0" in shown["Trial"].words
+    assert shown["How do the arms compare?"].bars == {"nudged": 0.8, "control": 0.5}
+
+
+def test_the_report_says_whether_the_trial_goes_on(pua):  # noqa: F811
+    def state():
+        return pua_lib.trial_report().figures["state"]
+
+    pua("trial", "start")
+    assert "The trial is running." in str(pua_lib.trial_report())
+    pua("live", "policy", "pua")
+    assert state() == "other_policy"
+    pua("off")
+    assert state() == "hooks_off"
+    design = local.running()
+    pua("trial", "stop")
+    assert state() == "stopped"
+    pua("on")
+    pua("live", "policy", "stuck")
+    local.start(design._replace(trial="1" * 16, started="2020-01-01T00:00:00Z"))
+    assert state() == "quiet"
+
+
+def test_a_labelled_session_without_a_coin_is_accounted_for():
+    idle = Record(DESIGN.trial, "outcome", "f" * 16, resolved=True)
+    report = analyse(Pool(DESIGN, [*records([True], [False]), idle], 0))
+    assert "no nudge was due: 1 session." in str(report)
 
 
 @pytest.mark.parametrize("by", ["session", "nudge"])

@@ -10,6 +10,7 @@ from pua_lib.workflows.team.machine import Event, State, step
 
 LOST = "A sub-agent started here, and the session finished without its report."
 STILL_OUT = "A sub-agent started here, and was still out when the log ends."
+NO_ROW = " Its call got no result, so it has no row of its own."
 
 
 def returned(histories: Mapping[str, list[Moment]]) -> set[str | None]:
@@ -29,11 +30,15 @@ def team_items(
     history: list[Moment], back: Container[str | None], policy: Policy
 ) -> Iterator[Item]:
     """A log that stops does not end its session; a last word that the work is done does."""
-    state, out = State(), {}
+    state, out, answered, calls = State(), {}, set(), 0
     for moment in history:
         match moment.event:
+            case Call(uid=uid):
+                answered.add(uid)
+                calls = moment.call + 1
             case Mark(sign="agent_out", call=str(call)) if call not in back:
-                out[call] = moment
+                # A call without a result has no row, and its place is after those before it.
+                out[call] = moment if call in answered else moment._replace(call=calls)
                 state, _ = step(state, Event("started", moment.time, call, moment.session), policy)
     last, stop = history[-1], _last_stop(history)
     ended = stop and stop.claims_done
@@ -42,7 +47,8 @@ def team_items(
         agent.id for agent in step(state, end, policy)[0].agents if agent.standing == "orphaned"
     }
     for agent, moment in out.items():
-        yield Item(moment, "lost_subagent", agent in lost, LOST if agent in lost else STILL_OUT)
+        detail = (LOST if agent in lost else STILL_OUT) + NO_ROW * (agent not in answered)
+        yield Item(moment, "lost_subagent", agent in lost, detail)
 
 
 def _last_stop(history: list[Moment]) -> Stop | None:

@@ -240,6 +240,11 @@ def test_a_log_that_stops_during_a_sub_agent_shows_nothing(found):
     assert found(Claude().ask("Task", {"prompt": "Look"})) == ["lost_subagent@0?"]
 
 
+def test_a_sub_agent_is_placed_at_its_own_call_whether_or_not_that_was_answered(found):
+    assert found(Claude().shell("ls").ask("Task", {"prompt": "Look"})) == ["lost_subagent@1?"]
+    assert found(launch(Claude().shell("ls")).say(DONE)) == ["lost_subagent@1"]
+
+
 @pytest.mark.parametrize(
     "report",
     [
