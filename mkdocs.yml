@@ -70,7 +70,7 @@ extra:
   polyfills: [assets/iframe-worker.js]
 extra_css: [assets/site.css]
 extra_javascript:
-  [assets/search.js, assets/tables.js, assets/figures.js, assets/sessions.js, assets/timeline.js]
+  [assets/search.js, assets/figures.js, assets/tables.js, assets/sessions.js, assets/timeline.js]
 
 markdown_extensions:
   - admonition

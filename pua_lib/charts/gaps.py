@@ -16,7 +16,7 @@ _PASTE = (
 _QUOTED = {"command": "Call", "error": "Got", "worked": "Worked"}
 _CARD = '<div><p><b>{}</b></p><p class="pua-note">Cost <b>{}</b>. Seen {}. {}</p>{}</div>'
 _FOLD = (
-    '<details id="gap-{}"{}><summary>{} <span class="pua-note">{}</span></summary>'
+    '<details id="gap-{}"{}><summary>{}. {} <span class="pua-note">{}</span></summary>'
     '<p class="pua-note">Seen {} ({}).</p>{}<p class="pua-note">Examples: {}{}</p></details>'
 )
 
@@ -41,7 +41,8 @@ def gap_list(gaps: pd.DataFrame, logs: Logs, unfolded: int = 0) -> Html:
     folds = (
         markup(
             _FOLD,
-            *(gap.get("id", place), " open" * (place < unfolded), _coded(gap["title"], ())),
+            *(gap.get("id", place), " open" * (place < unfolded), gaps.index[place] + 1),
+            _coded(gap["title"], ()),
             *(describe_cost(gap), describe_seen(gap), gap["status"], _advice(gap, sessions)),
             *(Html(", ".join(_examples(gap))), _quotes(gap)),
         )

@@ -106,11 +106,13 @@ def test_a_session_has_the_figures_that_the_other_pages_give_it(site, visit):
         total = re.search(r"of ([\d,]+ sessions)", page.inner_text("article"))[1]
         row = page.locator("table", has_text="Project").locator("tbody tr").first
         session = row.locator("a").get_attribute("title")
-        cells = row.locator("td").all_inner_texts()
+        project, cost = (
+            row.locator(f"[data-heading={h}]").inner_text() for h in ("Project", "Dollars")
+        )
         page.goto(f"{(site / 'timeline.html').as_uri()}#q={session}&sort=-dollars")
         expect(page.locator("#pua-sessions .pua-note")).to_contain_text(f"of {total}")
-        expect(page.locator(".pua-list td.project").first).to_have_text(cells[3])
-        expect(page.locator("[data-heading=Cost]").first).to_contain_text(cells[1])
+        expect(page.locator(".pua-list td.project").first).to_have_text(project)
+        expect(page.locator("[data-heading=Cost]").first).to_contain_text(cost)
 
 
 def test_back_keeps_the_place_in_a_long_list(site, visit):
