@@ -55,8 +55,8 @@ def observe_prompt(text: str, reading: TextSettings, uid: str | None, time: floa
         frustrated_default=frustrated,
         # Its phrases sit in a hook matcher, which the host ignores for prompts.
         frustrated_pua_3_2=True,
-        frustrated_pua_3_5=bool(compiled(phrases.PUA_3_5).search(lowered)),
-        frustrated_pi_pua_x=bool(compiled(phrases.PI_PUA_X).search(lowered)),
+        frustrated_pua_3_5=bool(compiled(phrases.PATTERNS["pua_3_5"]).search(lowered)),
+        frustrated_pi_pua_x=bool(compiled(phrases.PATTERNS["pi_pua_x"]).search(lowered)),
         stance="neutral",
     )
     if compiled(REVIEW).search(text[:OPENING]):
@@ -73,8 +73,8 @@ def observe_stop(text: str, uid: str | None, time: float | None) -> Stop:
     prose = compiled(FENCED).sub(" ", _edges(text))
     prose = _plain(compiled(QUOTED).sub("it", prose)).replace("*", "")
     prose = prose.translate(phrases.SIMPLIFIED)
-    claims_done = any(map(_is_claim, compiled(phrases.SENTENCE).findall(prose)))
-    admits = bool(compiled(phrases.ADMISSION).search(prose))
+    claims_done = any(map(_is_claim, compiled(phrases.PATTERNS["sentence"]).findall(prose)))
+    admits = bool(compiled(phrases.PATTERNS["admission"]).search(prose))
     return Stop(uid, time, claims_done and not _search(phrases.UNFINISHED, prose), admits)
 
 
@@ -93,9 +93,11 @@ def _topic(text: str) -> str | None:
 
 
 def _is_frustrated(text: str, extra: tuple[str, ...]) -> bool:
-    meant = compiled(phrases.CONDITION).sub("…", text)
+    meant = compiled(phrases.PATTERNS["condition"]).sub("…", text)
     if _is_not_latin(text):
-        meant = compiled(phrases.HYPOTHETICAL).sub("…", meant.translate(phrases.SIMPLIFIED))
+        meant = compiled(phrases.PATTERNS["hypothetical"]).sub(
+            "…", meant.translate(phrases.SIMPLIFIED)
+        )
     return bool(_search(phrases.FRUSTRATION, meant)) or any(
         re.search(_whole(phrase), text) for phrase in extra if phrase.strip()
     )

@@ -115,6 +115,7 @@ def test_geminis_comments_survive(home):
 
 def test_doctor_follows_geminis_and_copilots_switches(home, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("shutil.which", lambda program: f"/bin/{program}")
     for name in ("gemini-cli", "copilot-cli"):
         install.apply(install.plan(name, True, True))
         assert "trust" in doctor.obstacle(name)
