@@ -3,7 +3,7 @@ import gzip
 
 import pytest
 
-from pua_lib.core.events import Reply
+from pua_lib.core.events import Call, Reply
 from pua_lib.detect.digest import digest
 from pua_lib.hosts import source
 from pua_lib.hosts.read import Problem
@@ -138,8 +138,15 @@ def test_recorded_exit_codes(recordings, name, codes):
 HARMLESS = {"unanswered_call", "orphan_result", "unknown_outcomes"}
 
 
-def test_non_zero_exits_agree_with_an_independent_reader(corpus):
+def test_non_zero_exits_agree_with_an_independent_reader(corpus, monkeypatch):
     """That reader counts neither late outcomes nor codes that a Codex script prints."""
+
+    def undetected(exchange, _):
+        return Call(tool=exchange.tool, outcome=exchange.outcome, exit_code=exchange.exit_code)
+
+    # The detectors take most of the time, and have no say in this.
+    monkeypatch.setattr("pua_lib.hosts.transcript.observe_call", undetected)
+    monkeypatch.setattr("pua_lib.hosts.transcript.waste_facts", lambda *_: {})
     with (corpus / "nonzero_exits.csv").open(encoding="utf-8") as file:
         expected = {row["file"]: int(row["nonzero_exits"]) for row in csv.DictReader(file)}
     found = {}
