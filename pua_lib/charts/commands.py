@@ -13,8 +13,8 @@ def command(logs: Logs, verb: str, *more: str) -> Html:
 
     For text-free logs, a word in capitals stands for whatever may be private.
     """
-    arguments = dict(logs.arguments)
-    for name, value in () if logs.text else logs.arguments.items():
+    arguments = dict(it for it in logs.arguments.items() if it != ("policy", "default"))
+    for name, value in () if logs.text else arguments.items():
         if value and name not in _NEVER_PRIVATE and not (name == "policy" and is_preset(value)):
             arguments[name] = ["LOGS" if name == "paths" else name.upper()]
     return markup("<code>{}</code>", wording.command(verb, arguments, *more))

@@ -16,7 +16,7 @@ from pua_lib.store.logs import Logs
 
 def verdict(found: Tuning) -> None:
     """Show what `pua tune` advises, in its words."""
-    say("<b>{}</b>", found.figures["headline"])
+    say("**{}**", found.figures["headline"])
     note("{}", " ".join(found.figures["details"]))
 
 

@@ -122,7 +122,9 @@ def tune(
     if file and found.policy:
         file.parent.mkdir(parents=True, exist_ok=True)
         files.write(file, found.policy)
-        say(f"Wrote {file}{'' if is_new else ', though it is not shown to be better'}.")
+        is_same = found.figures["target"] == "labels"
+        doubt = ", with the thresholds in use" if is_same else ", though it is no clear gain"
+        say(f"Wrote {file}{'' if is_new else doubt}.")
     elif file or adopt:
         say("Changed nothing, since no other thresholds are called for. --levels sets your own.")
     if file and is_new and adopt:

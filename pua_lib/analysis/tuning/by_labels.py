@@ -107,8 +107,9 @@ def _gain(added: Floats, precision: float, spans: Spans) -> tuple[float, float]:
         return 0, 0
     gains, sizes = added * (np.asarray(spans.stuck) - precision), abs(added)
     by_session = np.bincount(spans.group, gains - sizes * gains.sum() / sizes.sum())
-    variance = max(precision * (1 - precision) * (added**2).sum(), (by_session**2).sum())
-    return float(gains.sum()), sqrt(variance)
+    # The largest of three variances, so that neither one answer nor one session can decide.
+    variances = precision * (1 - precision) * added**2, gains**2, by_session**2
+    return float(gains.sum()), sqrt(max(map(np.sum, variances)))
 
 
 def _beats(new: pd.DataFrame, old: pd.DataFrame, precision: float) -> bool:

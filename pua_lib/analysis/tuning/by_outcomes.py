@@ -92,8 +92,9 @@ def _peaks(rules: Rules, spans: pd.DataFrame) -> Iterator[tuple[str, list[float]
     base = rules.policies["in_use"]
     settings = base.pressure._replace(signal="weighted", levels=(inf,) * 4)
     calm = base._replace(pressure=settings, frustration=base.frustration._replace(effect="message"))
-    lasts, counts = spans.set_index("session")["last"], attrgetter(*signals.PLAIN.values())
-    parts = (it for it in heard_parts(rules.logs) if it["sessions"].session.isin(lasts.index).any())
+    lasts = dict(zip(spans.session, spans["last"], strict=True))
+    counts = attrgetter(*signals.PLAIN.values())
+    parts = (it for it in heard_parts(rules.logs) if lasts.keys() & it["sessions"].session)
     for session, events in (each for part in parts for each in histories(part)):
         state, left, seen = pressure.State(), lasts.get(session, -1), [(0.0,) * len(SIGNALS)]
         for event, is_row in as_seen_live(events):

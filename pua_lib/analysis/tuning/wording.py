@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from pua_lib.analysis.rates import percent
 from pua_lib.analysis.tuning.peers import PEERS
 from pua_lib.analysis.tuning.rules import CHOICES
 from pua_lib.analysis.tuning.scoring import Figures
@@ -76,9 +77,16 @@ def _by_labels(figures: Figures) -> Iterator[str]:
         yield "These thresholds fall short of that, but no others are shown to do better."
     if figures["drawn"]:
         yield (
-            "A review shows doubtful moments far more often than they occur. The percentages "
-            "allow for that, so they differ from the counts."
+            "A review shows doubtful moments far more often than they occur. Allowing for that, "
+            f"the share of nudges that are right is {_share(advised, 'precision')}, and of stuck "
+            f"calls that are caught {_share(advised, 'recall')}."
         )
+
+
+def _share(row: Figures, name: str) -> str:
+    if row[name] is None:
+        return "unknown"
+    return "{} ({} to {})".format(*map(percent, (row[name], *row[f"{name}_interval"])))
 
 
 def _right(row: Figures) -> str:
@@ -146,11 +154,7 @@ def rules_table(figures: Figures) -> tuple[pd.DataFrame, str]:
     """The rules as text, and a caption."""
 
     def share(row: Figures, name: str, hits: int, trials: int) -> str:
-        if not trials:
-            return "-"
-        return "{:,} of {:,}: {:.0%} ({:.0%} to {:.0%})".format(
-            hits, trials, row[name], *row[f"{name}_interval"]
-        )
+        return f"{hits:,} of {trials:,}: {_share(row, name)}" if trials else "-"
 
     rows = [
         {
@@ -167,9 +171,10 @@ def rules_table(figures: Figures) -> tuple[pd.DataFrame, str]:
         "bundled": "the bundled labels, and Caught is of the stuck spans",
         "outcomes": "the outcomes: a nudge is right in a session that then fails",
     }[figures["scored_on"]]
+    weighted = " The percentages allow for how moments were drawn." * bool(figures["drawn"])
     return pd.DataFrame(rows), (
         "Nudges and Sessions count all of these logs. The last two columns, with 95% intervals, "
-        f"go by {scored}. A replay shows when a nudge would come, not that it helps."
+        f"go by {scored}.{weighted} A replay shows when a nudge would come, not that it helps."
     )
 
 
