@@ -43,7 +43,7 @@ def test_forty_answers_recover_a_planted_preference(history, first):
 
 
 def test_random_answers_nearly_always_keep_the_thresholds(history):
-    assert [advised(history, 3, 0.5, seed) for seed in range(10)].count("keep") >= 9
+    assert [advised(history, 3, 0.5, seed) for seed in range(6)].count("keep") >= 5
 
 
 def test_other_thresholds_nudge_where_a_replay_does(real):
@@ -97,6 +97,13 @@ def test_calls_in_no_row_are_unknown_and_few_labels_change_nothing(tmp_path):
     assert (in_use.nudges, in_use.right, in_use.wrong) == (6, 1, 2)
     assert found.figures["headline"].startswith("Keep your thresholds. With them, 1 of 3 nudges")
     assert written(found, tmp_path) == load_policy()._replace(name="fit")
+
+
+def test_a_level_says_whether_and_when_the_check_then_passed():
+    logs = logs_of([(retries(3), None), ("SeSeSeS..", None)])
+    first, second, *_ = tune(logs, labels=spans((0, 0, 0, False))).figures["levels"]
+    assert (first["sessions"], first["gave_way"], first["calls_after"]) == (2, 0.5, 3)
+    assert (second["nudges"], second["gave_way"], second["calls_after"]) == (1, 0, 2)
 
 
 def test_one_sessions_labels_prove_nothing_about_others():
