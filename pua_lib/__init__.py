@@ -51,42 +51,33 @@ __all__ = [
 ]
 
 # Imported on first use: a hook has no time to load pandas.
-_MODULES = {
-    "Logs": "store.logs",
-    "Monitor": "monitor",
-    "PuaError": "errors",
-    "Tuning": "analysis.tuning.result",
-    "adopted_fixes": "analysis.gaps",
-    "audit": "analysis.audit",
-    "audit_rules": "analysis.audit",
-    "capabilities": "analysis.gaps",
-    "claims": "analysis.claims",
-    "compare_gaps": "analysis.gaps",
-    "costs": "analysis.cost",
-    "episode_peaks": "analysis.comparisons",
-    "episodes": "analysis.episodes",
-    "examples": "resources",
-    "gaps": "analysis.gaps",
-    "ingest": "store.logs",
-    "interventions": "analysis.interventions",
-    "load": "store.logs",
-    "load_policy": "policies",
-    "plan_trial": "trials.plan",
-    "rank_sessions": "analysis.comparisons",
-    "recovery": "analysis.episodes",
-    "replay": "analysis.replay",
-    "replay_presets": "analysis.comparisons",
-    "trial_report": "trials.report",
-    "tune": "analysis.tuning.result",
+_NAMES = {
+    "analysis.audit": ["audit", "audit_rules"],
+    "analysis.claims": ["claims"],
+    "analysis.comparisons": ["episode_peaks", "rank_sessions", "replay_presets"],
+    "analysis.cost": ["costs"],
+    "analysis.episodes": ["episodes", "recovery"],
+    "analysis.gaps": ["adopted_fixes", "capabilities", "compare_gaps", "gaps"],
+    "analysis.interventions": ["interventions"],
+    "analysis.replay": ["replay"],
+    "analysis.tuning.result": ["Tuning", "tune"],
+    "errors": ["PuaError"],
+    "monitor": ["Monitor"],
+    "policies": ["load_policy"],
+    "resources": ["examples"],
+    "store.logs": ["Logs", "ingest", "load"],
+    "trials.plan": ["plan_trial"],
+    "trials.report": ["trial_report"],
 }
 
 
 def __getattr__(name: str) -> object:
     if name in ("charts", "stats"):
         return import_module(f"pua_lib.{name}")
-    if name not in _MODULES:
-        raise AttributeError(f"module 'pua_lib' has no attribute {name!r}")
-    return getattr(import_module(f"pua_lib.{_MODULES[name]}"), name)
+    for module, names in _NAMES.items():
+        if name in names:
+            return getattr(import_module(f"pua_lib.{module}"), name)
+    raise AttributeError(f"module 'pua_lib' has no attribute {name!r}")
 
 
 def __dir__() -> list[str]:

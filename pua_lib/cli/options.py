@@ -120,7 +120,7 @@ def usual_policy(mine: bool) -> str:
     from pua_lib.live import config
     from pua_lib.policies import load_policy
 
-    # Checking a flavour would write a cache.
+    # A wrong flavour is no matter here.
     switches, problems = config.load({"flavor": None})
     for problem in problems:
         say(f"Problem: {problem}")

@@ -14,7 +14,7 @@ from pua_lib.workflows import trail
 from pua_lib.workflows.delivery.events import Delivery, Scope
 from pua_lib.workflows.delivery.prompts import observe_command
 from pua_lib.workflows.delivery.work import edits_code, observe_work
-from pua_lib.workflows.loop.replies import PROMISE, read_signals
+from pua_lib.workflows.loop.text import PROMISE, read_signals
 from pua_lib.workflows.marks import Mark, Sign, Trace
 from pua_lib.workflows.plan import edits
 from pua_lib.workflows.plan.markdown import parse_plan

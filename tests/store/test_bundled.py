@@ -1,16 +1,14 @@
 import pandas as pd
 import pytest
 
-from pua_lib import load, replay
-from pua_lib.analysis.replay import Row
+from pua_lib import load, load_policy
+from pua_lib.analysis.replay import decide_part, heard_parts
 from pua_lib.policies import presets
 from pua_lib.resources import resource
 from pua_lib.store.logs import old_rules_notice, store_of
 from pua_lib.store.snapshot import snapshot
 
 pytestmark = pytest.mark.xdist_group("corpus")
-
-DECISIONS = ["index", "outcome", *Row._fields]
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +33,10 @@ def test_the_bundled_store_is_what_the_corpus_gives_today(read):
         pd.testing.assert_frame_equal(ours, theirs, obj="`make data`")
 
 
-@pytest.mark.parametrize("preset", presets())
-def test_a_snapshot_replays_to_the_same_decisions(read, preset):
-    pd.testing.assert_frame_equal(
-        replay(load(), preset)[DECISIONS], replay(read, preset)[DECISIONS]
+def test_a_snapshot_replays_to_the_same_decisions_under_every_preset(read):
+    policies = list(map(load_policy, presets()))
+    ours, theirs = (
+        pd.concat(frame for part in heard_parts(logs) for frame in decide_part(policies, part))
+        for logs in (load(), read)
     )
+    pd.testing.assert_frame_equal(ours, theirs)

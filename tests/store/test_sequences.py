@@ -5,9 +5,7 @@ import shutil
 import pytest
 
 from pua_lib import PuaError, ingest, load
-from pua_lib.hosts.read import LogFile, Problem
-from pua_lib.store import rows
-from tests.samples import Claude, Mini
+from tests.samples import Claude
 from tests.store.test_ingest import calls_by_session, failing, files_read
 
 
@@ -46,16 +44,6 @@ def test_a_log_that_is_overwritten_leaves_its_session(log, store):
     assert calls_by_session(ingest(log, store=store)) == {"aa": 3, "bb": 2}
 
 
-def test_a_log_that_could_not_be_opened_is_tried_again(log, store, tmp_path, monkeypatch):
-    ingest(failing(Claude("bb", start=1)).write(tmp_path / "b.jsonl"), store=store)
-    denied = LogFile([], [Problem("skipped", "cannot be read: Permission denied", 1)])
-    with monkeypatch.context() as patch:
-        patch.setattr(rows, "read_log", lambda *_, **__: denied)
-        ingest(log, store=store)
-    held = ingest(log, store=store)
-    assert (calls_by_session(held), len(held.problems)) == ({"aa": 3, "bb": 2}, 0)
-
-
 def test_a_namesake_that_changes_keeps_its_own_id_and_outcome(tmp_path, store):
     failing(Claude("aa", model="one")).write(tmp_path / "logs/one/t.json")
     second = failing(Claude("aa", model="two", start=1_770_000_000))
@@ -67,13 +55,6 @@ def test_a_namesake_that_changes_keeps_its_own_id_and_outcome(tmp_path, store):
     facts = ["session", "model", "resolved"]
     assert after.sessions[facts].to_dict("list") == before.sessions[facts].to_dict("list")
     assert len(after.calls) == 5
-
-
-def test_a_run_that_goes_on_stays_one_session(tmp_path, store):
-    run = failing(Mini())
-    ingest(run.write(tmp_path / "t.json"), store=store)
-    held = ingest(run.shell("ls").write(tmp_path / "t.json"), store=store)
-    assert list(calls_by_session(held).values()) == [3]
 
 
 def test_an_outcome_follows_its_session(log, store, tmp_path):

@@ -10,8 +10,7 @@ from pua_lib.messages.voice import quoted
 from pua_lib.workflows import trail
 from pua_lib.workflows.loop import machine, records, verify
 from pua_lib.workflows.loop.machine import Decisions, LoopCall, LoopStop, Rejected, trailers
-from pua_lib.workflows.loop.replies import Signals, read_signals
-from pua_lib.workflows.loop.state_file import LoopFile
+from pua_lib.workflows.loop.text import LoopFile, Signals, read_signals
 
 # The hook needs a moment to answer before its host gives up on it.
 LONGEST_VERIFY = STOP_SECONDS - 30

@@ -9,7 +9,7 @@ from pua_lib.live.turn import Turn, table
 from pua_lib.live.workflows.loop import brief, project, vault
 from pua_lib.workflows import trail
 from pua_lib.workflows.loop import machine, records
-from pua_lib.workflows.loop.state_file import LoopFile
+from pua_lib.workflows.loop.text import LoopFile
 
 USAGE = 'give start TASK [--verify "COMMAND"] [--max-iterations N], status, resume or cancel'
 NAME = r"(?<!\S)--(verify|max-iterations)(?![^\s=])"

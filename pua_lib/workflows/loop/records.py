@@ -11,7 +11,7 @@ from pua_lib.errors import PuaError
 from pua_lib.workflows import journal
 from pua_lib.workflows.loop import machine
 from pua_lib.workflows.loop.machine import Continue, Decisions, Ended, Rejected, Started, State
-from pua_lib.workflows.loop.state_file import LoopFile, parse_loop_file, render_loop_file
+from pua_lib.workflows.loop.text import LoopFile, parse_loop_file, render_loop_file
 
 FOLDER = Path(".claude")
 LOOP = FOLDER / "pua-loop.local.md"

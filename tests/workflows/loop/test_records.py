@@ -16,8 +16,7 @@ from pua_lib.workflows.loop.machine import (
     LoopStop,
 )
 from pua_lib.workflows.loop.records import CONTEXT, HISTORY, LOOP
-from pua_lib.workflows.loop.replies import read_signals
-from pua_lib.workflows.loop.state_file import LoopFile
+from pua_lib.workflows.loop.text import LoopFile, read_signals
 
 POLICY = load_policy()
 NOW = 1_800_000_000

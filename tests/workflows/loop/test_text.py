@@ -1,10 +1,11 @@
 import pytest
 
 from pua_lib.errors import PuaError
-from pua_lib.workflows.loop.replies import Signals, read_signals
-from pua_lib.workflows.loop.state_file import (
+from pua_lib.workflows.loop.text import (
     LoopFile,
+    Signals,
     parse_loop_file,
+    read_signals,
     render_loop_file,
 )
 
