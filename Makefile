@@ -6,10 +6,16 @@ CLIENTS := tests/clients/node_modules/.ready
 # Material for MkDocs otherwise prints a notice about a version that we do not use.
 export NO_MKDOCS_2_WARNING := 1
 
-.PHONY: report bench test test-hosts lint lab data wheel-check
+.PHONY: report picture bench test test-hosts lint lab data wheel-check
 
 report: $(READY)
 	$(BIN)/pua report
+
+# The README's picture of the report on the bundled logs.
+picture: $(READY)
+	$(BIN)/pua report -o build/picture
+	chromium --headless --no-sandbox --hide-scrollbars --window-size=1280,720 \
+		--screenshot=docs/assets/report.png build/picture/index.html
 
 test: $(READY)
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadgroup

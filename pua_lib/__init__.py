@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pua_lib.analysis.replay import replay
     from pua_lib.analysis.tuning.result import Tuning, tune
     from pua_lib.errors import PuaError
+    from pua_lib.live.trial_state import trial_state
     from pua_lib.monitor import Monitor
     from pua_lib.policies import load_policy
     from pua_lib.resources import examples
@@ -47,6 +48,7 @@ __all__ = [
     "replay",
     "replay_presets",
     "trial_report",
+    "trial_state",
     "tune",
 ]
 
@@ -62,6 +64,7 @@ _NAMES = {
     "analysis.replay": ["replay"],
     "analysis.tuning.result": ["Tuning", "tune"],
     "errors": ["PuaError"],
+    "live.trial_state": ["trial_state"],
     "monitor": ["Monitor"],
     "policies": ["load_policy"],
     "resources": ["examples"],

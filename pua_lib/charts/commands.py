@@ -1,11 +1,9 @@
 """Commands for a page to print, which read the very logs that the page is about."""
 
 from pua_lib.analysis.tuning import wording
-from pua_lib.charts.text import Html, markup
+from pua_lib.charts.text import NEVER_PRIVATE, Html, markup
 from pua_lib.policies import is_preset
 from pua_lib.store.logs import Logs
-
-_NEVER_PRIVATE = ("mine", "no_cache", "since", "until", "host")
 
 
 def command(logs: Logs, verb: str, *more: str) -> Html:
@@ -15,6 +13,6 @@ def command(logs: Logs, verb: str, *more: str) -> Html:
     """
     arguments = dict(it for it in logs.arguments.items() if it != ("policy", "default"))
     for name, value in () if logs.text else arguments.items():
-        if value and name not in _NEVER_PRIVATE and not (name == "policy" and is_preset(value)):
+        if value and name not in NEVER_PRIVATE and not (name == "policy" and is_preset(value)):
             arguments[name] = ["LOGS" if name == "paths" else name.upper()]
     return markup("<code>{}</code>", wording.command(verb, arguments, *more))

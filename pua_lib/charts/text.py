@@ -28,7 +28,7 @@ _INLINE = {
     r"\*(\S[^*]*?)\*": r"<i>\1</i>",
     r"\[([^\]]+)\]\(([^)]+)\)": r'<a href="\2">\1</a>',
 }
-NEVER_PRIVATE = ("since", "until", "host")
+NEVER_PRIVATE = ("mine", "no_cache", "since", "until", "host")
 
 
 class Html(str):

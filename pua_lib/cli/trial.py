@@ -14,6 +14,7 @@ from pua_lib.cli.options import LogPaths, Mine, NoCache, Outcomes, Workers, load
 from pua_lib.cli.output import printable, say
 from pua_lib.core.policy import Policy
 from pua_lib.errors import PuaError
+from pua_lib.live.trial_state import policy_in_use, quiet
 from pua_lib.messages import counted
 from pua_lib.policies import load_policy
 from pua_lib.trials import local
@@ -70,7 +71,6 @@ def start(
 ) -> None:
     """Start a trial of the policy in use. LOGS give your pace; default: the agents' own folders."""
     from pua_lib.trials import wording
-    from pua_lib.trials.state import policy_in_use
 
     if join and (by or size or file or policy):
         raise typer.BadParameter("--join takes the whole design from its file")
@@ -111,7 +111,6 @@ def status(file: Files = None) -> None:
     from pua_lib.trials import wording
     from pua_lib.trials.pool import pool, unlabelled
     from pua_lib.trials.report import analyse
-    from pua_lib.trials.state import policy_in_use
 
     if not (pooled := pool(file or (), None, None)):
         print("No trial has been started. Start one with `pua trial start`.")
@@ -123,8 +122,8 @@ def status(file: Files = None) -> None:
     if names := [] if file else unlabelled(pooled.design, units)[-UNLABELLED_SHOWN:]:
         print("The latest that wait for `pua label OUTCOME --session ID`:")
         print(*(f"  {printable(name)}" for name in names), sep="\n")
-    if figures["state"] == "quiet":
-        print(wording.STATES["quiet"])
+    if running and (stalled := quiet()):
+        print(stalled)
     if running:
         try:
             check_policy(running, policy_in_use(running))

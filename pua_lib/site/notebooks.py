@@ -152,7 +152,8 @@ def text_free() -> Iterator[None]:
     load, ingest = pua_lib.load, pua_lib.ingest
 
     def load_bare(*paths: Any, **options: Any) -> pua_lib.Logs:
-        return load(*paths, **options | {"no_text": True})
+        options["no_text"] = True
+        return load(*paths, **options)
 
     def ingest_bare(*paths: Any, **options: Any) -> pua_lib.Logs:
         ingest(*paths, **options)

@@ -95,7 +95,7 @@ class ReportPlugin(BasePlugin[LegacyConfig]):
                     self.left_out.add(name)
                 files.append(download)
                 self.report.progress(done, len(sources) + 1)
-        added = [
+        added: pages.Nav = [
             {pages.title(copied[name]) or self.own[name].stem: name}
             for name in self.own
             if name not in ours and name not in self.left_out

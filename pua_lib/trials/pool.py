@@ -31,7 +31,6 @@ class Pool(NamedTuple):
     # Where two outcomes of a session differ, the later one holds.
     records: list[Record]
     damaged: int
-    is_local: bool = False
 
 
 def pool(files: Sequence[Path], logs: Logs | None, outcomes: Path | None) -> Pool | None:
@@ -52,7 +51,7 @@ def pool(files: Sequence[Path], logs: Logs | None, outcomes: Path | None) -> Poo
     found = [record for record in found if record.session in joined]
     if outcomes:
         found += _listed(design, outcomes, [*records, *found])
-    return Pool(design, records + found, sum(row is None for _, row in rows), is_local)
+    return Pool(design, records + found, sum(row is None for _, row in rows))
 
 
 def has_sessions_of(pooled: Pool, logs: Logs) -> bool:

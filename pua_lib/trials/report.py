@@ -13,7 +13,6 @@ from pua_lib.trials import wording
 from pua_lib.trials.design import Design
 from pua_lib.trials.effect import Effect, estimate
 from pua_lib.trials.pool import Pool, coins, has_sessions_of, pool
-from pua_lib.trials.state import state
 
 ARMS = {"told": True, "untold": False}
 OUTCOMES = {"session": "success", "nudge": "gave_way"}
@@ -75,7 +74,6 @@ def analyse(pooled: Pool) -> TrialReport:
         **design._asdict(),
         "policy": design.policy_name,
         "outcome": OUTCOMES[design.by],
-        "state": state(pooled),
         "verdict": verdict,
         "effect": _plain(effect and Effect(*np.clip(effect, -1, 1))),
         "sessions": len({record.session for record in pooled.records}),

@@ -20,14 +20,6 @@ VERDICTS = {
     "no_clear_effect": "The planned size is reached, and the interval includes no effect.",
     "too_little_data": "The outcomes so far do not allow an answer.",
 }
-QUIET_DAYS = 14
-STATES = {
-    "running": "The trial is running.",
-    "stopped": "The trial is stopped, and takes in no more sessions.",
-    "hooks_off": "The trial has stalled: the hooks do not nudge. `pua trial status` says why.",
-    "other_policy": "The trial has stalled: the hooks use another policy than the one it tests.",
-    "quiet": f"The trial has stalled: the hooks have recorded nothing for {QUIET_DAYS} days.",
-}
 # Each comparison of the arms, with its scale and format.
 COMPARISONS = {
     "effect": ("Told minus untold, in points", 100, "+.1f"),
@@ -52,8 +44,6 @@ def progress(figures: Figures) -> str:
 def answer(figures: Figures) -> Iterator[str]:
     yield f"Verdict: {figures['verdict']}. {VERDICTS[figures['verdict']]}"
     yield f"This is {title(figures)} {progress(figures)}"
-    if figures["state"]:
-        yield STATES[figures["state"]]
     rates = (
         f"{arm['hits']:,} of {arm['due'] - arm['missing']:,} {name}"
         + ("" if arm["rate"] is None else f" ({arm['rate']:.1%})")

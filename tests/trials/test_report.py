@@ -1,3 +1,4 @@
+import os
 import runpy
 from pathlib import Path
 
@@ -107,22 +108,17 @@ def test_the_notebook_says_how_to_start_or_shows_the_trial(tmp_path, monkeypatch
 
 
 def test_the_report_says_whether_the_trial_goes_on(pua):  # noqa: F811
-    def state():
-        return pua_lib.trial_report().figures["state"]
-
     pua("trial", "start")
-    assert "The trial is running." in str(pua_lib.trial_report())
+    assert pua_lib.trial_state() == "The trial is running."
+    os.utime(local.latest_file(), (0, 0))
+    assert "stalled: the hooks have recorded nothing" in pua_lib.trial_state()
+    assert "stalled" in pua("trial", "status").stdout
     pua("live", "policy", "pua")
-    assert state() == "other_policy"
+    assert "stalled: the hooks use another policy" in pua_lib.trial_state()
     pua("off")
-    assert state() == "hooks_off"
-    design = local.running()
+    assert "stalled: the hooks do not nudge" in pua_lib.trial_state()
     pua("trial", "stop")
-    assert state() == "stopped"
-    pua("on")
-    pua("live", "policy", "stuck")
-    local.start(design._replace(trial="1" * 16, started="2020-01-01T00:00:00Z"))
-    assert state() == "quiet"
+    assert pua_lib.trial_state() == "The trial is stopped."
 
 
 def test_a_labelled_session_without_a_coin_is_accounted_for():
