@@ -93,7 +93,7 @@ class Monitor:
         policy: A preset's name, the path of a policy file, or a loaded policy.
         log: A file to which each event is appended, in the own-agent format.
         language: Of the messages: `en` or `zh`.
-        flavor: A flavour's name, `plain` for none, or `auto` to leave it to the policy.
+        flavor: A flavor's name, `plain` for none, or `auto` to leave it to the policy.
         id: The session's name in the log. Without it, a random one.
         parent: For a sub-agent, the `id` of the session that started it.
         model: The model's name, which also selects the policy's settings for that model.

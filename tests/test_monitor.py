@@ -99,7 +99,7 @@ def test_with_times_the_debounce_applies(times):
     assert [monitor.call(**FAIL, time=time).level for time in times] == [0, 0]
 
 
-def test_a_complaint_is_answered_in_the_chosen_language_and_flavour():
+def test_a_complaint_is_answered_in_the_chosen_language_and_flavor():
     advice = Monitor("pua", language="zh", flavor="plain").prompt("try harder")
     assert (advice.level, advice.nudge) == (1, True)
     assert "下一步" in advice.message

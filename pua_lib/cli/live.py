@@ -135,7 +135,7 @@ def register(app: typer.Typer) -> None:
     app.add_typer(group, name="live", rich_help_panel=PANEL)
     _add(group, "policy", "[POLICY]", "A file, such as one from `pua tune`, or a preset.")
     _add(group, "language", "[LANGUAGE]", "en or zh.")
-    _add(group, "flavor", "[NAME]", "A flavour, plain or auto.")
+    _add(group, "flavor", "[NAME]", "A flavor, plain or auto.")
     _add(group, "mode", "MODE", f"{', '.join(commands.MODES)}.")
     _add(group, "again", "[TROUBLE]", "What went wrong, such as giving-up. Default: spinning.")
     for name in ("trigger", "done-check", "evidence", "kpi"):

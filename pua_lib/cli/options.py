@@ -120,7 +120,7 @@ def usual_policy(mine: bool) -> str:
     from pua_lib.live import config
     from pua_lib.policies import load_policy
 
-    # A wrong flavour is no matter here.
+    # A wrong flavor is no matter here.
     switches, problems = config.load({"flavor": None})
     for problem in problems:
         say(f"Problem: {problem}")

@@ -58,12 +58,12 @@ def flavor(turn: Turn, words: str) -> str:
     if not words:
         methods = (f"{key:<10} {row[turn.voice.language][2]}" for key, row in rows.items())
         return "\n".join([*methods, f"{'auto':<10} Under stuck, none. Otherwise by the task."])
-    name = one_of(turn.voice.flavor_named(words) or words, [*rows, "auto"], "flavour")
+    name = one_of(turn.voice.flavor_named(words) or words, [*rows, "auto"], "flavor")
     scope = _set(turn, flavor=name)
     if name != "auto":
         turn.state = turn.state._replace(flavors=(name,))
-        turn.tell("flavour", turn.flavor_line() or turn.voice("frame.plain"))
-    return f"The flavour is {name} {scope}."
+        turn.tell("flavor", turn.flavor_line() or turn.voice("frame.plain"))
+    return f"The flavor is {name} {scope}."
 
 
 def language(turn: Turn, words: str) -> str:
@@ -125,7 +125,7 @@ COMMANDS = {
     "label": Command(label, "Say how a session went: success or failure."),
     "policy": Command(policy, "Use a policy file or a preset.", needs_session=False),
     "language": Command(language, "Set the messages' language: en or zh.", needs_session=False),
-    "flavor": Command(flavor, "List the flavours, or choose one.", needs_session=False),
+    "flavor": Command(flavor, "List the flavors, or choose one.", needs_session=False),
     "mode": Command(mode, f"Give the agent a role or a tone: {', '.join(MODES)}."),
     "kpi": Command(summaries.kpi, "Show the session's figures."),
     "trigger": Command(trigger, "Push the agent now."),

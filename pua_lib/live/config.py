@@ -83,7 +83,7 @@ def parsed(text: str, table: Callable[[list[tuple[str, Any]]], object] = dict) -
 def load(overrides: dict[str, Any]) -> tuple[Config, list[str]]:
     """The switches and their problems.
 
-    A wrong flavour or language gives way to the default. Anything else that cannot be read may
+    A wrong flavor or language gives way to the default. Anything else that cannot be read may
     have switched something off, so then all is off.
     """
     values, problems, fault = {}, [], ""

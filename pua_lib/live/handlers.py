@@ -57,7 +57,7 @@ def _prompt(turn: Turn) -> None:
         with turn.session() as session:
             session.choose_flavor(words)
         if turn.agent.briefed and (line := turn.flavor_line()):
-            turn.tell("flavour", line)
+            turn.tell("flavor", line)
     if not turn.agent.parent:
         with turn.session() as session:
             session.prompt(words, turn.time)

@@ -43,7 +43,7 @@ def source(cwd: Folder) -> str:
 
 
 def method(flavor: str, cwd: Folder) -> str | None:
-    """A flavour's method on one line: its prose if that is short, else its outline."""
+    """A flavor's method on one line: its prose if that is short, else its outline."""
     text, credit = _read(f"methodology-{FILE_KEYS.get(flavor, flavor)}.md", cwd)
     lines = [line.strip() for line in text.splitlines()]
     prose = " ".join(line for line in lines if line and not line.startswith(("#", ">")))
@@ -64,7 +64,7 @@ def pressure(level: int, cwd: Folder) -> str | None:
 
 
 def protocol(cwd: Folder) -> str | None:
-    """The local protocol, less each `{{flavor_KEY}}`: the flavour has its own message."""
+    """The local protocol, less each `{{flavor_KEY}}`: the flavor has its own message."""
     text, credit = _read(PROTOCOL, cwd)
     if len(text) <= PROTOCOL_STUB:
         return None

@@ -18,14 +18,14 @@ def status(turn: Turn, _: str) -> str:
     pressed = state.pressed
     levels = ", ".join(f"{each:g}" for each in policy.pressure.levels)
     rules = f"{policy.pressure.signal} at {levels}; {policy.enforcement}"
-    # Only the told arm of a trial switches its flavour.
+    # Only the told arm of a trial switches its flavor.
     routed = f"auto (now {state.flavors[-1]})" if state.flavors and not state.trial else "auto"
     seen = (f"{name} ({capabilities.status(state.tools, name)})" for name in state.tools.offered)
     rows = {
         "switch": switch(turn),
         "count": pressure.count(pressed, policy),
         "level": f"L{pressed.level}" + (f", {pressed.pattern}" if pressed.pattern else ""),
-        "flavour": turn.voice.chosen or (routed if policy.auto_flavor else "none"),
+        "flavor": turn.voice.chosen or (routed if policy.auto_flavor else "none"),
         "mode": agent.mode or "none",
         "references": references.source(agent.folder or "."),
         "policy": f"{turn.policy_name} ({rules})",

@@ -104,7 +104,7 @@ class Turn:
                 policy = config.policy_of(switches, default, self.project_policy)
         except Exception as error:  # Whatever a clone holds, the user's guard must go on.
             self.problems.append(f"{str(error)[:300]!r}; your own policy applies instead")
-        if default == BASE:  # Begun under 0.2, when every policy had flavours.
+        if default == BASE:  # Begun under 0.2, when every policy had flavors.
             policy = policy._replace(auto_flavor=True)
         return policy.for_model(self.agent.model)
 

@@ -1,4 +1,4 @@
-"""The message files, in the user's language, and the choice among flavours."""
+"""The message files, in the user's language, and the choice among flavors."""
 
 import re
 from collections.abc import Sequence
@@ -61,11 +61,11 @@ class Voice:
 
     @property
     def chosen(self) -> str | None:
-        """The flavour that the user has fixed."""
+        """The flavor that the user has fixed."""
         return None if self._flavor == "auto" else self.flavor_named(self._flavor)
 
     def flavor(self, current: str) -> str:
-        """A flavour's line with the current flavour's method. A chosen one keeps its line."""
+        """A flavor's line with the current flavor's method. A chosen one keeps its line."""
         if (tone := self.chosen or current) == PLAIN:
             return ""
         name, line, _ = self.flavors[tone][self.language]
@@ -79,12 +79,12 @@ class Voice:
         return self(f"level.{level}")
 
     def flavor_named(self, name: str) -> str | None:
-        """The key of the flavour with this key or alias. None leaves the choice to the router."""
+        """The key of the flavor with this key or alias. None leaves the choice to the router."""
         rows = self.flavors
         return next((key for key in rows if name.lower() in (key, *rows[key]["aliases"])), None)
 
     def route(self, prompt: str) -> str:
-        """The flavour with the most keywords in the prompt. The earlier row wins a tie."""
+        """The flavor with the most keywords in the prompt. The earlier row wins a tie."""
         text, rules = prompt[:ROUTED_CHARACTERS].lower(), table("flavors")
         spaced = f" {' '.join(re.findall('[a-z/]+', text))} "
         hits: dict[str, int] = {
@@ -94,6 +94,6 @@ class Voice:
         return max(hits, key=hits.__getitem__) if any(hits.values()) else rules["default"]
 
     def switch(self, tried: Sequence[str], trouble: str) -> str | None:
-        """The first flavour in the chain for this trouble that has not been tried."""
+        """The first flavor in the chain for this trouble that has not been tried."""
         chain = table("flavors")["chains"][trouble]
         return next((each for each in chain if each not in tried), None)

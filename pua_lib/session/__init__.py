@@ -28,7 +28,7 @@ class State(NamedTuple):
     failures: tuple[tuple[str, str], ...] = ()
     # The pattern when the agent was last told anything.
     pattern: str | None = None
-    # The flavours so far. The last is the current one.
+    # The flavors so far. The last is the current one.
     flavors: tuple[str, ...] = ()
     trial: Enrolment | None = None
     background: Jobs = {}  # noqa: RUF012

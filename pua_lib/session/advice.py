@@ -17,7 +17,7 @@ from pua_lib.core.obstacles import Obstacle
 from pua_lib.messages.voice import Voice
 from pua_lib.session import Session, State
 
-# The chain of flavours that each pattern calls for.
+# The chain of flavors that each pattern calls for.
 TROUBLES = {"SPINNING": "spinning", "MIXED": "fixed-thinking", "EXPLORING": "guessing"}
 
 
@@ -87,7 +87,7 @@ def guidance(state: State, voice: Voice) -> list[str]:
 
 
 def flavor_line(session: Session, trouble: str | None = None) -> str:
-    """The flavour and its method, after a switch if there is trouble. A chosen one stays."""
+    """The flavor and its method, after a switch if there is trouble. A chosen one stays."""
     voice = session.voice
     if not (voice.chosen or session.policy.auto_flavor):
         return ""

@@ -13,18 +13,21 @@ from pua_lib.messages import counted
 
 Figures = Mapping[str, Any]
 
-OUTCOMES = {"session": "the session succeeded", "nudge": "the obstacle gave way within ten calls"}
+OUTCOMES = {
+    "session": "the session succeeded",
+    "nudge": "the agent got past its obstacle within ten calls",
+}
 VERDICTS = {
-    "helps": "Telling the agent helps.",
-    "harms": "Telling the agent harms.",
+    "helps": "Nudging the agent helps.",
+    "harms": "Nudging the agent harms.",
     "no_clear_effect": "The planned size is reached, and the interval includes no effect.",
     "too_little_data": "The outcomes so far do not allow an answer.",
 }
 # Each comparison of the arms, with its scale and format.
 COMPARISONS = {
-    "effect": ("Told minus untold, in points", 100, "+.1f"),
-    "token_ratio": ("Tokens, told over untold", 1, ".3g"),
-    "checks": ("Checks run, told minus untold", 1, "+.2f"),
+    "effect": ("Nudged minus control, in points", 100, "+.1f"),
+    "token_ratio": ("Tokens, nudged over control", 1, ".3g"),
+    "checks": ("Checks run, nudged minus control", 1, "+.2f"),
 }
 
 
@@ -47,7 +50,7 @@ def answer(figures: Figures) -> Iterator[str]:
     rates = (
         f"{arm['hits']:,} of {arm['due'] - arm['missing']:,} {name}"
         + ("" if arm["rate"] is None else f" ({arm['rate']:.1%})")
-        for name, arm in figures["arms"].items()
+        for name, arm in zip(("nudged", "control"), figures["arms"].values(), strict=True)
     )
     yield f"Outcome: {OUTCOMES[figures['by']]}, for {' and '.join(rates)}."
     for key, (name, scale, form) in COMPARISONS.items():
@@ -64,7 +67,7 @@ def caveats(figures: Figures, units: pd.DataFrame) -> Iterator[str]:
     by, tested = figures["by"], units[units.same_policy]
     missing = int(tested.outcome.isna().sum())
     if by == "nudge":
-        yield "A trial by nudge shows behaviour, not success: an obstacle gave way, or did not."
+        yield "A trial by nudge shows behaviour, not success: getting past an obstacle."
     elif missing:
         yield (
             f"Outcomes are missing for {missing:,} of {counted(len(tested), by)}. The interval and"
@@ -90,4 +93,4 @@ def imbalances(figures: Figures) -> Iterator[str]:
     if figures["missing_differs"]:
         yield "Clearly more outcomes are missing in one arm."
     if figures["checks"] and figures["checks"]["high"] < 0:
-        yield "Told agents ran clearly fewer checks."
+        yield "Nudged agents ran clearly fewer checks."

@@ -29,7 +29,7 @@ def replay(client, run):
 def test_the_second_failure_puts_l1_into_the_next_request(live):
     run = live.run("Fix the bug.", [fails("a"), fails("b"), fails("c"), Shell("true"), DONE])
     assert run.stdout.strip() == "Finished.", run.stderr
-    assert first_heard(run, "[PUA protocol") == first_heard(run, "Flavour Huawei") == 0
+    assert first_heard(run, "[PUA protocol") == first_heard(run, "Flavor Huawei") == 0
     assert first_heard(run, "[PUA L1") == 2
     assert first_heard(run, "[PUA L2") == 3
     assert first_heard(run, "[PUA streak ended") == 4

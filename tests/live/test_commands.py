@@ -69,12 +69,12 @@ def test_a_policy_file_is_used_from_any_folder(pua, agent, tmp_path):
     assert history.records()["session-1"].policy == "tuned"
 
 
-def test_a_chosen_flavour_stays_while_its_method_changes(agent):
+def test_a_chosen_flavor_stays_while_its_method_changes(agent):
     agent.says("/pua-flavor 华为")
     heard = [agent.fails() for _ in range(3)]
-    assert "Flavour Huawei" in heard[2] and "question the requirement" in heard[2]
+    assert "Flavor Huawei" in heard[2] and "question the requirement" in heard[2]
     agent.says("/pua-flavor plain")
-    assert "Flavour" not in agent.fails()
+    assert "Flavor" not in agent.fails()
 
 
 @pytest.mark.parametrize("language", ["en", "中文"])

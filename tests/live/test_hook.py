@@ -208,7 +208,7 @@ def test_a_session_that_goes_well_is_told_little(agent, configure, language, lim
         agent.hears("UserPromptSubmit", host="pi", prompt="Now the docs."),
         agent.hears("Stop", host="pi"),
     ]
-    assert list(map(title, heard)) == ["protocol", "flavour", None, None, None]
+    assert list(map(title, heard)) == ["protocol", "flavor", None, None, None]
     assert "MCP" in heard[0]
     assert len("".join(heard).encode()) < limit
 

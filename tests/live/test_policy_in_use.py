@@ -22,7 +22,7 @@ def retries(agent, times):
     return [agent.fails(call=agent.call("make all")) for _ in range(times)]
 
 
-def test_the_hooks_wait_for_a_third_attempt_and_add_no_flavour(tmp_path):
+def test_the_hooks_wait_for_a_third_attempt_and_add_no_flavor(tmp_path):
     agent = Agent(tmp_path)
     opening = agent.hears("SessionStart", source="startup") + agent.says("Fix the crash")
     first, second, third = retries(agent, 3)
@@ -32,14 +32,14 @@ def test_the_hooks_wait_for_a_third_attempt_and_add_no_flavour(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("policy", "flavor", "is_flavoured"),
+    ("policy", "flavor", "is_flavored"),
     [("default", "auto", False), ("stuck", "huawei", True), ("pua", "auto", True)],
 )
-def test_a_flavour_is_the_users_choice_or_the_policys(policy, flavor, is_flavoured):
+def test_a_flavor_is_the_users_choice_or_the_policys(policy, flavor, is_flavored):
     monitor = Monitor(policy, flavor=flavor)
     monitor.prompt("Fix the crash")
     said = [monitor.call("make", exit_code=2, output="error: no").message for _ in range(3)]
-    assert ("Huawei" in "".join(filter(None, said))) == is_flavoured and any(said)
+    assert ("Huawei" in "".join(filter(None, said))) == is_flavored and any(said)
 
 
 def test_an_edit_to_an_extended_file_reaches_a_running_session(agent, configure, home):

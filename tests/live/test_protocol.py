@@ -17,10 +17,10 @@ def test_the_protocol_has_each_part(agent, part):
 )
 def test_the_first_prompt_picks_a_method(agent, prompt, flavor):
     agent.hears("SessionStart")
-    assert f"Flavour {flavor}" in agent.says(prompt)
+    assert f"Flavor {flavor}" in agent.says(prompt)
 
 
-def test_every_flavour_can_be_chosen(tmp_path, configure):
+def test_every_flavor_can_be_chosen(tmp_path, configure):
     heard = set()
     for flavor in [*voice.table("flavors")["router"], "jd"]:
         configure(flavor=flavor)

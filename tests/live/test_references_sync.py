@@ -23,7 +23,7 @@ from pua_lib.live.references_sync import sync
 API = "/repos/tanweai/pua"
 LATEST, DOWNLOAD = f"{API}/releases/latest", "/codeload/v2"
 JD = "references/methodology-jd.md"
-RELEASE = {"SKILL.md": "New skill.", JD: "New method.", "references/flavors.md": "Flavours."}
+RELEASE = {"SKILL.md": "New skill.", JD: "New method.", "references/flavors.md": "Flavors."}
 OLD = {"SKILL.md": "My skill.", JD: "Old method.", "references/pressure-prompts.md": "Mine."}
 
 

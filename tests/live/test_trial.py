@@ -246,7 +246,7 @@ def test_records_stay_readable_after_their_file_was_deleted(agent):
 
 
 @pytest.mark.parametrize("by", ["session", "nudge"])
-def test_a_resumed_session_stays_untold_and_briefs_sub_agents_without_flavour(tmp_path, by):
+def test_a_resumed_session_stays_untold_and_briefs_sub_agents_without_flavor(tmp_path, by):
     pua("trial", "start", "--by", by)
     design = trial.running()
     name = name_in("untold")

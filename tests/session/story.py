@@ -16,7 +16,7 @@ from pua_lib.live.hook import respond
 
 SECRET = "hunter2plainword"
 ERROR = f"Exit code 1\nerror: login refused for {SECRET}"
-GIST = r"\[PUA [^|]+|Flavour \w+|\d+ attempts|in a row: \d+|ended \d+|deny"
+GIST = r"\[PUA [^|]+|Flavor \w+|\d+ attempts|in a row: \d+|ended \d+|deny"
 
 
 def pua(*words):

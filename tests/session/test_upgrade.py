@@ -18,7 +18,8 @@ def old(request, home):
 
 
 def test_sessions_trials_and_monitors_go_on_as_they_would_have(old, home):
-    assert story.second_half(home, old["monitors"]) == old["heard"]
+    heard = json.loads(json.dumps(old["heard"]).replace("Flavour", "Flavor"))
+    assert story.second_half(home, old["monitors"]) == heard
     assert history.records()["stuck"].resolved is False
     assert not (home / ".pua/live/problems.jsonl").exists()
 
