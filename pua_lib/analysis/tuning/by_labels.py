@@ -24,6 +24,7 @@ from pua_lib.analysis.tuning.scoring import (
     advice,
     folds,
     is_inside,
+    scores,
     tally,
     within,
 )
@@ -57,6 +58,28 @@ def judge(rules: Rules, spans: pd.DataFrame, precision: float, seed: int) -> Jud
 
 
 def _fit(rules: Rules, known: pd.DataFrame, precision: float) -> Policy:
+    """While the nudges as a whole are clearly precise enough, ask less of those that are added."""
+    best = _fit_at(rules, known, precision)
+    for price in (precision / 2, precision / 4):
+        if not _is_precise(old := tally(known, rules.alarms(best)), precision):
+            break
+        bolder = _fit_at(rules, known, price)
+        if _catches_more(tally(known, rules.alarms(bolder)), old, precision, CAUTION):
+            best = bolder
+    return best
+
+
+def _is_precise(tallied: pd.DataFrame, precision: float) -> bool:
+    return bool(scores(tallied)["precision_interval"][0] >= precision)
+
+
+def _catches_more(new: pd.DataFrame, old: pd.DataFrame, precision: float, errors: float) -> bool:
+    """Whether it catches more by so many standard errors, and is clearly precise enough."""
+    gained = (_counted(new.alarms, new) - _counted(old.alarms, old))[new.stuck]
+    return bool(gained.sum() > errors * sqrt(abs(gained).sum())) and _is_precise(new, precision)
+
+
+def _fit_at(rules: Rules, known: pd.DataFrame, precision: float) -> Policy:
     policy, tried = rules.start, rules.tried[is_inside(rules.tried.call, known)]
     # Plain arrays, since hundreds of policies are tried.
     spans = known[["begin", "end", "stuck", "group"]].to_records()
@@ -116,4 +139,5 @@ def _beats(new: pd.DataFrame, old: pd.DataFrame, precision: float) -> bool:
     """Whether one tally is clearly better than another, and still better with the weights."""
     added = _counted(new.alarms, new) - _counted(old.alarms, old)
     gain, luck = _gain(added, precision, new)
-    return gain > Z * luck and _gain(added * new.weight.to_numpy(), precision, new)[0] > 0
+    is_worth_it = gain > Z * luck and _gain(added * new.weight.to_numpy(), precision, new)[0] > 0
+    return is_worth_it or _catches_more(new, old, precision, Z)

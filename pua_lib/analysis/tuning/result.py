@@ -74,7 +74,7 @@ def tune(
         logs: From `load` or `ingest`.
         policy: The policy in use. It also supplies all that is not tuned.
         labels: A CSV file or a frame of `session,first,last,stuck`, beside `pua review`'s answers.
-        precision: With labels, how often a nudge must be right to be worth giving.
+        precision: With labels, the share of nudges that must be right.
         levels: Four rising thresholds of your own, to score and to write.
         kinds: Likewise for single kinds of obstacle: `{"complaint": [2, 3, 4, 5]}`.
         nudges_per_100: In place of `levels`, the lowest that nudge no more often in 100 calls.

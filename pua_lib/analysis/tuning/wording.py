@@ -70,7 +70,7 @@ def _by_labels(figures: Figures) -> Iterator[str]:
     labels = figures["positives"] + figures["negatives"]
     yield (
         f"This rests on {counted(labels, 'labelled span')}, {figures['positives']:,} of them "
-        f"stuck. A nudge is worth giving if it is right {figures['budget']:.0%} of the time."
+        f"stuck. The aim is to catch the most, with {figures['budget']:.0%} of nudges right."
     )
     advised = new if figures["advice"] == "switch" else old
     if advised["wrong"] and advised["precision"] < figures["budget"]:

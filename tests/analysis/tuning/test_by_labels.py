@@ -131,6 +131,13 @@ def test_a_higher_precision_raises_the_threshold(precision, first):
     assert tomllib.loads(found.policy)["pressure"]["levels"][0] == first
 
 
+def test_precision_to_spare_is_spent_on_catching_more():
+    logs = logs_of([("SeS", None)] * 40 + [("SeSeS", None)] * 80)
+    seconds = [(at, 2, 2, at < 18) for at in range(40)]
+    found = tune(logs, labels=spans(*seconds, *((at, 4, 4, True) for at in range(40, 120))))
+    assert (found.figures["advice"], found.figures["fit"]["levels"][0]) == ("switch", 2)
+
+
 def test_a_higher_level_waits_for_surer_attempts():
     logs = logs_of([("SeSeSeS", None)] * 60)
     labels = [(at, 4, 4, True) for at in range(60)] + [(at, 6, 6, at % 2) for at in range(60)]
