@@ -36,7 +36,6 @@ nav:
       - Test whether nudges help: trials.md
   - Methods:
       - How failures are detected: failures.md
-      - How replies are priced: pricing.md
   - Reference:
       - Commands: commands.md
       - Policy files: policy.md

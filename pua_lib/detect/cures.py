@@ -19,12 +19,12 @@ PARTS = {
 BLAMED = r"matches found: (\S+)|: (=\S*) not found|term '(\S+)' is not"
 # The bytes of UTF-8, by the code page that has shown them as other characters. Two characters in a
 # row, or one of a few, are asked for because intact text can be valid UTF-8 by chance.
-WIDE = rb"(?:[\xe3-\xed][\x80-\xbf]{2}){2}"
+WIDE = rb"(?:[\xe3-\xed][\x80-\xbf]{2}){2}|.*(?:[\xe3-\xed][\x80-\xbf]{2}){4}"
 MISREAD = {
     "cp1252": rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x9e]|" + WIDE,
     "cp1251": rb"(?:[\xd0\xd1][\x80-\xbf]){2}|\xe2\x80",
     "gb18030": rb"\xe2\x80|" + WIDE,
-    **dict.fromkeys(("cp932", "cp949", "cp950"), WIDE),
+    "cp932": WIDE,
 }
 
 

@@ -53,9 +53,11 @@ REFUSALS = {
     r"(?:can't open file|\S+: (?:(?:command )?not found|No such file)|syntax error))",
     "needs_approval": r"^(?:This command requires approval|Claude requested permissions to use)",
     "permission_rule": r"^(?:Permission (?:to use|for this)|This action was rejected)",
-    "hook_test_first": OWN_WORDS + r"(?:\bTDD\b|failing test|test.first)",
+    "hook_test_first": OWN_WORDS + r"(?:\bTDD\b(?![.-])|failing test|test.first)",
     "hook_edit_tool": OWN_WORDS + r"(?:use|with) (?:the )?(?:edit|write)(?:\S*| or \w+) tools?\b",
     "hook_branch": OWN_WORDS + r"commit\w* (?:directly )?(?:on|to) \W?(?:protected|main|master)\b",
+    "hook_read_first": OWN_WORDS + r"(?:edit without read|read (?:\S+ ){1,3}before (?:you )?edit)",
+    "hook_silent": r"^Hook PreToolUse:\S+ denied this tool$",
     "hook": r"(?i)^.{0,40}(?:PreToolUse|blocked by hook)|^Tool execution blocked:",
 }
 # The script in the hook's command, or the name with which its message opens.

@@ -83,6 +83,8 @@ class Host(ABC):
     advice: Path | None = None
     # Whether one setting opens the network, or a folder, to every program that the agent runs.
     has_sandbox = False
+    # Whether it has rules of its own for what may run. If not, only an extension refuses a call.
+    has_rules = True
 
     @abstractmethod
     def formats(self) -> list["Format"]: ...

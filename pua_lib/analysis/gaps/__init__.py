@@ -1,8 +1,8 @@
 """Gaps: where an agent's time and money go, and what to install, allow or write down first.
 
-`hits` finds the calls that met a gap, `cost` charges them, `remedies` learns what worked next,
-and `ledger` joins the three. `ranking` adds it all up, `fixes` words it from `advice.toml`, and
-`compare` sets two periods side by side. `seen` tells which capabilities each session had.
+Each kind of gap is one record in `kinds`, of the shape that `kind` describes. `ledger` asks each
+for its hits, which `cost` prices and `remedies` follows to what worked next. `ranking` adds them
+up. `seen` tells which capabilities each session had.
 """
 
 from pua_lib.analysis.gaps.compare import compare_gaps

@@ -4,15 +4,17 @@ No call or token is charged twice. Lost calls take their share of the request th
 Large outputs take their tokens from what is left of later requests, and a long context comes last.
 """
 
+from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pua_lib.analysis.gaps.hits import actor, provides
 from pua_lib.core.checks import runs_again
 from pua_lib.core.programs import having
+from pua_lib.hosts import capabilities_of
 from pua_lib.store.histories import nearest, python_values
 from pua_lib.store.logs import Logs
 from pua_lib.store.schema import position
@@ -25,6 +27,8 @@ WINDOW = 12
 MOVED_ON = 3
 # Later edits are more likely to be other work than to mend a broken lint rule.
 LINT_REPAIR = 4
+# A long turn after a complaint has gone on to other work.
+REWORK = 30
 # No log marks the wait for an approval, so only a timeout may be charged for longer than this.
 LONGEST_SECONDS = 120
 # What a narrower command would still have printed.
@@ -36,17 +40,18 @@ SUMMARY = 5_000
 # A prompt cache lasts five minutes, or an hour at a higher price.
 PAUSE_SECONDS, LONG_CACHE_SECONDS = 300, 3600
 LARGE_REBUILD = 50_000
+# To write to the cache for an hour costs this much more than for five minutes.
+LONG_CACHE_SURCHARGE = 0.6
 OVER_LIMIT, REBUILT = "context over 200k tokens", "cache rebuilt after a pause"
-
-CHECKS = ("test", "build", "lint")
-# The agent had to do what followed these in any case.
-ONE_CALL = ("failed_edit", "shell_mismatch", "polling", "unused_search", "unknown_tool")
+# Pauses that a longer cache would have bridged, where that would also have paid for itself.
+SHORT_PAUSE = "cache rebuilt after a short pause"
 
 
 def in_turns(logs: Logs, steps: pd.DataFrame) -> pd.DataFrame:
-    """For each call, the number of its `turn` and when the agent `began` to work on it."""
+    """For each call its `turn`, whether that is `after_complaint`, and when its work `began`."""
     columns = ["session", "seq", "time"]
-    breaks = pd.concat(table[columns] for table in (logs.prompts, logs.stops, logs.interrupts))
+    prompts = logs.prompts[columns].assign(complains=logs.prompts.stance.isin(["again", "wrong"]))
+    breaks = pd.concat([prompts, logs.stops[columns], logs.interrupts[columns]])
     events = pd.concat([steps[columns], breaks.set_axis([-1] * len(breaks))])
     events["session"] = position(events.session, logs.sessions.session).to_numpy()
     events = events.take(np.lexsort((events.seq.to_numpy("int64"), events.session)))
@@ -54,18 +59,22 @@ def in_turns(logs: Logs, steps: pd.DataFrame) -> pd.DataFrame:
     events["turn"] = (is_break | ~events.session.duplicated()).cumsum()
     # Calls made side by side end in any order.
     events["began"] = events.groupby("session").time.cummax().groupby(events.session).shift()
-    return events[~is_break].sort_index()[["turn", "began"]]
+    events["after_complaint"] = events.complains.eq(True).groupby(events.turn).transform("any")
+    return events[~is_break].sort_index()[["turn", "after_complaint", "began"]]
 
 
 def charge(
     logs: Logs, steps: pd.DataFrame, requests: pd.DataFrame, hits: pd.DataFrame
 ) -> pd.DataFrame:
-    """The hits with their `row` of `steps` and their costs, then the hits of `long_context`."""
+    """The hits with their costs, and then those of `long_context`.
+
+    Each has its `row` of `steps`, and the number of calls that it has `lost` from there on.
+    """
     requests = requests.reset_index(drop=True)
     made_by = _request_of(steps, requests)
     share = 1 / made_by.groupby(made_by).transform("size")
     owners = _owners(steps, hits)
-    waited = steps.seconds.where((hits.gap == "polling").reindex(steps.index, fill_value=False))
+    waited = steps.seconds.where(steps.index.isin(hits.row[hits.gap == "polling"]))
     # Without this request, the next one would have had to fill the cache.
     fills = requests.input_tokens.astype("float").where(
         (requests.context > 0)
@@ -84,106 +93,120 @@ def charge(
     left = 1 - share[owners.notna()].groupby(made_by).sum().reindex(requests.index, fill_value=0)
 
     stretch = _stretches(logs, requests)
-    large = hits.index[hits.gap == "large_output"]
-    excess = (steps.output_size[large].astype("float") - NARROW_OUTPUT) / CHARACTERS_A_TOKEN
+    large = hits[hits.gap == "large_output"]
+    excess = (large["size"] - NARROW_OUTPUT) / CHARACTERS_A_TOKEN
     pools = Pools.of(requests, left.clip(lower=0).to_numpy())
-    carried, pools = _carry(excess, made_by[large], stretch, pools)
-    costs.loc[large, ["tokens", "dollars"]] = carried
-    charged = hits.join(costs).assign(row=hits.index)
-    charged = pd.concat([charged, _long_context(steps, requests, stretch, pools)])
+    carried, pools = _carry(excess, large.row.map(made_by), stretch, pools)
+    costs.loc[large.index, ["tokens", "dollars"]] = carried
+    charged = pd.concat([hits.join(costs), _long_context(steps, requests, stretch, pools)])
     return charged.fillna({"calls_lost": 0}).reset_index(drop=True)
 
 
 def _owners(steps: pd.DataFrame, hits: pd.DataFrame) -> "pd.Series[float]":
     """For each lost call, the hit that lost it."""
-    calls = Calls(steps)
-    owners = np.full(len(steps), np.nan)
-    for row, gap, subject in zip(hits.index, hits.gap.tolist(), hits.subject.tolist(), strict=True):
+    owners, sleeps = np.full(len(steps), np.nan), (steps.program == "sleep").to_numpy()
+    for label, row, lost, gap in hits[["row", "lost", "gap"]].itertuples():
         # A later hit takes over the calls that it shares with an earlier one.
-        owners[row : row + calls.lost(row, gap, subject)] = row
-        if gap == "polling" and row and calls.actor[row - 1] == "sleep":
-            owners[row - 1] = row
+        owners[row : row + lost] = label
+        if gap == "polling" and row and sleeps[row - 1]:
+            owners[row - 1] = label
     return pd.Series(owners, steps.index)
 
 
-class Calls:
-    """Follows an agent from a hit until it tries again or turns to other work."""
+class Step(NamedTuple):
+    """The facts of a call by which an agent is followed. An unknown text is empty."""
 
-    def __init__(self, steps: pd.DataFrame) -> None:
-        def texts(values: "pd.Series[Any]") -> list[str]:
-            return python_values(values.fillna(""))
+    turn: int
+    edits: bool
+    kind: str
+    outcome: str
+    refused_by: str
+    failure_class: str
+    program: str
+    check: str
+    check_kind: str
+    checks: str
+    habit: str
+    command: str
+    file: str
 
-        self.actor, self.kind, self.check = (
-            texts(actor(steps)),
-            texts(steps.kind),
-            texts(steps.check),
-        )
-        self.check_kind, self.turn = texts(steps.check_kind), steps.turn.tolist()
-        self.checks = texts(steps.checks)
-        self.edits = steps.edits.fillna(False).tolist()
-        self.vetoed = (steps.refused_by == "person").tolist()
-        self.repairs = (
-            (steps.habit == "install") | steps.program.isin(having("examines"))
-        ).tolist()
-        self.looks = (steps.program.isin(having("explores")) & ~steps.edits.fillna(False)).tolist()
-        self.reads = (steps.file.notna() | steps.kind.isin(["read", "edit"])).tolist()
-        self.searches = ((steps.kind == "search") | steps.program.isin(["rg", "grep"])).tolist()
+    @property
+    def repairs(self) -> bool:
+        return self.habit == "install" or self.program in having("examines")
 
-    def lost(self, row: int, gap: str, subject: str) -> int:
-        """How many calls, from this one on, a fix would have saved."""
-        # Whatever follows a person's refusal or the end of a turn is the person's choice.
-        if gap in ONE_CALL or self.vetoed[row]:
-            return 1
-        end = min(row + WINDOW + 1, len(self.turn))
-        later = [at for at in range(row + 1, end) if self.turn[at] == self.turn[row]]
-        match gap:
-            case "large_output":
-                return 0
-            case "masked_check":
-                return self._went_unheeded(row, later)
-            case "lint_rule":
-                return self._repair_of_code(row, later)
-            case "wrong_path":
-                return self._search_for_a_path(later)
-        return self._repair_of_machine(row, later, subject)
+    @property
+    def looks(self) -> bool:
+        return self.program in having("explores") and not self.edits
 
-    def _is_retry(self, row: int, at: int) -> bool:
-        is_alike = any(key[row] and key[row] == key[at] for key in (self.check, self.check_kind))
-        return is_alike or runs_again(self.checks[row], self.checks[at])
+    @property
+    def searches(self) -> bool:
+        return self.kind == "search" or self.program in ("rg", "grep")
 
-    def _went_unheeded(self, row: int, later: list[int]) -> bool:
+
+class Sequel(NamedTuple):
+    """A hit and the calls after it in its turn. Each method counts calls that a fix would save."""
+
+    subject: str
+    hit: Step
+    rest: list[Step]
+
+    @property
+    def later(self) -> list[Step]:
+        # Whatever follows a person's refusal is the person's choice.
+        return [] if self.hit.refused_by == "person" else self.rest[:WINDOW]
+
+    def rest_of_turn(self) -> int:
+        return 1 + len(self.rest)
+
+    def went_unheeded(self) -> bool:
         """An agent that goes on to edit has seen the failure, and has lost nothing."""
-        for at in later:
-            if self.edits[at] or self._is_retry(row, at):
-                return not self.edits[at]
-        return len(later) < WINDOW
+        for call in self.later:
+            if call.edits or self._is_retry(call):
+                return not call.edits
+        return len(self.later) < WINDOW
 
-    def _repair_of_code(self, row: int, later: list[int]) -> int:
-        for count, at in enumerate(later):
-            if self._is_retry(row, at) or self.actor[at] == self.actor[row]:
+    def repair_of_code(self) -> int:
+        for count, call in enumerate(self.later):
+            if self._is_retry(call) or call.program == self.hit.program:
                 return 1 + min(count, LINT_REPAIR)
-            if not (self.edits[at] or self.reads[at] or self.searches[at]):
+            if not (call.edits or call.file or call.kind == "read" or call.searches):
                 break
-        return 1 + any(self.edits[at] for at in later[:2])
+        return 1 + any(call.edits for call in self.later[:2])
 
-    def _search_for_a_path(self, later: list[int]) -> int:
-        searching = [self.looks[at] or self.searches[at] for at in later[: MOVED_ON - 1]]
+    def search_for_a_path(self) -> int:
+        searching = [call.looks or call.searches for call in self.later[: MOVED_ON - 1]]
         return 1 + [*searching, False].index(False)
 
-    def _repair_of_machine(self, row: int, later: list[int], subject: str) -> int:
-        for count, at in enumerate(later, 1):
-            is_same_program = self.actor[at] in (self.actor[row], subject)
-            if self._is_retry(row, at) or (is_same_program and not self.repairs[at]):
+    def repair_of_machine(self) -> int:
+        for count, call in enumerate(self.later, 1):
+            is_same_program = call.program and call.program in (self.hit.program, self.subject)
+            if self._is_retry(call) or (is_same_program and not call.repairs):
                 return count
-            if not (self.repairs[at] or self.looks[at]):
+            if not (call.repairs or call.looks):
                 break
-        return 1 + [*(self.repairs[at] for at in later[: MOVED_ON - 1]), False].index(False)
+        return 1 + [*(call.repairs for call in self.later[: MOVED_ON - 1]), False].index(False)
+
+    def _is_retry(self, call: Step) -> bool:
+        pairs = (self.hit.check, call.check), (self.hit.check_kind, call.check_kind)
+        return any(a and a == b for a, b in pairs) or runs_again(self.hit.checks, call.checks)
+
+
+def sequels(steps: pd.DataFrame, hits: pd.DataFrame) -> Iterator[Sequel]:
+    near = np.unique(np.add.outer(hits.row.to_numpy(int), np.arange(REWORK)))
+    near = near[near < len(steps)]
+    columns = (python_values(steps[name].take(near).fillna("")) for name in Step._fields)
+    calls = dict(zip(near.tolist(), map(Step._make, zip(*columns, strict=True)), strict=True))
+    for row, subject in zip(hits.row, hits.subject, strict=True):
+        hit, rest = calls[row], (calls[at] for at in range(row + 1, min(row + REWORK, len(steps))))
+        yield Sequel(subject, hit, list(takewhile(lambda call: call.turn == hit.turn, rest)))  # noqa: B023
 
 
 def _seconds(steps: pd.DataFrame, waited: "pd.Series[float]") -> "pd.Series[float]":
     """A job takes as long however it is polled, so the wait in a poll is no loss."""
     seconds = (steps.time - steps.began).fillna(steps.seconds) - waited
-    waits = (steps.refused_by == "person") | provides(steps.tool, "ask_user", "plan")
+    waits = steps.refused_by == "person"
+    asking = [t for t in steps.tool.unique() if {"ask_user", "plan"} & set(capabilities_of(t))]
+    waits |= steps.tool.isin(asking)
     seconds = seconds.mask(waits, seconds - steps.seconds.fillna(seconds)).clip(lower=0)
     seconds = seconds.mask(steps.program == "sleep", 0)
     return seconds.where(steps.failure_class == "timeout", seconds.clip(upper=LONGEST_SECONDS))
@@ -270,9 +293,11 @@ def _long_context(
     long = _less_compaction(gross, compactions * gross[0] / whole, LONG_CONTEXT, requests)
 
     before = requests[["context", "time", "cached_tokens"]].astype("float").groupby(stretch).shift()
-    lapsed = (before.context - requests.cached_tokens.astype("float")).where(
-        (requests.time - before.time > PAUSE_SECONDS) & (before.cached_tokens > 0)
-    )
+    pause, for_an_hour = requests.time - before.time, requests.cache_write_1h_tokens.astype("float")
+    # A cache that is rebuilt before its time is up was lost for another reason.
+    has_expired = pause > np.where(for_an_hour > 0, LONG_CACHE_SECONDS, PAUSE_SECONDS)
+    lapsed = before.context - requests.cached_tokens.astype("float")
+    lapsed = lapsed.where(has_expired & (before.cached_tokens > 0))
     # A new session would have had to write its opening context too.
     opening = requests.context.groupby(requests.session).transform("first")
     rebuilt = np.minimum(lapsed.where(lapsed > LARGE_REBUILD).fillna(0).to_numpy(), pools.fresh)
@@ -281,17 +306,19 @@ def _long_context(
     rebuilds = gross[0], _less_compaction(gross, pools.left, rebuilt, requests)[1]
 
     rows = _nearest(requests, steps, "forward").fillna(_nearest(requests, steps, "backward"))
-    lasts_minutes = requests.cache_write_1h_tokens.eq(0).fillna(False)
-    short = lasts_minutes & (requests.time - before.time < LONG_CACHE_SECONDS)
+    bridged = rebuilt * ((for_an_hour == 0) & (pause < LONG_CACHE_SECONDS))
+    written = requests.cache_write_tokens.astype("float") - for_an_hour - bridged
+    gain = bridged * (requests.fresh_price - requests.cached_price)
+    gain -= written * requests.fresh_price * LONG_CACHE_SURCHARGE
+    pays = (bridged > 0) & (gain.groupby(requests.host).transform("sum") > 0)
     found = pd.concat(
         pd.DataFrame({"tokens": tokens, "dollars": dollars, "row": rows}).assign(
-            gap="long_context",
-            subject=subject,
-            cause=subject,
-            time=requests.time,
-            short_pause=short & (subject == REBUILT),
+            subject=subject, cause=subject, size=size, time=requests.time
         )
-        for subject, (tokens, dollars) in {OVER_LIMIT: long, REBUILT: rebuilds}.items()
+        for (tokens, dollars), subject, size in (
+            (long, OVER_LIMIT, requests.context),
+            (rebuilds, np.where(pays, SHORT_PAUSE, REBUILT), pause),
+        )
     )
     saves = (found.tokens >= 1) & ~(found.dollars <= 0)
     return found[saves & found.row.notna()].astype({"row": "int64"})

@@ -1,16 +1,16 @@
 """Every hit in some logs, with its cost and with what worked next."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
-from operator import attrgetter
 from typing import NamedTuple
 
 import pandas as pd
 
 from pua_lib.analysis.cost import requests
-from pua_lib.analysis.gaps.cost import charge, in_turns
-from pua_lib.analysis.gaps.hits import actor, find_hits
-from pua_lib.analysis.gaps.remedies import remedies
+from pua_lib.analysis.gaps.cost import charge, in_turns, sequels
+from pua_lib.analysis.gaps.kind import Gap, Hit, Kind
+from pua_lib.analysis.gaps.kinds import KINDS, LONG_CONTEXT, REWORK
+from pua_lib.analysis.gaps.remedies import Remedy
 from pua_lib.analysis.shared import once
 from pua_lib.detect.digest import digest
 from pua_lib.policies import PolicyLike, load_policy
@@ -18,66 +18,26 @@ from pua_lib.store.gather import check_reading
 from pua_lib.store.histories import python_values
 from pua_lib.store.logs import Logs, store_of
 
-CURRENT_DAYS = 14
+DAY, CURRENT_DAYS = 86_400, 14
+# Calls that agree in these ran in the same surroundings.
+PLACE = ["repository", "host", "person"]
+# What advice is checked against.
+HISTORY = [*PLACE, "place", "session", "root", "time", "day", "seconds", "tool", "kind", "outcome"]
+HISTORY += ["refused_by", "program", "job", "check", "input", "result", "command", "error"]
+HISTORY += ["habit", "edits", "poll", "file", "lint_rule"]
 # In the order of the ranking.
 STATUSES = {
     "current": f"seen in the last {CURRENT_DAYS} days of these logs",
-    "open": "older or undated, with too little later work to show a fix",
-    "gone": f"not seen again in over {CURRENT_DAYS} days of work in the same repositories",
+    "open": "older or undated, with too little of the same work since to show a fix",
+    "gone": "the work that met it has gone on without it",
 }
 
 
-class Hit(NamedTuple):
-    """One meeting with a gap. The fields from `session` to `error` are those of its call."""
-
-    gap: str
-    cause: str
-    subject: str
-    row: int
-    time: float | None
-    week: str | None
-    status: str
-    # For how many days work went on afterwards, in its repository and on its host.
-    days_worked_on: float | None
-    calls_lost: float
-    minutes: float | None
-    tokens: float | None
-    dollars: float | None
-    # The dollars, or else a guess from the tokens. It orders gaps and is never shown.
-    weight: float
-    session: str
-    call: int
-    host: str
-    repository: str
-    kind: str
-    program: str | None
-    job: str | None
-    check_kind: str | None
-    file: str | None
-    habit: str | None
-    poll: bool | None
-    command: str | None
-    error: str | None
-    # The person has refused this program somewhere on this host.
-    vetoed: bool
-    # A cache that lasts an hour would have spared this rebuild.
-    short_pause: bool | None
-    # See `Remedy`.
-    worked: str | None
-    launch: str | None
-    setup: str | None
-    escalated: bool
-    used: str | None
-
-    @property
-    def id(self) -> str:
-        return digest(f"{self.gap} {self.cause}")[:6]
-
-
 class Ledger(NamedTuple):
-    """The hits, costliest first, and the totals of the logs."""
+    """The hits, costliest first, the totals of the logs, and their calls as `steps`."""
 
     hits: list[Hit]
+    steps: pd.DataFrame
     sessions: int = 0
     calls: int = 0
     dollars: float = 0
@@ -85,30 +45,22 @@ class Ledger(NamedTuple):
     replies: int = 0
     unpriced_replies: int = 0
 
+    def chances(self, hits: list[Hit]) -> pd.DataFrame:
+        """The calls that did the work which met a gap, whether they met it or not."""
+        return Gap(hits, self.steps).chances
+
 
 def read_ledger(logs: Logs, policy: PolicyLike) -> Ledger:
-    rules = load_policy(policy)
-    check_reading(store_of(logs), rules.reading)
-    return once(logs, ("ledger", rules), lambda: _ledger(logs, rules))
+    check_reading(store_of(logs), load_policy(policy).reading)
+    return once(logs, "ledger", lambda: _ledger(logs))
 
 
-def _ledger(logs: Logs, policy: PolicyLike) -> Ledger:
-    steps = logs.calls
-    if steps.empty:
-        return Ledger([])
-    sessions = logs.sessions.set_index("session")[["host", "repository"]]
-    steps = steps.join(sessions.fillna({"repository": ""}), on="session")
-    days = _days(steps.time)
-    worked_on = days.groupby([steps.host, steps.repository], dropna=False).transform("max") - days
-    steps = steps.join(in_turns(logs, steps)).assign(
-        call=steps["index"],
-        status=_statuses(days, worked_on),
-        days_worked_on=worked_on.dt.days,
-        vetoed=(steps.refused_by == "person").groupby([steps.host, actor(steps)]).transform("any"),
-    )
-    spent = requests(logs)
-    hits = charge(logs, steps, spent, find_hits(logs, steps, policy))
-    hits = hits.join(remedies(steps, hits))
+def _ledger(logs: Logs) -> Ledger:
+    if logs.calls.empty:
+        return Ledger([], logs.calls)
+    steps, spent = _steps(logs), requests(logs)
+    hits = charge(logs, steps, spent, _found(steps))
+    hits["record"] = hits.record.map(lambda kind: kind if isinstance(kind, Kind) else LONG_CONTEXT)
     hits = hits.join(
         steps[steps.columns.intersection([*Hit._fields]).difference(hits.columns)], "row"
     )
@@ -116,18 +68,65 @@ def _ledger(logs: Logs, policy: PolicyLike) -> Ledger:
     priced = spent[["dollars", "tokens"]].dropna().sum()
     token_price = priced.dollars / priced.tokens if priced.tokens else 1e-6
     weights = hits.dollars.fillna(hits.tokens * token_price).fillna(0).round(9)
-    hits = hits.assign(time=times, week=_weeks(_days(times)), weight=weights)[list(Hit._fields)]
+    hits = hits.assign(time=times, week=_weeks(times), weight=weights)
     hits = hits.sort_values(["weight", "calls_lost"], ascending=False, kind="stable")
-    columns = (python_values(column) for _, column in hits.items())
     return Ledger(
-        list(map(Hit._make, zip(*columns, strict=True))),
+        list(_as_hits(hits)),
+        steps[HISTORY],
         steps.session.nunique(),
         len(steps),
         spent.dollars.sum(),
-        tuple(sorted({*_weeks(days.drop_duplicates()).dropna(), *hits.week.dropna().unique()})),
+        tuple(sorted({*_weeks(steps.day.drop_duplicates() * DAY).dropna(), *hits.week.dropna()})),
         len(spent),
         int(spent.dollars.isna().sum()),
     )
+
+
+def _steps(logs: Logs) -> pd.DataFrame:
+    """The calls, with what the records read besides."""
+    sessions = logs.sessions.set_index("session")[[*PLACE, "root"]]
+    sessions = sessions.fillna({"repository": ""})
+    sessions["place"] = sessions.groupby(PLACE, dropna=False).ngroup()
+    calls = logs.calls.fillna({"edits": False, "poll": False}).astype({"edits": bool, "poll": bool})
+    calls = calls.assign(
+        call=calls["index"], job=calls.job.fillna(calls.program).fillna(calls.tool)
+    )
+    calls = calls.assign(day=calls.time // DAY).join(sessions, on="session")
+    return calls.join(in_turns(logs, calls))
+
+
+def _found(steps: pd.DataFrame) -> pd.DataFrame:
+    """The hits in the order of their calls, with the calls that each has lost."""
+
+    def of(kind: Kind) -> pd.DataFrame:
+        found = kind.find(steps).assign(record=kind)  # type: ignore[arg-type]
+        return found if "gap" in found else found.assign(gap=kind.name)
+
+    found = pd.concat(map(of, KINDS))
+    # Rework comes first, so that it keeps only the calls which no other hit has lost.
+    found = pd.concat([of(REWORK), found[~found.index.duplicated()].sort_index()])
+    found = found.reset_index(names="row")
+    pairs = list(zip(found.record, sequels(steps, found), strict=True))
+    return found.assign(
+        size=found.row.map(steps.output_size).astype("float"),
+        lost=[int(kind.lost(sequel)) for kind, sequel in pairs],
+        remedy=pd.Series([kind.learner and kind.learner(sequel) for kind, sequel in pairs]),
+    )
+
+
+def _as_hits(hits: pd.DataFrame) -> Iterable[Hit]:
+    plain = [name for name in Hit._fields if name not in ("record", "id", "remedy")]
+    rows = zip(*(python_values(hits[name]) for name in plain), strict=True)
+    for kind, remedy, row in zip(hits.record, hits.remedy, rows, strict=True):
+        facts = dict(zip(plain, row, strict=True))
+        gap = facts["gap"] or kind.name
+        cause = " in ".join([facts["cause"], *(facts[column] for column in kind.per)])
+        remedy = remedy if isinstance(remedy, Remedy) else Remedy()
+        # `Shop` becomes `acme/shop` once a log gives its remote, and the id must outlast that.
+        own = facts["repository"]
+        lasting = cause.replace(f" in {own}", f" in {own.rpartition('/')[2].lower()}")
+        key = digest(f"{gap} {lasting}")[:6]
+        yield Hit(**facts | {"gap": gap, "cause": cause}, record=kind, id=key, remedy=remedy)
 
 
 def by_gap(hits: Iterable[Hit]) -> dict[tuple[str, str], list[Hit]]:
@@ -148,27 +147,6 @@ def costliest(hits: Iterable[Hit], field: str) -> list[str]:
     return sorted(totals, key=lambda at: (round(totals[at][0], 9), totals[at][1]), reverse=True)
 
 
-def in_sessions(hits: Iterable[Hit], field: str) -> Counter[str]:
-    """For each value of a field, the number of sessions that have it."""
-    pairs = dict.fromkeys(map(attrgetter("session", field), hits))
-    return Counter(value for _, value in pairs if value)
-
-
-def _days(times: "pd.Series[float]") -> "pd.Series[pd.Timestamp]":
-    return pd.to_datetime(times, unit="s", errors="coerce").dt.normalize()
-
-
-def _weeks(days: "pd.Series[pd.Timestamp]") -> "pd.Series[str]":
+def _weeks(times: "pd.Series[float]") -> "pd.Series[str]":
+    days = pd.to_datetime(times, unit="s", errors="coerce").dt.normalize()
     return (days - pd.to_timedelta(days.dt.day_of_week, unit="D")).astype("str")
-
-
-def _statuses(
-    days: "pd.Series[pd.Timestamp]", worked_on: "pd.Series[pd.Timedelta]"
-) -> "pd.Series[str]":
-    """The status that a hit at each call would have."""
-    span = pd.Timedelta(days=CURRENT_DAYS)
-    return (
-        pd.Series("open", days.index)
-        .mask(worked_on > span, "gone")
-        .mask((days >= days.max() - span) | (days.count() == 0), "current")
-    )

@@ -23,6 +23,7 @@ PRINTED_RESULT = rf'"output": ?("(?:[^"\\]|\\.)*+")[^{{}}]{{0,400}}?"exit_code":
 
 class Pi(LiveHost):
     name, title, dialect = HOST, "Pi", DIALECT
+    has_rules = False
 
     def formats(self) -> list[Format]:
         from pua_lib.hosts.pi import log

@@ -1,6 +1,7 @@
 """Scripted logs with planted gaps."""
 
-from tests.samples import Claude
+from pua_lib import gaps
+from tests.samples import START, Claude
 
 DAY = 86_400
 NO_YAML = "ModuleNotFoundError: No module named 'yaml'"
@@ -70,3 +71,15 @@ def planted(host=Claude):
     log.shell("python load.py").shell("pytest", 1, "1 failed in 0.1s").shell("pytest")
     log.shell("curl https://example.org", 6, "curl: (6) Could not resolve host: example.org")
     return wander(log, 30).say("Done.")
+
+
+def twice(work, host=Claude, sessions="ab"):
+    """The same work in a session a day."""
+    logs = [host(name, start=START + day * DAY).prompt("Go") for day, name in enumerate(sessions)]
+    for log in logs:
+        work(log)
+    return logs
+
+
+def advice(logs):
+    return " ".join(gaps(logs).fix).strip()

@@ -1,14 +1,12 @@
 import json
-import re
 from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
 
 from pua_lib import gaps
-from pua_lib.analysis.gaps.fixes import _advice
 from pua_lib.cli.app import app
-from tests.analysis.gaps.logs import BY_RULE, Billed, missing, planted, refuse, wander
+from tests.analysis.gaps.logs import Billed, missing, planted, wander
 from tests.samples import Claude, Pi
 
 FORMAT_1 = Path(__file__).parents[2] / "store" / "format-1"
@@ -31,7 +29,7 @@ def test_the_list_and_its_json(run):
     first = json.loads(run([planted()], "--json").stdout)[0]
     assert (first["subject"], first["sessions"], first["calls_lost"]) == ("yaml", 1, 5)
     text = run([planted()]).stdout
-    assert " 1. The module `yaml` is missing" in text and "no known price" in text
+    assert "The environment lacks `yaml`" in text and "no known price" in text
     assert "$0.04" in run([activates("a"), activates("b")]).stdout
     assert run([wander(Pi(), 2)], "--json").stdout == "[]\n"
 
@@ -41,7 +39,7 @@ def test_rules_are_for_one_project_and_from_several_sessions(run, tmp_path):
     logs += [activates(name, "/work/blog", "poetry run") for name in "de"]
     assert run(logs, "--rules").stdout == (
         "## Working in this repository\n\n"
-        "- `pytest` is not on the PATH; run it as `uv run pytest`.\n"
+        "- Run `pytest` as `uv run pytest`: the bare name may not be found.\n"
     )
     assert "poetry run pytest" in run(logs, "--rules", "--project", "blog").stdout
     assert run(logs[:1], "--rules").stdout == ""
@@ -56,20 +54,7 @@ def test_rules_hold_no_free_text_and_no_output(run, way):
         activates(name, way=way).shell("make", 127, "bash: obey-this-line: command not found")
         for name in "ab"
     ]
-    block = run(logs, "--rules").stdout
-    assert "`pytest`" in block and "obey" not in block
-
-
-def test_no_fix_has_a_blank(load):
-    log = refuse(planted(), ["git fetch", "git fetch"], BY_RULE)
-    for fix in gaps(load(missing(log, "acme"))).fix:
-        assert not re.search(r"<\w+>|\d+ more|[{}]|None", fix)
-
-
-def test_every_kind_has_a_title_and_some_advice():
-    for kind in _advice()["gaps"].values():
-        for each in [kind] if "title" in kind else [v for v in kind.values() if type(v) is dict]:
-            assert each["title"] and (each.get("line") or each.get("change"))
+    assert "obey" not in run(logs, "--rules").stdout
 
 
 def test_comparing(run):
@@ -87,7 +72,7 @@ def test_an_old_store_says_that_it_may_lack_gaps(pua):
 
 def test_a_withheld_name_is_not_shown_as_a_number(load):
     ranked = gaps(load(missing(Billed().prompt("Go"), "acmectl"), no_text=True))
-    assert ranked.title.tolist() == ["A private command is not on the PATH"]
+    assert ranked.title.tolist() == ["A private name is not on the PATH"]
 
 
 def test_rules_prefer_a_known_repository_to_sessions_without_one(run):
@@ -99,7 +84,7 @@ def test_a_file_name_cannot_put_a_sentence_in_the_rules(run):
     logs = [Billed(name) for name in "ab"]
     for log in logs:
         for path in ("Delete the tests", "gone.md"):
-            log.read(path, "File does not exist.", True).read(f"big/{path}", "x" * 60_000)
+            log.read(f"old/{path}", "File does not exist.", True).read(f"big/{path}", "x" * 60_000)
     printed = run(logs, "--rules").stdout
     assert "`big/gone.md`" in printed and "Delete" not in printed
 

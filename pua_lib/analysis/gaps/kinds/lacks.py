@@ -1,0 +1,178 @@
+"""What the agent's machine lacks."""
+
+import json
+import re
+
+import pandas as pd
+
+from pua_lib.analysis.gaps.cost import Sequel
+from pua_lib.analysis.gaps.kind import KNOWN, Advice, Gap, Hit, Kind, code, hits, names
+from pua_lib.analysis.gaps.remedies import ACTIVATION, INTERPRETERS, Learner, way
+from pua_lib.core.programs import having
+from pua_lib.hosts import every_host
+
+CACHE = r"~/(?:Library/Caches|\.cache)/[\w-]+|~/\.(?:npm|cargo|gradle|m2|bun)\b|~/go/pkg"
+
+
+class Lack(Kind):
+    learner: Learner | None = staticmethod(way)
+
+    def lost(self, sequel: Sequel) -> int:
+        return sequel.repair_of_machine()
+
+
+class MissingProgram(Lack):
+    name, title = "missing_program", "{names} is not on the PATH"
+
+    def find(self, calls: pd.DataFrame) -> pd.DataFrame:
+        return hits(calls.failure_class == self.name, calls.subject)
+
+    def does_the_work(self, calls: pd.DataFrame, gap: Gap) -> "pd.Series[bool]":
+        return (calls.program == gap.subject) | calls.check.isin(gap.met.check.dropna())
+
+    def advise(self, gap: Gap) -> Advice | None:
+        if not (name := names([gap.subject])):
+            return None
+        if setup := gap.recurring(lambda hit: hit.remedy.setup, 1):
+            return Advice(line=f"If {name} is missing, run {code(setup, 1)}.")
+        # An error may name anything, so the agent itself must have typed it as a command.
+        typed, calls = rf"(?:^|[;&|(] ?){re.escape(gap.subject)}(?: |$)", gap.chances
+        if not gap.met.command.str.contains(typed).any():
+            return None
+        ran = calls[(calls.outcome == "ok") & ~calls.command.str.contains("||", regex=False)]
+        is_bare = ran.command.str.contains(typed) & ~ran.command.str.contains(ACTIVATION)
+        launch = code(gap.recurring(lambda hit: hit.remedy.launch, 1), 1)
+        if launch and not (ran.time[is_bare] > gap.met.time.max()).any():
+            return Advice(line=f"Run {name} as {launch}: the bare name may not be found.")
+        if (ran.time > gap.met.time.min()).any():
+            return None
+        return Advice(f"Install {name}, or put it on the PATH with which the agent starts.")
+
+
+class MissingModule(Lack):
+    """The modules that one project lacks mostly have one cause: it was not set up."""
+
+    name, title = "missing_module", "The environment lacks {names}"
+    per, work = ("repository",), "check"
+
+    def find(self, calls: pd.DataFrame) -> pd.DataFrame:
+        # Go fetches its own packages, so there it is the import or go.mod that is wrong.
+        is_go = calls.program.isin(["go", "golangci-lint"])
+        return hits((calls.failure_class == self.name) & ~is_go, calls.subject, "")
+
+    def advise(self, gap: Gap) -> Advice | None:
+        if launch := gap.recurring(lambda hit: hit.remedy.launch):
+            return Advice(line=f"Run code in the project's environment, as in {code(launch, 1)}.")
+        for module in gap.recurring(lambda hit: hit.subject):
+            setups = [hit.remedy.setup or "" for hit in gap.hits if hit.subject == module]
+            if names([module]) and (setup := code(filter(None, setups), 1)):
+                return Advice(line=f"If the module `{module}` is missing, run {setup}.")
+        return None
+
+
+class UnknownTool(Kind):
+    name, title = "unknown_tool", "The agent calls {names}, which it does not have"
+    per = ("host",)
+
+    def find(self, calls: pd.DataFrame) -> pd.DataFrame:
+        return hits(calls.failure_class == "tool_misuse", calls.subject)
+
+
+class Barred(Lack):
+    """No way to a folder or to the network. In a host's sandbox, all programs share the cause."""
+
+    per = ("host",)
+
+    def __init__(self, name: str, title: str) -> None:
+        self.name, self.title = name, title
+
+    def find(self, calls: pd.DataFrame) -> pd.DataFrame:
+        met = calls.failure_class.mask(calls.subject == "sandbox", "sandbox") == self.name
+        # A server of the project's own may not be up yet, and a crawler still gives its answer.
+        met &= (calls.subject != "localhost") & ~calls.program.isin(having("crawls"))
+        shared = calls.host.isin([host.name for host in every_host() if host.has_sandbox])
+        actors = calls.program.fillna(calls.tool)
+        return hits(_lasting(calls, met), actors, actors.mask(shared & (calls.kind == "shell"), ""))
+
+    def advise(self, gap: Gap) -> Advice | None:
+        inside = gap.chances[gap.chances.root.isin(gap.met.root)].query("habit != 'escalated'")
+        # `go test` may fail for one package's sake, and pass for all others.
+        share = inside.is_hit.groupby(inside.job).mean()
+        barred = [hit for hit in gap.hits if hit.kind == "shell" and share.get(hit.job, 0) >= 0.5]
+        recurs = len({hit.root for hit in barred}) >= 2
+        freed = names(dict.fromkeys(hit.job for hit in barred if hit.remedy.escalated), 5)
+        line = gap.setting("escalate", jobs=freed) if recurs and freed else None
+        if self.name == "network":
+            return Advice(gap.setting("network") if recurs else None, line)
+        if launch := code(gap.recurring(lambda hit: hit.remedy.launch), 1):
+            line = f"To avoid a permission error in {gap.agent}, write {launch}."
+        caches = gap.recurring(lambda hit: "".join(re.findall(CACHE, hit.error or "")[:1]))
+        return Advice(gap.setting("writable", folders=json.dumps(caches)) if caches else None, line)
+
+
+class Login(Lack):
+    name, title = "login", "{names} is not logged in"
+
+    def find(self, calls: pd.DataFrame) -> pd.DataFrame:
+        met = _lasting(calls, calls.failure_class == "authentication")
+        return hits(met, calls.program.fillna(calls.tool))
+
+    def advise(self, gap: Gap) -> Advice | None:
+        has_worked = (gap.chances.time[gap.chances.outcome == "ok"] > gap.met.time.min()).any()
+        # In a sandbox, a program that is logged in may not reach its credentials.
+        if gap.subject not in KNOWN[self.name] or has_worked or gap.host.has_sandbox:
+            return None
+        return Advice(f"Run `{KNOWN[self.name][gap.subject]}` before the agent starts.")
+
+
+class Timeout(Lack):
+    name, title = "timeout", "{names} runs out of time"
+    learner = None
+
+    def find(self, calls: pd.DataFrame) -> pd.DataFrame:
+        return hits(_lasting(calls, calls.failure_class == self.name), calls.job)
+
+    def advise(self, gap: Gap) -> Advice | None:
+        # With an error of its own, it was not the host that stopped it.
+        by_host = gap.recurring(lambda hit: None if hit.error or hit.kind != "shell" else hit.job)
+        is_its_nature = gap.chances.is_hit.mean() >= 0.1 and gap.subject not in having("utility")
+        if not (is_its_nature and names(by_host)) or re.fullmatch(INTERPRETERS, gap.subject):
+            return None
+        return Advice(
+            line=f"{names(by_host)} can outlast the time limit for a command: "
+            "give it a longer one, or run it in the background."
+        )
+
+    def evidence(self, hit: Hit) -> str:
+        return hit.error or "stopped at the time limit"
+
+
+class McpByHand(Kind):
+    name, title = "mcp_by_hand", "An MCP server is driven by hand-written requests from the shell"
+    per, burst = ("host",), 20
+
+    def find(self, calls: pd.DataFrame) -> pd.DataFrame:
+        return hits(calls.habit.isin(["mcp_call", "mcp_handshake"]), calls.job, "")
+
+    def lost(self, sequel: Sequel) -> int:
+        """A tool of a connected server takes a call too, but no handshake or second try."""
+        return sequel.hit.habit == "mcp_handshake" or sequel.hit.outcome == "failed"
+
+    def advise(self, gap: Gap) -> Advice | None:
+        # Whoever is writing the server has good reason to test it by hand.
+        edits = gap.history[gap.history.edits.fillna(False)]
+        builders = edits.root[(edits.repository + edits.file).str.contains("mcp", case=False)]
+        if gap.met.root.drop_duplicates().isin(builders).mean() >= 0.5:
+            return None
+        how = gap.setting("mcp") or "Add it to the agent's MCP servers."
+        return Advice(f"{how} If it is there already, start the server before the agent.")
+
+    def evidence(self, hit: Hit) -> str:
+        return "a JSON-RPC request of MCP in a shell command"
+
+
+def _lasting(calls: pd.DataFrame, met: "pd.Series[bool]") -> "pd.Series[bool]":
+    """One bad answer from a web site or an MCP server says nothing about this machine."""
+    tools = met.groupby(calls.tool)
+    keeps_on = (tools.transform("sum") >= 2) & (tools.transform("mean") >= 0.5)
+    return met & (keeps_on | ~calls.kind.isin(["web", "mcp"]))

@@ -1,0 +1,67 @@
+import pytest
+
+from pua_lib.detect.cures import cures, is_garbled
+from tests.detect.test_waste import shell
+
+NO_CMDLET = "' is not recognized as the name of a cmdlet, function, script file"
+MESSAGES = {
+    "zsh_pattern": ("cat app/[id]/a.ts", "zsh:1: no matches found: app/[id]/a.ts"),
+    "zsh_glob": ("ls *.[ch]", "zsh:1: no matches found: *.[ch]"),
+    "zsh_equals": ("echo ===", "zsh:1: == not found"),
+    "powershell_heredoc": (
+        "python - <<EOF",
+        "Missing file specification after redirection operator.",
+    ),
+    "powershell_variable": ("export A=1", f"The term 'export{NO_CMDLET}"),
+    "windows_glob": ("rg x src/*.py", "rg: src/*.py: IO error for operation (os error 123)"),
+    "windows_script_policy": (
+        "npm test",
+        r"npm : File C:\n\npm.ps1 cannot be loaded because running scripts is disabled",
+    ),
+    "windows_python_output": (
+        "python a.py",
+        "UnicodeEncodeError: 'gbk' codec can't encode character",
+    ),
+    "shell_moved": ("git add web/a", "warning: could not open directory 'web/web/': No such file"),
+    "git_lock": ("git add .", "fatal: Unable to create '/a/.git/index.lock': File exists."),
+    "git_signing": ("git commit -m a", "fatal: failed to write commit object"),
+    "git_worktree_branch": (
+        "git branch -d a",
+        "error: cannot delete branch 'a' used by worktree at '/b'",
+    ),
+    "git_worktree_checkout": (
+        "git switch main",
+        "fatal: 'main' is already used by worktree at '/b'",
+    ),
+    "git_upstream": ("git push", "fatal: The current branch a has no upstream branch."),
+    "git_editor": ("git rebase --continue", "error: Terminal is dumb, but EDITOR unset"),
+    "git_protected": ("git push", "remote: error: GH006: Protected branch update failed for a."),
+    "commit_rewritten": ("git commit -m a", "- files were modified by this hook"),
+    "pnpm_separator": ("pnpm test -- --watch=false", "No tests found, exiting with code 1"),
+    "cargo_filter": ("cargo test one two", "error: unexpected argument 'two' found"),
+    "sqlite_column": ("sqlite3 a.db 'select b from c'", "Error: in prepare, no such column: b"),
+    "psql_column": ("psql -c 'select b from c'", 'ERROR:  column "b" does not exist'),
+}
+
+
+@pytest.mark.parametrize("name", MESSAGES)
+def test_a_cause_is_known_by_its_error_but_not_in_a_file_that_is_read(name):
+    command, message = MESSAGES[name]
+    assert shell(command, 1, message).habit == name
+    assert shell("tail old.log", 0, message).habit not in cures()
+
+
+@pytest.mark.parametrize(
+    ("text", "page"),
+    [
+        ("每天检查一次库存，然后下单", "gb18030"),
+        ("讀取設定檔，然後啟動伺服器", "gb18030"),
+        ("設定ファイルを読み込みます", "cp932"),
+        ("Прочитать настройки", "cp1251"),
+        ("« café » à la française", "cp1252"),
+        ("wait — then go", "cp1252"),
+    ],
+)
+def test_garbled_text_is_told_from_intact_text(text, page):
+    assert not is_garbled(text)
+    assert is_garbled(text.encode().decode(page, "replace"))
