@@ -118,7 +118,8 @@ class Thrash(Kind):
         return met.quoting(call)._replace(check_kind=call.check_kind)
 
     def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
-        works = call.check_kind or (not obstacle.check_kind and runs_something(call))
+        # One missing package after another is progress too.
+        works = call.installs or (call.check_kind if obstacle.check_kind else runs_something(call))
         return None if works and call.outcome == "ok" and not call.error_cut else obstacle
 
     def after_prompt(self, obstacle: Obstacle, state: State, prompt: Prompt) -> Obstacle | None:
