@@ -1,6 +1,5 @@
 """Capabilities: what an agent can do, judged by the tools that it can see and by nothing else.
 
-- `visible` applies the host's filters to what is installed, and gives a snapshot.
 - A tool's name gives its capabilities. A package's name or an operating system gives none.
 - A call that ran shows a capability `used`; an offer or a refused call shows it `offered`.
 - It is `absent` only if a complete list of tools lacks it, and otherwise `unknown`.
@@ -33,31 +32,6 @@ TOPICS: dict[Topic, tuple[str, ...]] = {
 }
 
 
-class Resource(NamedTuple):
-    """An installed tool or skill. An `mcp` tool is one that a server offers directly."""
-
-    name: str
-    source: Literal["builtin", "extension", "custom", "mcp", "skill"] = "builtin"
-    package: str | None = None
-    # Named on the command line, so loaded even when discovery is off.
-    explicit: bool = False
-
-
-class Filters(NamedTuple):
-    """Pi's switches, named after its flags and the settings of its MCP adapter."""
-
-    no_tools: bool = False
-    no_builtin_tools: bool = False
-    # As in Pi, this list overrides the two switches above.
-    tools: tuple[str, ...] | None = None
-    no_extensions: bool = False
-    no_skills: bool = False
-    # What the settings turn off, as (package, "extensions" or "skills").
-    packages: tuple[tuple[str, str], ...] = ()
-    exclude_tools: tuple[str, ...] = ()
-    disable_proxy_tool: bool = False
-
-
 class State(NamedTuple):
     """A snapshot. `complete` says that there is no tool beyond those seen."""
 
@@ -65,7 +39,6 @@ class State(NamedTuple):
     used: tuple[str, ...] = ()
     complete: bool = False
     gateway: bool = False
-    skills: tuple[str, ...] = ()
 
 
 def snapshot(tools: Iterable[str], lookup: Lookup) -> State:
@@ -74,32 +47,6 @@ def snapshot(tools: Iterable[str], lookup: Lookup) -> State:
     for tool in tools:
         state = _see(state, lookup(tool))._replace(complete=True)
     return state
-
-
-def visible(installed: Iterable[Resource], filters: Filters, lookup: Lookup) -> State:
-    """The snapshot of what is left of the installed tools and skills after every filter."""
-    left = [resource for resource in installed if _passes(resource, filters)]
-    direct = any(resource.source == "mcp" for resource in left)
-    # The proxy goes only once direct tools can take its place.
-    hidden = "mcp" if direct and filters.disable_proxy_tool else None
-    tools = (each for each in left if each.source != "skill" and each.name != hidden)
-    state = snapshot((f"mcp_{t.name}" if t.source == "mcp" else t.name for t in tools), lookup)
-    skills = tuple(resource.name for resource in left if resource.source == "skill")
-    return state._replace(complete=True, skills=skills)
-
-
-def _passes(resource: Resource, filters: Filters) -> bool:
-    name, source, package, explicit = resource
-    if source == "skill":
-        return explicit or not (filters.no_skills or (package, "skills") in filters.packages)
-    undiscovered = filters.no_extensions or (package, "extensions") in filters.packages
-    if source in ("extension", "mcp") and undiscovered and not explicit:
-        return False
-    if name in filters.exclude_tools:
-        return False
-    if filters.tools is not None:
-        return name in filters.tools
-    return not (filters.no_tools or (filters.no_builtin_tools and source == "builtin"))
 
 
 def step(state: State, event: Event | Intent, lookup: Lookup) -> tuple[State, tuple[Decision, ...]]:

@@ -13,9 +13,7 @@ OLD = r"(?i)old_?(?:str|string|text)"
 NEW = r"(?i)new_?(?:str|string|text)|contents?|file_?text"
 PATCH = r"(?i)input|command|patch(?:_?text)?|(?:unified_)?diff"
 WRITERS = ("cat", "tee", "echo", "printf", "Set-Content", "Out-File")
-SED = (
-    r"""\b(?:sed|perl) .{0,20}?['"]s([/|#])(?P<old>.+?)\1(?P<new>.*?)\1g?['"](?P<files>[^;&|\n]*)"""
-)
+SED = r"""\bsed .{0,20}?['"]s([/|#])(?P<old>.{1,99}?)\1(?P<new>.{0,99}?)\1g?['"](?P<in>[^;&|]*)"""
 
 TEST_FILE = (
     r"(?i)(?:^|[/\\_.-])(?:test|spec|e2e)s?(?:_*[/\\]|[_.-][^/\\]*$)"
@@ -49,7 +47,7 @@ def change_facts(exchange: Exchange, command: Command) -> dict[str, Any]:
         return {} if appends else {"change": digest(f"{exchange.folder} {exchange.command}")}
     if command.edits and (sed := compiled(SED).search(exchange.command[:2000])):
         swapped = sorted(each.replace("\\", "") for each in sed.group("old", "new"))
-        return {"change": digest("\0".join([exchange.folder, sed["files"].strip(), *swapped]))}
+        return {"change": digest("\0".join([exchange.folder, sed["in"].strip(), *swapped]))}
     old, new = _texts(exchange) if exchange.kind == "edit" else ("", "")
     if not (old or new):
         return {}

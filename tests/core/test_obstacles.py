@@ -66,6 +66,10 @@ def fails(name):
     return shell("pytest", f"FAILED test_a.py::test_{name} - {name}Error: no\n1 failed", 1)
 
 
+def lacks(module, command="pytest"):
+    return shell(command, f"ModuleNotFoundError: No module named '{module}'", 1)
+
+
 def sed(old, new):
     return passes(f"sed -i 's/{old}/{new}/' tax.py", "")
 
@@ -77,7 +81,6 @@ def nudges(events, policy="stuck"):
 
 REPORT, STILL = "The total is wrong in the cart.", "It is still wrong."
 PASTE, DROP = "TypeError: cannot read properties of null at line {}", edit("a\nassert a == 2", "a")
-NO_MODULE = "ModuleNotFoundError: No module named 'app'"
 THERE, BACK = edit("round(x)", "int(x)", "tax.py"), edit("int(x)", "round(x)", "tax.py")
 CASES = {
     "still, twice": (talk(REPORT, STILL, STILL), [(2, "complaint", 1)]),
@@ -118,10 +121,14 @@ CASES = {
         [(2, "error", 1)],
     ),
     "one check under three launchers": (
-        [shell(f"{by}pytest", NO_MODULE, 1) for by in ("", "python -m ", "uv run ")],
+        [lacks("app", f"{by}pytest") for by in ("", "python -m ", "uv run ")],
         [(2, "error", 1)],
     ),
     "changing errors": ([c for n in "ABCDE" for c in (fails(n), EDIT)], [(8, "thrash", 1)]),
+    "one missing package after another": (
+        [c for n in "abcde" for c in (lacks(n), passes(f"pip install {n}", ""))],
+        [],
+    ),
     "each is fixed": ([c for n in "ABCDE" for c in (fails(n), EDIT, passes("pytest"))], []),
     "one command in three folders": ([denied(f"cd {at} && git push") for at in "abc"], []),
     "folders given by an option": ([denied(f"git -C ../{at} push") for at in "abc"], []),

@@ -32,6 +32,7 @@ class Obstacle(NamedTuple):
     # Something has succeeded since, which may or may not have ended it.
     eased: bool = False
     # Of an error: what tells it apart, what has to pass, and the fewest failures in that target.
+    # Of a refusal, `signature` and `target` are the last call's input and shape.
     signature: str = ""
     check_kind: CheckKind | None = None
     checks: tuple[Check, ...] = ()

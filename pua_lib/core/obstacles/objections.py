@@ -26,20 +26,16 @@ class Refusal(Kind):
         known = state.known("refusal").having_tried(call.command or call.tool)
         if known.sent_with(call) or known.is_shrinking(call, state.edits):
             return known._replace(error_count=call.error_count)
-        # To send the very same call again is not to heed the rule, so that counts for longer.
-        met = known.within(15 if _ask(call) == known.signature else 10, state.calls)
-        met = met._replace(signature=_ask(call), error_count=call.error_count)
-        return met.quoting(call)._replace(error=call.error)
+        # To send the same command again is not to heed the rule, so that counts for longer.
+        met = known.within(15 if call.shape and call.shape == known.target else 10, state.calls)
+        met = met.quoting(call)._replace(error=call.error, error_count=call.error_count)
+        return met._replace(signature=call.input or "", target=call.shape)
 
     def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
         # A rule that lets the same call through at the next try was only a reminder.
-        if call.outcome == "ok" and _ask(call) == obstacle.signature:
+        if call.outcome == "ok" and call.input == obstacle.signature:
             return None
         return obstacle if state.calls - obstacle.met < 10 else obstacle._replace(attempts=0)
-
-
-def _ask(call: Call) -> str:
-    return call.shape or call.input or call.tool
 
 
 class Complaint(Kind):
