@@ -29,7 +29,7 @@ nav:
       - Privacy and publishing: privacy.md
   - Nudge an agent:
       - Install the hooks: live.md
-      - How pressure works: pressure.md
+      - When an agent is nudged: pressure.md
       - What the agent is told: messages.md
       - Workflows and the audit: workflows.md
       - Your own agent: own-agent.md
@@ -38,7 +38,6 @@ nav:
       - How failures are detected: failures.md
   - Reference:
       - Commands: commands.md
-      - Policy files: policy.md
       - Python API: api.md
       - DataFrame columns: columns.md
       - Log formats: formats.md
