@@ -7,10 +7,9 @@
 """
 
 from bisect import bisect_right
-from collections.abc import Iterable
 from math import inf
 
-from pua_lib.core.events import Call, Event, ObstacleKind, Prompt, Stop
+from pua_lib.core.events import Call, ObstacleKind, Prompt, Stop
 from pua_lib.core.obstacles import (
     MEMORY,
     Kind,
@@ -22,7 +21,6 @@ from pua_lib.core.obstacles import (
     objections,
     runs_something,
 )
-from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import Obstacles, Policy
 
 KINDS: dict[ObstacleKind, Kind] = {
@@ -90,29 +88,6 @@ def is_solved(last: str | None, cleared: tuple[Obstacle, ...], state: State) -> 
     kind = next((each.kind for each in cleared if each.key == last), None)
     errors = (each for each in state.open if each.kind == "error")
     return kind is not None and not any(each.check_kind or kind == "edit" for each in errors)
-
-
-def calls_until_cleared(events: Iterable[Event]) -> list[int | None]:
-    """For each call of a session, how many calls later the obstacle last met gave way.
-
-    None if it never did, or if none stood. A loop has no check, so it never gives way.
-    """
-    state = State()
-    waits: list[int | None] = []
-    waiting: dict[str | None, list[int]] = {}
-    for event, is_row in as_seen_live(events):
-        if isinstance(event, Prompt):
-            state = after_prompt(state, event)
-        elif isinstance(event, Call):
-            state, cleared = after_call(state, event)
-            for each in cleared:
-                for row in waiting.pop(each.key, ()):
-                    waits[row] = len(waits) - row
-            waiting = {each.key: waiting.get(each.key, []) for each in state.open if each.attempts}
-            if is_row:
-                waiting.get(state.last, []).append(len(waits))
-                waits.append(None)
-    return waits
 
 
 def _watched(policy: Policy | None) -> list[Kind]:

@@ -1,7 +1,6 @@
 import pytest
 
 from pua_lib.core import pressure
-from pua_lib.core.attempts import calls_until_cleared
 from pua_lib.core.events import Prompt
 from pua_lib.core.policy import TextSettings
 from pua_lib.detect.call import observe_call
@@ -148,7 +147,6 @@ def test_polling_is_no_attempt(poll):
 def test_only_its_own_check_shows_that_an_obstacle_gave_way(failing, passing, gave_way):
     events = [shell(failing), EDIT] * 3 + [passing]
     assert where("breakthrough", events) == ([6] if gave_way else [])
-    assert calls_until_cleared(events) == [*([6, 5, 4, 3, 2, 1] if gave_way else [None] * 6), None]
 
 
 @pytest.mark.parametrize(("command", "code"), [("git status", 0), ("npx tsc", 2)])

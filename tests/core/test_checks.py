@@ -113,7 +113,7 @@ def test_a_pass_clears_the_failure(failing, error, passing, output):
     failed, passed = run(failing, error, 1), run(passing, output)
     assert not stands(failed, passed)
     assert standing(failed, EDIT, passed) in ("fresh", "unknown" if passed.edits else "fresh")
-    assert attempts.calls_until_cleared([failed, EDIT, passed])[0] == 2
+    assert attempts.after_call(attempts.after_call(attempts.State(), failed)[0], passed)[1]
 
 
 @pytest.mark.parametrize(("failing", "error", "passing", "output"), LEAVES)
@@ -121,7 +121,7 @@ def test_a_pass_of_something_else_leaves_the_failure(failing, error, passing, ou
     failed, passed = run(failing, error, 1), run(passing, output)
     assert stands(failed, passed)
     assert standing(failed, EDIT, passed) != "fresh" != standing(failed, passed)
-    assert attempts.calls_until_cleared([failed, EDIT, passed])[0] is None
+    assert not attempts.after_call(attempts.after_call(attempts.State(), failed)[0], passed)[1]
 
 
 def test_where_the_output_does_not_tell_each_part_has_to_pass():
