@@ -55,14 +55,14 @@ def verdicts(
     top = hits[hits[:, :BEFORE].sum(axis=1).argmax()]
     rivals = ((hits > 0).cumsum(axis=1) > 1).sum(axis=0)
     work = pd.DataFrame({"place": 0, "root": range(len(top)), "after": after, "units": calls})
-    work = work.assign(hits=top)
+    work = work.assign(hits=top, chances=1)
     return [verdict_on(judge(work[: BEFORE + look], rivals[BEFORE + look - 1])) for look in looks]
 
 
 if __name__ == "__main__":
     for name, world in WORLDS.items():
         generator = np.random.default_rng(0)
-        said = pd.DataFrame([verdicts(world, generator) for _ in range(400)], columns=LOOKS)
+        said = pd.DataFrame([verdicts(world, generator) for _ in range(200)], columns=LOOKS)
         by_look = ", ".join(f"{n}: {rate:.1%}" for n, rate in said.eq("worked").mean().items())
         ever, failed = said.eq("worked").any(axis=1).mean(), said[20].eq("not working").mean()
         print(f"{name}: ever worked {ever:.1%} ({by_look}); not working after 20: {failed:.1%}")

@@ -27,6 +27,10 @@ def check_time(text: str | None) -> str | None:
     return text
 
 
+def a_date(help: str) -> Any:
+    return typer.Option(help=help, metavar="DATE", callback=check_time)
+
+
 def _moment(help: str) -> Any:
     option = typer.Option(help=help, metavar="WHEN", rich_help_panel="Filters", callback=check_time)
     return Annotated[str | None, option]
@@ -66,14 +70,7 @@ Workers = Annotated[
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Work on this Dask cluster instead.")
 ]
-Compare = Annotated[
-    str | None,
-    typer.Option(
-        metavar="DATE",
-        help="Give each gap's rate before and after this date.",
-        callback=check_time,
-    ),
-]
+Compare = Annotated[str | None, a_date("Give each gap's rate before and after this date.")]
 NoText = Annotated[
     bool, typer.Option("--no-text", help="Leave out excerpts, paths and private names.")
 ]

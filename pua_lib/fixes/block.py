@@ -20,7 +20,7 @@ HEADING = "## Working in this repository"
 OPENING = "<!-- pua:begin Rules from pua gaps. A line that you edit or delete stays so. -->"
 ID = r"[0-9a-f]{6}"
 BEGIN, END = r"\s*<!--\s*pua:begin\b", r"\s*<!--\s*pua:end project=(\S*) offered=(.*?)-->"
-TAG = rf"<!--\s*pua:({ID}) (\d{{4}}-\d\d-\d\d)\s*-->"
+TAG = rf"<!--\s*pua:({ID}) (20\d\d-\d\d-\d\d)\s*-->"
 LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
 
 

@@ -16,7 +16,7 @@ FACTS = ("outcome", "failure_class", "subject", "lint_rule", "file", "job", "pro
 
 class Entry(NamedTuple):
     id: str
-    action: Literal["dismiss", "adopt", "undo"]
+    action: Literal["dismiss", "adopt"]
     day: str = ""
     # None is every project, as for a setting of the machine.
     repository: str | None = None
@@ -24,6 +24,8 @@ class Entry(NamedTuple):
     file: str = ""
     line: str = ""
     signs: tuple[str, ...] = ()
+    # It takes back all that was so done to this gap by hand.
+    undoes: bool = False
 
 
 def add(entry: Entry) -> None:
@@ -36,8 +38,9 @@ def entries() -> list[Entry]:
     for row in home.rows(FILE):
         with suppress(ValueError):
             standing.append(entry := decode(row, Entry))
-            if entry.action == "undo":
-                standing = [each for each in standing if each.id != entry.id or each.file]
+            if entry.undoes:
+                done = entry.id, entry.action
+                standing = [it for it in standing if it.file or (it.id, it.action) != done]
     return standing
 
 

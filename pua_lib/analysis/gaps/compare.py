@@ -1,14 +1,14 @@
 """Whether a gap became rarer after a date, within the same repositories and hosts."""
 
 import datetime
-from collections.abc import Sequence
 from math import erfc, log, nan, sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pua_lib.analysis.gaps.ledger import Hit, by_gap, read_ledger
+from pua_lib.analysis.gaps.kind import Hit
+from pua_lib.analysis.gaps.ledger import Ledger, by_gap, read_ledger
 from pua_lib.analysis.gaps.ranking import rank
 from pua_lib.analysis.rates import rate
 from pua_lib.messages import counted
@@ -30,13 +30,14 @@ COLUMNS = {
 
 
 class Measure(NamedTuple):
-    """The hits in a unit of work, a call or a session. Each pair is before and after."""
+    """A gap's hits by one unit of work: the call, or the session."""
 
-    hits: Sequence[int] = 0, 0
-    units: Sequence[int] = 0, 0
-    # How many of the rows, which are sessions, have a hit.
-    met: Sequence[int] = 0, 0
-    rates: Sequence[float] = nan, nan
+    hits_before: int = 0
+    hits_after: int = 0
+    units_before: int = 0
+    units_after: int = 0
+    rate_before: float = nan
+    rate_after: float = nan
     ratio: float = nan
     low: float = nan
     high: float = nan
@@ -47,30 +48,24 @@ class Measure(NamedTuple):
 
 
 class Change(NamedTuple):
-    verdict: str
-    per_call: Measure
-    per_session: Measure
-
-    @property
-    def sentence(self) -> str:
-        met, sessions = self.per_session.met, self.per_session.units
-        if not sessions[1]:
-            return "No work can be compared before and since."
-        rates = "{:.1f} then {:.1f} times in 1,000 calls".format(*self.per_call.rates)
-        before = f"{met[0]:,} of {counted(sessions[0], 'session')}"
-        return f"Met in {before} before and {met[1]:,} of {sessions[1]:,} since; {rates}."
+    verdict: str = TOO_LITTLE
+    per_call: Measure = Measure()
+    per_session: Measure = Measure()
+    sessions_met_since: int = 0
 
     def row(self) -> dict[str, Any]:
-        call = self.per_call
-        pairs = {"hits": call.hits, "calls": call.units, "rate": call.rates}
-        return {
-            **{f"{name}_before": pair[0] for name, pair in pairs.items()},
-            **{f"{name}_after": pair[1] for name, pair in pairs.items()},
-            **({} if self.verdict == TOO_LITTLE else {"ratio": call.ratio, "low": call.low}),
-            **({} if self.verdict == TOO_LITTLE else {"high": call.high}),
-            "verdict": self.verdict,
-            "sentence": self.sentence,
-        }
+        call, (_, _, before, after, *_) = self.per_call, self.per_session
+        sentence = "These logs do not yet hold the same work both before and since."
+        if after:
+            sentence = (
+                f"Met {counted(call.hits_before, 'time')} in {counted(before, 'session')} before, "
+                f"and {call.hits_after:,} in {after:,} since: "
+                f"{call.rate_before:.1f}, then {call.rate_after:.1f}, in 1,000 calls."
+            )
+        if self.verdict == TOO_LITTLE:
+            call = call._replace(ratio=nan, low=nan, high=nan)
+        row = {name.replace("units", "calls"): it for name, it in call._asdict().items()}
+        return row | {"verdict": self.verdict, "sentence": sentence}
 
 
 def compare_gaps(
@@ -88,58 +83,52 @@ def compare_gaps(
         date: When the fix was made: a date, a time or an age such as `"14d"`.
         policy: As for `gaps`.
     """
-    ledger = read_ledger(logs, policy)
-    periods, hits = Periods(logs, ledger.hits, moment(date)), by_gap(ledger.hits)
-    rows = [gap | periods.compare(hits[key]).row() for key, gap in rank(ledger).items()]
+    ledger, cut = read_ledger(logs, policy), moment(date)
+    hits = by_gap(ledger.hits)
+    rows = [gap | change(ledger, hits[key], cut).row() for key, gap in rank(ledger).items()]
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
 
-class Periods:
-    """The work before and after a moment. Sub-agents count with the session that started them."""
-
-    def __init__(self, logs: Logs, hits: Sequence[Hit], cut: float, end: float = np.inf) -> None:
-        sessions = logs.sessions.set_index("session")
-        places = sessions.filter(["repository", "host", "person"]).fillna("")
-        sessions = sessions.assign(place=places.groupby(list(places)).ngroup())
-        calls = logs.calls.loc[logs.calls.time < end, ["session", "time"]]
-        calls = calls.join(sessions[["place", "root"]], on="session")
-        parts = calls.assign(after=calls.time >= cut).groupby(["place", "root", "after"])
-        self.work, self.part_of = parts.size().reset_index(name="units"), parts.ngroup()
-        # Whichever gap the user picked, it was one of these.
-        self.rivals = sum(len({h.session for h in each}) > 1 for each in by_gap(hits).values())
-
-    def compare(self, hits: Sequence[Hit]) -> Change:
-        found = self.part_of.reindex([hit.row for hit in hits]).value_counts()
-        work = self.work.assign(
-            hits=found.reindex(self.work.index.astype(float), fill_value=0).array
-        )
-        return judge(work, self.rivals)
+def change(ledger: Ledger, hits: list[Hit], cut: float) -> Change:
+    """What became of one gap after a moment. Sub-agents count with the session above them."""
+    calls, same_work = ledger.steps[["place", "root", "time"]].dropna(), ledger.chances(hits)
+    # If every such call met the gap, as with a program that is not there, to stop is the fix.
+    is_avoidable = same_work.is_hit[same_work.time < cut].all()
+    calls = calls[calls.place.isin(same_work.place)]
+    calls = calls.assign(after=calls.time >= cut, units=1)
+    calls["hits"] = pd.Series([hit.row for hit in hits]).value_counts()
+    calls["chances"] = is_avoidable | calls.index.isin(same_work.index)
+    work = calls.groupby(["place", "root", "after"], as_index=False).sum()
+    # Whichever gap the user picked, it was one of those that recur.
+    rivals = sum(len({hit.root for hit in each}) > 1 for each in by_gap(ledger.hits).values())
+    return judge(work, rivals)
 
 
 def judge(work: pd.DataFrame, rivals: int) -> Change:
-    """`work` has the `units` (calls) and `hits` of each `place`, `root` session and side (`after`).
+    """`work` has the `units` (calls), `chances` and `hits` by `place`, `root` session and `after`.
 
     Longer sessions lower the rate per call of a gap that is met once in each, and shorter ones
     lower the rate per session of any other. So both rates must agree.
     """
-    places = work.groupby("place")
-    work = work[(places.hits.transform("sum") > 0) & (places.after.transform("nunique") == 2)]
-    if work.empty:
-        return Change(TOO_LITTLE, Measure(), Measure())
+    work = work[work.groupby("place").after.transform("nunique") == 2]
     # A session that was under way has not read a new rule, so it counts as before.
-    sessions = work.groupby(["place", "root"], as_index=False).agg({"after": "min", "hits": "sum"})
+    totals = {"after": "min", "hits": "sum", "chances": "sum"}
+    sessions = work.groupby(["place", "root"], as_index=False).agg(totals)
+    sessions = sessions[sessions.chances > 0].assign(units=1)
+    if not sessions.hits.any():
+        return Change()
     # Hits come in bursts, so those of one session count as fewer independent events.
     events = sessions.hits.sum() ** 2 / (sessions.hits**2).sum()
-    both = _measure(work, events), _measure(sessions.assign(units=1), events)
-    is_clear = max(each.chance for each in both) < RISK / max(rivals, 1)
-    if min(both[1].units) < FEWEST_SESSIONS:
-        return Change(TOO_LITTLE, *both)
-    if is_clear and all(each.high < 1 for each in both):
-        return Change("fell", *both)
-    if events < FEWEST_EVENTS:
-        return Change(TOO_LITTLE, *both)
-    has_risen = is_clear and all(each.low > 1 for each in both)
-    return Change("rose" if has_risen else "no clear change", *both)
+    both = call, session = _measure(work, events), _measure(sessions, events)
+    is_clear = max(call.chance, session.chance) < RISK / max(rivals, 1)
+    verdict = "no clear change" if events >= FEWEST_EVENTS else TOO_LITTLE
+    if min(session.units_before, session.units_after) < FEWEST_SESSIONS:
+        verdict = TOO_LITTLE
+    elif is_clear and all(each.high < 1 for each in both):
+        verdict = "fell"
+    elif is_clear and all(each.low > 1 for each in both):
+        verdict = "rose"
+    return Change(verdict, *both, int((sessions.after & (sessions.hits > 0)).sum()))
 
 
 @np.errstate(divide="ignore", invalid="ignore")
@@ -147,15 +136,15 @@ def _measure(rows: pd.DataFrame, events: float) -> Measure:
     """Mantel-Haenszel rates, so that a shift of work between repositories changes nothing."""
     cells = 2 * pd.factorize(rows.place)[0] + rows.after.to_numpy()
     # A row for each place, with a column for before and one for after.
-    hits, units, met = (
+    hits, units = (
         np.bincount(cells, values, cells.max() // 2 * 2 + 2).reshape(-1, 2)
-        for values in (rows.hits, rows.units, rows.hits > 0)
+        for values in (rows.hits, rows.units)
     )
-    totals = Measure(*(each.sum(axis=0).astype(int).tolist() for each in (hits, units, met)))
+    totals = np.hstack([hits, units]).sum(axis=0).astype(int).tolist()
     others = units[:, ::-1] / units.sum(axis=1, keepdims=True)
     before, after = 1000 * (hits * others).sum(axis=0) / (units * others)[:, 0].sum()
     if not before + after > 0:
-        return totals
+        return Measure(*totals)
     # The share of the hits that would come after the date if nothing had changed.
     expected = np.average(others[:, 0], weights=hits.sum(axis=1))
     share = after * expected / (after * expected + before * (1 - expected))
@@ -168,6 +157,4 @@ def _measure(rows: pd.DataFrame, events: float) -> Measure:
     # One event is no evidence: without it, nobody would have looked at this gap.
     chance = erfc(sqrt((events - 1) * surprise))
     spared = float((hits[:, 0] / units[:, 0] * units[:, 1] - hits[:, 1]).sum())
-    return Measure(
-        totals.hits, totals.units, totals.met, (before, after), ratio, low, high, chance, spared
-    )
+    return Measure._make([*totals, before, after, ratio, low, high, chance, spared])

@@ -1,17 +1,16 @@
 """Whether the fixes that the user adopted have worked, and what they saved."""
 
-from math import inf
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import pandas as pd
 
-from pua_lib.analysis.gaps.compare import FEWEST_SESSIONS, Change, Periods
-from pua_lib.analysis.gaps.ledger import Hit, Ledger, read_ledger
+from pua_lib.analysis.gaps.compare import FEWEST_SESSIONS, Change, change
+from pua_lib.analysis.gaps.kind import Hit
+from pua_lib.analysis.gaps.ledger import Ledger, read_ledger
 from pua_lib.analysis.gaps.ranking import rank
 from pua_lib.analysis.gaps.wording import money
-from pua_lib.errors import PuaError
 from pua_lib.fixes import record
 from pua_lib.messages import counted
 from pua_lib.policies import PolicyLike
@@ -38,52 +37,49 @@ def adopted_fixes(logs: Logs, policy: PolicyLike = "default") -> pd.DataFrame:
     return verdicts(logs, read_ledger(logs, policy))
 
 
-def verdicts(logs: Logs, ledger: Ledger, end: float = inf) -> pd.DataFrame:
-    """As they stood at the moment `end`."""
+def verdicts(logs: Logs, ledger: Ledger) -> pd.DataFrame:
     # A text-free store has no names of repositories, so there a fix is judged on all.
-    fixes = {
-        (fix.id, fix.repository and logs.text and repository_named(logs, fix.repository)): fix
+    days = {
+        (fix.id, repository_named(logs, fix.repository) if logs.text else None): fix.day
         for fix in record.adopted(Path.cwd())
-        if not logs.bundled
+        if not logs.bundled and pd.notna(pd.to_datetime(fix.day, errors="coerce"))
     }
     rows = []
-    for (id, repository), fix in fixes.items():
-        hits = [
-            h for h in ledger.hits if h.id == id and (repository or h.repository) == h.repository
-        ]
-        try:
-            cut = moment(fix.day, end_of_day=True)
-        except PuaError:  # Someone has mistyped the day in a rule's tag.
-            continue
+    for (id, repository), day in days.items():
+        hits = [hit for hit in ledger.hits if hit.id == id and repository in (None, hit.repository)]
         for gap in rank(ledger._replace(hits=hits)).values():
-            change = Periods(logs, ledger.hits, cut, end).compare(hits)
-            where = {"adopted": fix.day, "repository": repository or None}
-            saving = _saving(change, hits) if change.verdict == "fell" else {}
-            rows.append(gap | change.row() | where | saving | {"verdict": verdict_on(change)})
+            found = change(ledger, hits, moment(day, end_of_day=True))
+            own = {"adopted": day, "repository": repository, "verdict": verdict_on(found)}
+            rows.append(gap | _with_saving(found, hits) | own)
     rows.sort(key=lambda row: (VERDICTS.index(row["verdict"]), -(row.get("dollars_saved") or 0)))
     return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
 
 
-def repository_named(logs: Logs, name: str) -> str:
+def repository_named(logs: Logs, name: str | None) -> str | None:
     """Logs call a repository `shop` until one of them gives its remote, and then `acme/shop`."""
-    names, own = set(logs.sessions.repository.dropna()), name.lower().rpartition("/")[2]
-    alike = [each for each in names if each.lower().rpartition("/")[2] == own]
-    return alike[0] if len(alike) == 1 and not ("/" in name and "/" in alike[0]) else name
+    names = set(logs.sessions.repository.dropna())
+    if not name or name in names:
+        return name
+    alike = [
+        it for it in names if it.endswith(f"/{name.lower()}") or name.endswith(f"/{it.lower()}")
+    ]
+    return alike[0] if len(alike) == 1 else name
 
 
-def verdict_on(change: Change) -> str:
+def verdict_on(found: Change) -> str:
     """A fix is not working if several sessions have met its gap since, at over half the rate."""
-    if change.verdict == "fell":
+    if found.verdict == "fell":
         return "worked"
-    has_halved = not any(each.ratio > 0.5 for each in (change.per_call, change.per_session))
-    is_rare = change.per_session.met[1] < FEWEST_SESSIONS
-    return "too early" if has_halved or is_rare else "not working"
+    goes_on = found.per_call.ratio > 0.5 or found.per_session.ratio > 0.5
+    return "not working" if goes_on and found.sessions_met_since >= FEWEST_SESSIONS else "too early"
 
 
-def _saving(change: Change, hits: list[Hit]) -> dict[str, Any]:
-    spared = min(change.per_call.spared, change.per_session.spared)
+def _with_saving(found: Change, hits: list[Hit]) -> dict[str, Any]:
+    row, spared = found.row(), min(found.per_call.spared, found.per_session.spared)
+    if found.verdict != "fell":
+        return row
     calls = round(spared * fmean(hit.calls_lost for hit in hits))
     dollars = spared * fmean(hit.dollars or 0 for hit in hits)
     saved = " and ".join([money(dollars)] * (dollars > 0) + [counted(calls, "call")] * (calls > 0))
-    sentence = change.sentence + f" That has saved about {saved}." * bool(saved)
-    return {"sentence": sentence, "calls_saved": calls, "dollars_saved": dollars or None}
+    row["sentence"] += f" That has saved about {saved}." * bool(saved)
+    return row | {"calls_saved": calls, "dollars_saved": dollars or None}

@@ -3,18 +3,14 @@
 import re
 from datetime import date
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from pua_lib.cli import options
-from pua_lib.cli.gaps import listing, rules
 from pua_lib.cli.output import say
 from pua_lib.errors import PuaError
 from pua_lib.fixes import block, record
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 # Only one of these at a time.
 JOBS = ("as_rules", "compare", "evidence", "digest", "dismiss", "adopt", "undo")
@@ -56,31 +52,22 @@ def gaps(
     ] = False,
     dismiss: Annotated[str | None, _id("Hide this gap for good.")] = None,
     adopt: Annotated[str | None, _id("Record that you have made this gap's fix.")] = None,
-    on: Annotated[
-        str | None,
-        typer.Option(
-            metavar="DATE", help="With --adopt: the day, if not today.", callback=options.check_time
-        ),
-    ] = None,
+    on: Annotated[str | None, options.a_date("With --adopt: the day, if not today.")] = None,
     undo: Annotated[str | None, _id("Take back --dismiss or --adopt.")] = None,
 ) -> None:
     """Rank where time and money go, with the fixes, and tell whether those you made worked."""
     from pua_lib.analysis.gaps import briefing, compare_gaps, weekly
     from pua_lib.analysis.gaps.ledger import read_ledger
     from pua_lib.analysis.gaps.ranking import gaps_in
-    from pua_lib.analysis.gaps.verdicts import verdicts
+    from pua_lib.cli.gaps import listing, rules
 
     _check_call(context)
-    if undo:
-        return _undo(undo)
-    if id := dismiss or adopt:
-        return _record(context, record.Entry(id, "adopt" if adopt else "dismiss", _day(on)))
-    if write and not (logs or mine):
-        raise typer.BadParameter("name your logs, or add --mine", param_hint="--write")
+    if undo or dismiss or adopt:
+        return _undo(undo) if undo else _record(context)
     loaded = options.load_logs(context)
     if compare:
         compared = compare_gaps(loaded, compare, policy)
-        _print_json(compared) if json else listing.print_comparison(compared, compare)
+        listing.print_json(compared) if json else listing.print_comparison(compared, compare)
     elif as_rules:
         rules.offer(context, loaded, read_ledger(loaded, policy), write and write.expanduser())
     elif evidence:
@@ -89,12 +76,11 @@ def gaps(
     elif digest:
         print(weekly.digest(loaded, read_ledger(loaded, policy), context.params["until"]))
     elif json:
-        _print_json(gaps_in(read_ledger(loaded, policy)))
+        listing.print_json(gaps_in(read_ledger(loaded, policy)))
     else:
-        ledger, places = read_ledger(loaded, policy), [*map(str, logs or ()), *["--mine"] * mine]
-        listing.print_gaps(verdicts(loaded, ledger), gaps_in(ledger), ledger, places)
-    (say if json or as_rules or evidence or digest else print)(options.policy_line(policy))
-    return None
+        places = [*map(str, logs or ()), *["--mine"] * mine]
+        listing.print_gaps(loaded, read_ledger(loaded, policy), places)
+    return (say if json or as_rules or evidence or digest else print)(options.policy_line(policy))
 
 
 def _check_call(context: typer.Context) -> None:
@@ -106,45 +92,36 @@ def _check_call(context: typer.Context) -> None:
     for name, needed in {"write": "as_rules", "on": "adopt"}.items():
         if given[name] and not given[needed]:
             raise typer.BadParameter(f"{flags[name]} needs {flags[needed]}")
+    if (given["write"] or (given["adopt"] and given["project"])) and not (
+        given["logs"] or given["mine"]
+    ):
+        raise typer.BadParameter("name your logs, or add --mine")
     if given["digest"] and given["since"]:
         raise typer.BadParameter("--digest needs the earlier weeks too; --until picks its week")
 
 
-def _day(when: str | None) -> str:
-    from pua_lib.store.filters import moment
-
-    if (day := date.fromtimestamp(moment(when or "0d"))) > date.today():
-        raise typer.BadParameter(f"{day} is still to come", param_hint="--on")
-    return day.isoformat()
-
-
-def _record(context: typer.Context, entry: record.Entry) -> None:
+def _record(context: typer.Context) -> None:
     """The id is checked if logs are named. With --project, a fix is judged on that one alone."""
     from pua_lib.analysis.gaps.ledger import read_ledger
+    from pua_lib.cli.gaps.rules import chosen_repository
+    from pua_lib.store.filters import moment
 
-    given = context.params
+    given, repository = context.params, None
+    id, day = given["adopt"] or given["dismiss"], date.fromtimestamp(moment(given["on"] or "0d"))
+    if day > date.today():
+        raise typer.BadParameter(f"{day} is still to come", param_hint="--on")
     if given["logs"] or given["mine"]:
         logs = options.load_logs(context)
-        if all(hit.id != entry.id for hit in read_ledger(logs, given["policy"]).hits):
-            raise PuaError(f"these logs show no gap {entry.id}")
-        entry = entry._replace(
-            repository=given["project"] and rules.chosen_repository(context, logs)
-        )
-    elif given["project"]:
-        raise typer.BadParameter("name your logs, or add --mine", param_hint="--project")
-    record.add(entry._replace(repository=entry.repository or None))
-    done = f"Adopted {entry.id} on {entry.day}" if given["adopt"] else f"Dismissed {entry.id}"
-    print(f"{done}. To take that back: pua gaps --undo {entry.id}")
+        if all(hit.id != id for hit in read_ledger(logs, given["policy"]).hits):
+            raise PuaError(f"these logs show no gap {id}")
+        repository = chosen_repository(context, logs) if given["project"] else None
+    record.add(record.Entry(id, "adopt" if given["adopt"] else "dismiss", str(day), repository))
+    done = f"Adopted {id} on {day}" if given["adopt"] else f"Dismissed {id}"
+    print(f"{done}. To take that back: pua gaps --undo {id}")
 
 
 def _undo(id: str) -> None:
-    if not any(each.id == id and not each.file for each in record.entries()):
+    if not (done := [each for each in record.entries() if each.id == id and not each.file]):
         raise PuaError(f"{id} is not dismissed or adopted by hand; a rule goes with its line")
-    record.add(record.Entry(id, "undo"))
-    print(f"{id} is no longer dismissed or adopted by hand.")
-
-
-def _print_json(frame: "pd.DataFrame") -> None:
-    import json
-
-    print(json.dumps(json.loads(frame.to_json(orient="records")), indent=2))
+    record.add(done[-1]._replace(undoes=True))
+    print(f"{id} is no longer {done[-1].action}ed.")

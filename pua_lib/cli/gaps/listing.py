@@ -1,21 +1,21 @@
 """The gaps, the adopted fixes and a comparison, as `pua gaps` prints them."""
 
+import json
 import shlex
 from math import ceil
-from typing import TYPE_CHECKING
 
+import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
+from pua_lib.analysis.gaps.ledger import Ledger
+from pua_lib.analysis.gaps.ranking import gaps_in
+from pua_lib.analysis.gaps.verdicts import verdicts
+from pua_lib.analysis.gaps.wording import Gap, describe_cost, describe_seen, money
 from pua_lib.cli.output import printable
 from pua_lib.fixes import record
 from pua_lib.messages import counted, shorten
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-    from pua_lib.analysis.gaps.ledger import Ledger
-    from pua_lib.analysis.gaps.wording import Gap
+from pua_lib.store.logs import Logs
 
 SHOWN = 10
 WIDEST = 100
@@ -30,31 +30,31 @@ NEXT = (
     "and `--dismiss ID` hides a gap."
 )
 
+console = Console(markup=False, highlight=False, emoji=False)
 
-def print_gaps(
-    fixes: "pd.DataFrame", ranked: "pd.DataFrame", ledger: "Ledger", places: list[str]
-) -> None:
+
+def print_gaps(logs: Logs, ledger: Ledger, places: list[str]) -> None:
     """Adopted fixes, then advice, then mere costs. `places` are the arguments that name logs."""
-    console = _console()
+    fixes, ranked = verdicts(logs, ledger), gaps_in(ledger)
     if len(fixes):
         console.print("Your fixes", style="bold underline")
         for fix in fixes.to_dict("records"):
             where = f" in {fix['repository']}" if isinstance(fix["repository"], str) else ""
-            _print_verdict(console, fix, f"Adopted{where} on {fix['adopted']}. {fix['sentence']}")
+            _print_verdict(fix, f"Adopted{where} on {fix['adopted']}. {fix['sentence']}")
         console.print()
     advice = ranked[ranked.headline & ~ranked.id.isin(_settled(fixes, ranked))]
-    _print_wrapped(console, "", Text(_summary(ranked, len(advice), ledger)))
+    _print_wrapped("", Text(_summary(ranked, len(advice), ledger)))
     for number, gap in enumerate(advice.head(SHOWN).to_dict("records"), 1):
         console.print()
-        _print_wrapped(console, f"{number:>2}. ", _title(gap))
-        for label, text in _details(gap, console.width, places).items():
-            _print_wrapped(console, f"    {label:<7}", text, whole=label in WHOLE)
+        _print_wrapped(f"{number:>2}. ", _title(gap))
+        for label, text in _details(gap, places).items():
+            _print_wrapped(f"    {label:<7}", text, whole=label in WHOLE)
     costs = ranked[~ranked.headline & (ranked.status != "gone")].head(SHOWN // 2)
     if len(costs):
         console.print("\nCosts with no sure fix", style="bold underline")
     for gap in costs.to_dict("records"):
-        _print_wrapped(console, "  - ", _title(gap))
-        _print_wrapped(console, "    ", _text(_cost_and_seen(gap)))
+        _print_wrapped("  - ", _title(gap))
+        _print_wrapped("    ", _text(f"{describe_cost(gap)}; {describe_seen(gap)}"))
     rest = len(ranked) - len({*advice.id[:SHOWN], *costs.id, *fixes.id} & {*ranked.id})
     hidden = sorted(record.dismissed() & {hit.id for hit in ledger.hits})
     notes = {
@@ -63,72 +63,63 @@ def print_gaps(
         NEXT: len(advice),
     }
     for note in filter(notes.get, notes):
-        console.print()
-        _print_wrapped(console, "", _text(note), whole=True)
+        _print_paragraph(_text(note))
 
 
-def print_comparison(compared: "pd.DataFrame", date: str) -> None:
-    console = _console()
+def print_comparison(compared: pd.DataFrame, date: str) -> None:
     known = compared[compared.verdict != "too little data"]
-    _print_wrapped(console, "", _text(f"Before and since {date}, within the same repositories."))
+    _print_wrapped("", _text(f"Before and since {date}, within the same repositories."))
     for gap in known.to_dict("records"):
         ratio = "Ratio {ratio:.2f} (95% interval {low:.2f} to {high:.2f}).".format_map(gap)
-        _print_verdict(console, gap, f"{gap['sentence']} {ratio.replace('inf', 'infinity')}")
-    console.print()
+        _print_verdict(gap, f"{gap['sentence']} {ratio.replace('inf', 'infinity')}")
     if rest := len(compared) - len(known):
         too_little = (
             f"Too little data to tell for {counted(rest, 'gap')}: each needs hits in about four "
             "sessions, and three sessions in its repositories on each side of the date."
         )
-        _print_wrapped(console, "", Text(too_little))
-    _print_wrapped(console, "", Text(NO_TRIAL if len(compared) else "These logs show no gap."))
+        _print_paragraph(Text(too_little))
+    _print_paragraph(Text(NO_TRIAL if len(compared) else "These logs show no gap."))
 
 
-def _print_verdict(console: Console, gap: "Gap", sentence: str) -> None:
-    console.print()
-    _print_wrapped(console, "", Text(f"{gap['verdict'].capitalize()}: ") + _title(gap))
-    _print_wrapped(console, "    ", _text(sentence))
+def _print_verdict(gap: Gap, sentence: str) -> None:
+    _print_paragraph(Text(f"{gap['verdict'].capitalize()}: ") + _title(gap))
+    _print_wrapped("    ", _text(sentence))
 
 
-def _settled(fixes: "pd.DataFrame", ranked: "pd.DataFrame") -> list[object]:
+def _settled(fixes: pd.DataFrame, ranked: pd.DataFrame) -> list[object]:
     """The gaps whose fix is adopted in every project that met them, and has not failed."""
     places = dict(zip(ranked.id, ranked.repositories, strict=True))
     settled = fixes[fixes.verdict != "not working"].groupby("id").repository
     return [id for id, at in settled if at.hasnans or set(at) >= set(places.get(id, ()))]
 
 
-def _title(gap: "Gap") -> Text:
+def _title(gap: Gap) -> Text:
     return _text(gap["title"], "bold") + Text(f"  [{gap['id']}]", "not bold dim")
 
 
-def _cost_and_seen(gap: "Gap") -> str:
-    from pua_lib.analysis.gaps.wording import describe_cost, describe_seen
-
-    return f"{describe_cost(gap)}; {describe_seen(gap)}"
+def _width() -> int:
+    return min(console.width, WIDEST)
 
 
-def _console() -> Console:
-    console = Console(markup=False, highlight=False, emoji=False)
-    console.width = min(console.width, WIDEST)
-    return console
+def _print_paragraph(text: Text) -> None:
+    console.print()
+    _print_wrapped("", text)
 
 
-def _print_wrapped(console: Console, label: str, text: Text, *, whole: bool = False) -> None:
+def _print_wrapped(label: str, text: Text, *, whole: bool = False) -> None:
     """With `whole`, lines break only outside backticks."""
     if whole:
         parts = text.plain.split("`")
         parts[1::2] = [part.replace(" ", "\0") for part in parts[1::2]]
         text = _coloured("`".join(parts))
-    for line in text.wrap(console, max(console.width - len(label), 20)) if text else ():
+    for line in text.wrap(console, max(_width() - len(label), 20)) if text else ():
         line.plain = line.plain.replace("\0", " ")
         line.rstrip()
         console.print(Text(label, "dim") + line, soft_wrap=True)
         label = " " * len(label)
 
 
-def _summary(ranked: "pd.DataFrame", worth: int, ledger: "Ledger") -> str:
-    from pua_lib.analysis.gaps.wording import money
-
+def _summary(ranked: pd.DataFrame, worth: int, ledger: Ledger) -> str:
     calls, unpriced = counted(ledger.calls, "call"), ledger.unpriced_replies
     if ranked.empty:
         return f"No gaps in {calls}. There is nothing to fix."
@@ -142,16 +133,14 @@ def _summary(ranked: "pd.DataFrame", worth: int, ledger: "Ledger") -> str:
     return text
 
 
-def _details(gap: "Gap", width: int, places: list[str]) -> dict[str, Text]:
-    from pua_lib.analysis.gaps.wording import describe_cost, describe_seen
-
+def _details(gap: Gap, places: list[str]) -> dict[str, Text]:
     example = gap["examples"][0]
     return {
         "Cost": _text(describe_cost(gap)),
         "Seen": _text(describe_seen(gap)),
         "Weeks": Text(_trend(gap), "yellow"),
         **{
-            label: Text(shorten(printable(example[part] or ""), max(width - 11, 20)), "dim")
+            label: Text(shorten(printable(example[part] or ""), max(_width() - 11, 20)), "dim")
             for part, label in QUOTES.items()
         },
         "See": _text(f"`{example['show']} {shlex.join(places)}`" if places else ""),
@@ -160,7 +149,7 @@ def _details(gap: "Gap", width: int, places: list[str]) -> dict[str, Text]:
     }
 
 
-def _trend(gap: "Gap") -> str:
+def _trend(gap: Gap) -> str:
     """A bar for each of the last weeks that have logs; nothing if the gap is in none of them."""
     hits = list(gap["weekly_hits"].values())[-TREND_WEEKS:]
     if len(hits) < 2 or not any(hits):
@@ -176,3 +165,7 @@ def _coloured(words: str, style: str = "") -> Text:
     text = Text(words, style)
     text.highlight_regex("`[^`]*`", "cyan")
     return text
+
+
+def print_json(frame: pd.DataFrame) -> None:
+    print(json.dumps(json.loads(frame.to_json(orient="records")), indent=2))

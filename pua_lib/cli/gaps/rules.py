@@ -3,25 +3,25 @@
 from datetime import date
 from difflib import unified_diff
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import typer
 
+from pua_lib.analysis.gaps.kind import Hit
+from pua_lib.analysis.gaps.ledger import Ledger
+from pua_lib.analysis.gaps.ranking import gaps_in
+from pua_lib.analysis.gaps.verdicts import repository_named
 from pua_lib.cli.output import printable, say
+from pua_lib.core.events import Call
 from pua_lib.errors import PuaError
 from pua_lib.fixes import block, record
-
-if TYPE_CHECKING:
-    from pua_lib.analysis.gaps.ledger import Hit, Ledger
-    from pua_lib.store.logs import Logs
+from pua_lib.store.filters import sessions_here
+from pua_lib.store.logs import Logs
 
 MOST_RULES = 10
 
 
-def chosen_repository(context: typer.Context, logs: "Logs", folder: Path | None = None) -> str:
+def chosen_repository(context: typer.Context, logs: Logs, folder: Path | None = None) -> str:
     """That of --project, else that of the folder. Only for other people's logs is one guessed."""
-    from pua_lib.store.filters import sessions_here
-
     given, sessions = context.params, logs.sessions.fillna({"repository": ""})
     last_names = sessions.repository.str.rpartition("/")[2].str.lower()
     asked = sessions[last_names.isin([name.lower() for name in given["project"] or ()])]
@@ -37,12 +37,9 @@ def chosen_repository(context: typer.Context, logs: "Logs", folder: Path | None 
     return repository
 
 
-def offer(context: typer.Context, logs: "Logs", ledger: "Ledger", file: Path | None) -> None:
-    from pua_lib.analysis.gaps.ranking import gaps_in
-    from pua_lib.analysis.gaps.verdicts import repository_named
-
+def offer(context: typer.Context, logs: Logs, ledger: Ledger, file: Path | None) -> None:
     text = _read(file) if file else ""
-    own = (name := block.repository_of(text)) and repository_named(logs, name)
+    own = repository_named(logs, block.repository_of(text))
     if own in set(logs.sessions.repository) and not context.params["project"]:
         repository = own or ""
     else:
@@ -50,8 +47,8 @@ def offer(context: typer.Context, logs: "Logs", ledger: "Ledger", file: Path | N
     if own and own != repository:
         raise PuaError(f"the block in {file} is for {own}, and these rules for {repository}")
     hits = [hit for hit in ledger.hits if hit.repository == repository]
-    advice = gaps_in(ledger._replace(hits=hits)).query("sessions > 1 and status != 'gone'")
-    advice = advice.dropna(subset="instruction").drop_duplicates("instruction").head(MOST_RULES)
+    advice = gaps_in(ledger._replace(hits=hits)).query("headline").dropna(subset="instruction")
+    advice = advice.drop_duplicates("instruction").head(MOST_RULES)
     rules = dict(zip(advice.id, map(block.inert, advice.instruction), strict=True))
     if not rules:
         say("Nothing to add: no gap of this project has an instruction as its fix.")
@@ -91,10 +88,8 @@ def _write(file: Path, old: str, rules: dict[str, str], repository: str) -> None
     return None
 
 
-def _remember(file: Path, rules: dict[str, str], hits: "list[Hit]", logs: "Logs") -> None:
+def _remember(file: Path, rules: dict[str, str], hits: list[Hit], logs: Logs) -> None:
     """The hook may repeat a line that came from the user's own logs, and no other."""
-    from pua_lib.core.events import Call
-
     known, facts = record.entries(), logs.calls[list(record.FACTS)].astype(object)
     for rule in (each for each in block.rules_in(file) if each.id in rules):
         own = [hit for hit in hits if hit.id == rule.id]

@@ -108,7 +108,7 @@ def test_the_block_alone_gives_a_fresh_machine_the_verdict(pua, work, tmp_path):
     said = words(pua("gaps", "logs", env=fresh))
     assert said.startswith("Your fixes Worked: `pytest`")
     # Ten sessions were each spared one call, whose request cost two cents.
-    assert "8 of 8 sessions before and 0 of 10 since" in said
+    assert "8 times in 8 sessions before, and 0 in 10 since" in said
     assert "saved about $0.20 and 10 calls" in said
     assert words(pua(*WRITE, env=fresh)) == "" and RULE in notes.read_text()
 
@@ -119,8 +119,16 @@ def test_the_block_alone_gives_a_fresh_machine_the_verdict(pua, work, tmp_path):
 def test_longer_sessions_do_not_make_a_fix_work(pua, work, gap):
     work(range(11, 19), meets=True, calls=40)
     pua("gaps", "--adopt", gap, "--on", ADOPTED)
+    pua("gaps", "--dismiss", gap)
+    pua("gaps", "--undo", gap)
     said = words(pua("gaps", "logs"))
     assert said.startswith("Your fixes Not working") and RULE in said
+
+
+def test_no_fix_has_worked_while_its_work_is_left_undone(pua, work, gap):
+    work(range(11, 31), meets=False, program="ruff")
+    pua("gaps", "--adopt", gap, "--on", ADOPTED)
+    assert words(pua("gaps", "logs")).startswith("Your fixes Too early")
 
 
 def test_the_digest(pua, work, gap):
@@ -129,10 +137,11 @@ def test_the_digest(pua, work, gap):
             pua("gaps", "logs", "--digest", "--until", date.fromtimestamp(START + day * DAY))
         )
 
-    assert "7 sessions made 35 calls and spent $0.70" in week(6)
+    pua(*WRITE)
+    assert "7 sessions made 35 calls. That cost $0.70" in week(6)
     assert f"## New - `pytest` is not on the PATH (`{gap}`)" in week(6)
     assert "A quiet week" in words(pua("gaps", "logs", "--digest"))
-    pua("gaps", "--adopt", gap, "--on", ADOPTED)
+    pua("gaps", "logs", "--project", "shop", "--adopt", gap, "--on", ADOPTED)
     work(range(11, 26), meets=False)
     assert "## Fixed - `pytest`" in week(18) and "## New" not in week(18)
     assert "Nothing is new, worse or fixed" in week(25)
