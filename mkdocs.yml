@@ -34,13 +34,12 @@ nav:
       - Workflows and the audit: workflows.md
       - Your own agent: own-agent.md
       - Test whether nudges help: trials.md
-  - Methods:
-      - How failures are detected: failures.md
   - Reference:
       - Commands: commands.md
       - Python API: api.md
       - DataFrame columns: columns.md
       - Log formats: formats.md
+      - How failures are detected: failures.md
       - Performance: performance.md
       - Architecture: architecture.md
 

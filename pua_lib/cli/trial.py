@@ -25,7 +25,7 @@ if TYPE_CHECKING:
     from pua_lib.trials.pool import Pool
 
 trial = typer.Typer(
-    no_args_is_help=True, help="Find out whether nudges help, by a randomised trial."
+    no_args_is_help=True, help="Test whether nudges help, as a team or on a benchmark."
 )
 
 By = StrEnum("By", ["session", "nudge"])
