@@ -11,7 +11,7 @@ from operator import itemgetter
 from pua_lib.analysis.evidence import NoText, text_of
 from pua_lib.analysis.gaps.ledger import Ledger
 from pua_lib.analysis.gaps.ranking import gaps_in
-from pua_lib.analysis.gaps.wording import describe_cost, describe_seen
+from pua_lib.analysis.gaps.wording import describe_cost
 from pua_lib.detect import phrases
 from pua_lib.detect.scrub import visible, without_credentials
 from pua_lib.detect.stances import stance
@@ -57,14 +57,14 @@ def briefing(logs: Logs, ledger: Ledger, repository: str, size: int) -> str:
     }
     opening = OPENING.format(repository=quoted(shorten(repository, 80)), size=size)
     chosen = {name: [f"## {name}"] for name in sections}
-    room = size - len(opening) - sum(len(f"\n\n## {name}\n\nNone found.\n") for name in sections)
+    room = size - len(opening) - sum(len(f"\n\n## {name}\n") for name in sections)
     for _, items in zip(range(MOST_ITEMS), zip_longest(*sections.values()), strict=False):
         for name, item in zip(sections, items, strict=True):
             if item and len(item) + 2 <= room:
                 chosen[name].append(item)
                 room -= len(item) + 2
-    parts = (part for each in chosen.values() if each[1:] for part in each)
-    return "\n\n".join([opening, *parts])
+    parts = [part for each in chosen.values() if each[1:] for part in each]
+    return "\n\n".join([opening, *(parts or ["These logs show nothing to learn from."])])
 
 
 class Project:
@@ -74,14 +74,12 @@ class Project:
         self.ledger = ledger._replace(hits=[h for h in ledger.hits if h.repository == repository])
 
     def gaps(self) -> Iterator[str]:
-        for gap in (
-            gaps_in(self.ledger).query("status != 'gone' and sessions > 1").to_dict("records")
-        ):
-            facts = f"Seen {describe_seen(gap)}. Cost: {describe_cost(gap)}. {gap['fix']}".strip()
-            moments = (
-                self._moment(*itemgetter(*MOMENT, "evidence")(it)) for it in gap["examples"][:2]
-            )
-            yield "\n\n".join([f"### {gap['title']}", facts, *moments])
+        lasting = gaps_in(self.ledger).query("status != 'gone' and sessions > 1")
+        for gap in lasting.to_dict("records"):
+            facts = f"Met in {gap['sessions']:,} sessions. Cost: {describe_cost(gap)}. {gap['fix']}"
+            examples = map(itemgetter(*MOMENT, "evidence"), gap["examples"][:2])
+            moments = (self._moment(*each) for each in examples)
+            yield "\n\n".join([f"### {gap['title']}", facts.strip(), *moments])
 
     def errors(self) -> Iterator[str]:
         calls = self.logs.calls.drop([hit.row for hit in self.ledger.hits], errors="ignore")

@@ -44,7 +44,7 @@ def verdicts(logs: Logs, ledger: Ledger) -> pd.DataFrame:
         for fix in record.adopted(Path.cwd())
         if not logs.bundled and pd.notna(pd.to_datetime(fix.day, errors="coerce"))
     }
-    rows = []
+    rows: list[dict[str, Any]] = []
     for (id, repository), day in days.items():
         hits = [hit for hit in ledger.hits if hit.id == id and repository in (None, hit.repository)]
         for gap in rank(ledger._replace(hits=hits)).values():
