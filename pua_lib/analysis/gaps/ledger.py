@@ -126,7 +126,8 @@ def _as_hits(hits: pd.DataFrame) -> Iterable[Hit]:
         own = facts["repository"]
         lasting = cause.replace(f" in {own}", f" in {own.rpartition('/')[2].lower()}")
         key = digest(f"{gap} {lasting}")[:6]
-        yield Hit(**facts | {"gap": gap, "cause": cause}, record=kind, id=key, remedy=remedy)
+        facts.update(gap=gap, cause=cause)
+        yield Hit(**facts, record=kind, id=key, remedy=remedy)
 
 
 def by_gap(hits: Iterable[Hit]) -> dict[tuple[str, str], list[Hit]]:

@@ -150,10 +150,10 @@ class WrongPath(Kind):
         met = in_two_sessions(calls, met, calls.file)
         # A path that any session has used is there, at least on some branch or from some folder.
         used = calls.loc[calls.outcome == "ok", ["repository", "file"]].dropna().drop_duplicates()
-        for (repository, file), rows in calls[met].groupby(["repository", "file"]).groups.items():  # type: ignore[misc]
-            paths = "/" + used.file[used.repository == repository] + "/"
-            met[rows] = not paths.str.contains(f"/{file}/", regex=False).any()
-        return hits(met, calls.file)
+        paths = ("/" + used.file + "/").groupby(used.repository).agg(" ".join)
+        sought = zip(calls.repository[met], calls.file[met], strict=True)
+        is_used = [f"/{file}/" in paths.get(repository, "") for repository, file in sought]
+        return hits(met, calls.file).drop(calls.index[met][is_used])
 
     def lost(self, sequel: Sequel) -> int:
         return sequel.search_for_a_path()
