@@ -1,7 +1,9 @@
 """The gaps, the adopted fixes and a comparison, as `pua gaps` prints them."""
 
 import json
+import re
 import shlex
+import textwrap
 from math import ceil
 
 import pandas as pd
@@ -107,13 +109,14 @@ def _print_paragraph(text: Text) -> None:
 
 
 def _print_wrapped(label: str, text: Text, *, whole: bool = False) -> None:
-    """With `whole`, lines break only outside backticks."""
+    """With `whole`, lines break only outside backticks, however long that makes them."""
+    width = max(_width() - len(label), 20)
+    lines = list(text.wrap(console, width)) if text else []
     if whole:
-        parts = text.plain.split("`")
-        parts[1::2] = [part.replace(" ", "\0") for part in parts[1::2]]
-        text = _coloured("`".join(parts))
-    for line in text.wrap(console, max(_width() - len(label), 20)) if text else ():
-        line.plain = line.plain.replace("\0", " ")
+        joined = re.sub("`[^`]*`", lambda code: code[0].replace(" ", "\0"), text.plain)
+        parts = textwrap.wrap(joined, width, break_long_words=False, break_on_hyphens=False)
+        lines = [_text(part.replace("\0", " ")) for part in parts]
+    for line in lines:
         line.rstrip()
         console.print(Text(label, "dim") + line, soft_wrap=True)
         label = " " * len(label)
@@ -158,11 +161,7 @@ def _trend(gap: Gap) -> str:
 
 
 def _text(words: str, style: str = "") -> Text:
-    return _coloured(printable(words), style)
-
-
-def _coloured(words: str, style: str = "") -> Text:
-    text = Text(words, style)
+    text = Text(printable(words), style)
     text.highlight_regex("`[^`]*`", "cyan")
     return text
 
