@@ -2,6 +2,7 @@
 
 import json
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import nbformat
 import pytest
@@ -68,7 +69,9 @@ def test_outputs_keep_their_order(outputs):
     ],
 )
 def test_a_cell_works_as_in_jupyter(outputs, codes, expected):
-    assert plain(outputs(*codes)) == expected
+    # Playwright may have left an event loop running in this thread.
+    with ThreadPoolExecutor(1) as thread:
+        assert plain(thread.submit(outputs, *codes).result()) == expected
 
 
 @pytest.mark.parametrize(
