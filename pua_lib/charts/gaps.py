@@ -13,11 +13,11 @@ _PASTE = (
     '<p class="pua-note">For AGENTS.md or CLAUDE.md:</p>'
     '<pre class="pua-paste"><code>{}</code></pre>'
 )
-_QUOTED = {"command": "Call", "error": "Got", "worked": "Worked"}
+_QUOTED = {"command": "Call", "evidence": "Evidence", "worked": "Worked"}
 _CARD = '<div><p><b>{}</b></p><p class="pua-note">Cost <b>{}</b>. Seen {}. {}</p>{}</div>'
 _FOLD = (
     '<details id="gap-{}"{}><summary>{}. {} <span class="pua-note">{}</span></summary>'
-    '<p class="pua-note">Seen {} ({}).</p>{}<p class="pua-note">Examples: {}{}</p></details>'
+    '<p class="pua-note">Seen {} ({}). Id: <code>{}</code>.</p>{}<p class="pua-note">Examples: {}{}</p></details>'
 )
 
 
@@ -41,9 +41,10 @@ def gap_list(gaps: pd.DataFrame, logs: Logs, unfolded: int = 0) -> Html:
     folds = (
         markup(
             _FOLD,
-            *(gap.get("id", place), " open" * (place < unfolded), gaps.index[place] + 1),
+            *(gap["id"], " open" * (place < unfolded), gaps.index[place] + 1),
             _coded(gap["title"], ()),
-            *(describe_cost(gap), describe_seen(gap), gap["status"], _advice(gap, sessions)),
+            *(describe_cost(gap), describe_seen(gap), gap["status"], gap["id"]),
+            _advice(gap, sessions),
             *(Html(", ".join(_examples(gap))), _quotes(gap)),
         )
         for place, gap in enumerate(gaps.to_dict("records"))
@@ -76,7 +77,7 @@ def _examples(gap: Gap, label: str | None = None) -> list[Html]:
 
 def _quotes(gap: Gap) -> Html:
     return join(
-        markup("<br>{} <code>{}</code>", label, shorten(text, 140))
+        markup("<br>{}: <code>{}</code>", label, shorten(text, 140))
         for part, label in _QUOTED.items()
         if (text := gap["examples"][0][part])
     )

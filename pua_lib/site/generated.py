@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Literal, get_args, get_origin
 
-from pua_lib.charts import source
 from pua_lib.core import events, pressure
 from pua_lib.errors import PuaError
 from pua_lib.policies import PRESETS
@@ -53,7 +52,6 @@ def expand(markdown: str, report: Report) -> str:
         "fields": fields,
         "matrix": lambda _: matrix.tables(),
         "preset": lambda name: f"```toml\n{(PRESETS / f'{name}.toml').read_text('utf-8')}```",
-        "provenance": lambda _: source(report.logs, report.policy),
     }
 
     def part(line: re.Match[str]) -> str:

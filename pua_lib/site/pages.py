@@ -25,7 +25,7 @@ def trim(notebook: NotebookNode) -> str | None:
     opening, *rest = sections
     notebook.cells = opening + [cell for each in rest if not _needs(each) for cell in each]
     lacking = [
-        f"- *{each[0].source.splitlines()[0].removeprefix('## ')}* This needs {escape(needs)}."
+        f"- *{each[0].source.splitlines()[0].removeprefix('## ')}* needs {escape(needs)}."
         for each in rest
         if (needs := _needs(each))
     ]

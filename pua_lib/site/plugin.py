@@ -146,7 +146,8 @@ class ReportPlugin(BasePlugin[LegacyConfig]):
             page.meta["hide"] = ["toc"]
         html = _LINK.sub(to_page, html).replace("<a data-href=", "<a href=")
         html = _cells(html, name) if _is_notebook(page) else html
-        if (_is_notebook(page) or filters(self.report.logs)) and 'class="pua-source"' not in html:
+        has_results = _is_notebook(page) or name == "timeline.md"
+        if (has_results or filters(self.report.logs)) and 'class="pua-source"' not in html:
             about = source(self.report.logs, self.report.policy)
             html = f"<div data-search-exclude>{about}</div>{html}"
         return html

@@ -1,7 +1,9 @@
 import re
 
+import pua_lib
 from pua_lib.resources import resource
 from tests.analysis.planted import load
+from tests.in_process import pua  # noqa: F401
 from tests.notebooks.running import cells, section
 from tests.samples import Claude
 
@@ -44,3 +46,12 @@ def test_the_precision_of_nudges_is_that_of_the_manual():
 def test_the_policy_in_use_is_replayed(tmp_path):
     shown = section("index", NUDGES, load(tmp_path, "aa", "eP"), "pua").words
     assert "pua would nudge 1 of 2 sessions" in shown
+
+
+def test_an_adopted_fix_leads_both_pages_with_its_verdict(tmp_path, pua):  # noqa: F811
+    logs = load(tmp_path / "logs", *(lacking("jq", f"s{number}") for number in range(3)))
+    gap = pua_lib.gaps(logs).iloc[0]
+    assert pua("gaps", "logs", "--adopt", gap.id).returncode == 0
+    home = section("index", "Where coding agents get stuck", logs).words
+    assert home == f"Your fix, too early: {gap.title.replace('`', '')}."
+    assert "too early" in section("gaps", "Did your fixes work?", logs).words

@@ -25,7 +25,6 @@ def report(tmp_path):
         ("commands", "| `--port PORT` |"),
         ("fields Call", "| `refused_by` | Who refused the call. One of `person`, `rule`. |"),
         ("preset stuck", 'signal = "attempts"'),
-        ("provenance", "Policy: <code>stuck</code>"),
         ("diagram core.pressure", "| L3 | threshold | L4 |"),
     ],
 )

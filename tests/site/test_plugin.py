@@ -67,7 +67,7 @@ def test_sections_without_data_are_listed_once(render):
     lacks = "pua_lib.charts.enough(False, '3 <calls>');"
     page = render("# A", "6 * 7", "## Empty\n\nIts method.", lacks, "## Full", lacks, "print(1)")
     assert "Its method" not in page
-    assert "<em>Empty</em> This needs 3 &lt;calls&gt;." in page
+    assert "<em>Empty</em> needs 3 &lt;calls&gt;." in page
     assert 'id="full"' in page
 
 

@@ -61,7 +61,8 @@ def test_the_manuals_workflow_publishes_a_tiny_log_without_a_private_word(pua, t
     (tmp_path / "plantedpolicy.toml").write_text("pressure.max_nudges = 2")
     # A notebook that loads the logs for itself, and was saved with text in its output.
     own = write_notebook(
-        tmp_path / "own" / "b.ipynb", "pua_lib.load('../' + 'tiny' + '.jsonl').calls[['tool', 'command']]"
+        tmp_path / "own" / "b.ipynb",
+        "pua_lib.load('../' + 'tiny' + '.jsonl').calls[['tool', 'command']]",
     )
     saved = nbformat.read(own, 4)
     saved.cells[0].source = saved.metadata["widgets"] = "LOGS = ['plantedfolder']"
