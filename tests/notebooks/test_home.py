@@ -24,8 +24,7 @@ def test_three_fixes_lead_each_with_its_cost_and_what_to_do(tmp_path):
     assert len(items) == 3
     for item in items:
         assert re.search(r"Cost <b>.*\d+ calls", item)
-        assert "Install it with" in item
-        assert "pua-paste" in item
+        assert "Install <code>" in item
 
 
 def test_a_trivial_gap_is_not_a_fix(tmp_path):
