@@ -14,7 +14,7 @@ report: $(READY)
 # The README's picture of the report on the bundled logs.
 picture: $(READY)
 	$(BIN)/pua report -o build/picture
-	chromium --headless --no-sandbox --hide-scrollbars --window-size=1280,720 \
+	chromium --headless --no-sandbox --hide-scrollbars --window-size=1280,640 \
 		--screenshot=docs/assets/report.png build/picture/index.html
 
 test: $(READY)

@@ -17,7 +17,8 @@ _QUOTED = {"command": "Call", "evidence": "Evidence", "worked": "Worked"}
 _CARD = '<div><p><b>{}</b></p><p class="pua-note">Cost <b>{}</b>. Seen {}. {}</p>{}</div>'
 _FOLD = (
     '<details id="gap-{}"{}><summary>{}. {} <span class="pua-note">{}</span></summary>'
-    '<p class="pua-note">Seen {} ({}). Id: <code>{}</code>.</p>{}<p class="pua-note">Examples: {}{}</p></details>'
+    '<p class="pua-note">Seen {} ({}). Id: <code>{}</code>.</p>'
+    '{}<p class="pua-note">Examples: {}{}</p></details>'
 )
 
 
