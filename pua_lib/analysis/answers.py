@@ -7,9 +7,9 @@ that was forgotten.
 
 import logging
 import re
-import struct
 from collections.abc import Iterator
 from pathlib import Path
+from random import randrange
 
 import pandas as pd
 
@@ -26,6 +26,8 @@ log = logging.getLogger(__name__)
 FILE = "answers.jsonl"
 SPAN = ["session", "first", "last"]
 TYPES = {"session": "str", "first": "int", "last": "int", "stuck": "boolean", "weight": "float"}
+# An exported weight is the remainder of a random number by this prime, in millionths.
+_PRIME = 10**15 + 37
 Span = tuple[str, int, int, bool | None, float | None]
 
 
@@ -127,12 +129,12 @@ def _answered(text: str) -> Iterator[tuple[str, Span]]:
 
 def coded(weight: float) -> str:
     """A weight that a spreadsheet will not round, and that does not hint at the answer."""
-    return "w" + struct.pack("<d", weight).hex()
+    return f"w{randrange(10**6) * _PRIME + round(weight * 1e6):020x}"
 
 
 def _weight(place: str, cell: str) -> float | None:
-    if re.fullmatch("(?i)w[0-9a-f]{16}", cell):
-        cell = format(struct.unpack("<d", bytes.fromhex(cell[1:]))[0], "f")
+    if re.fullmatch("(?i)w[0-9a-f]{20}", cell):
+        cell = f"{int(cell[1:], 16) % _PRIME / 1e6:f}"
     if cell and not re.fullmatch(r"(?=.*[1-9])\d+[.,]?\d*", cell):
         raise ValueError(f"{place} is {excerpt(cell)!r}; leave it as it was exported, or empty")
     return float(cell.replace(",", ".")) if cell else None

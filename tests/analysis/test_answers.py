@@ -82,6 +82,13 @@ def test_a_file_as_people_save_it(logs, tmp_path, content):
     assert answers.spans(logs, found).equals(found)
 
 
+def test_an_exported_weight_comes_back_and_gives_no_hint(logs):
+    codes = [answers.coded(weight) for weight in (40, 40, 1234567.891)]
+    labels = pd.DataFrame({"session": ID, "first": range(3), "last": range(3), "stuck": 1})
+    found = answers.spans(logs, labels.assign(weight=codes))
+    assert (found.weight.tolist(), codes[0] != codes[1]) == ([40, 40, 1234567.891], True)
+
+
 def test_labels_win_over_answers_and_unusable_rows_are_named(logs, caplog):
     answer(logs, ID, 0, 1, True)
     given = [(ID, 0, 1, 0), (ID, 6, 9, 1), (ID, 8, 9, 1), (OTHER, 0, 0, 1)]
