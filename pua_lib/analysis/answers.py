@@ -94,9 +94,10 @@ def _frame(rows: list[Span]) -> pd.DataFrame:
 
 def _read(logs: Logs, text: str, name: str) -> pd.DataFrame:
     sessions, sizes = store_of(logs).tables["sessions"], logs.calls.session.value_counts()
-    rows_named, kept, unused = finder(sessions), list[Span](), []
+    rows_named, ids = finder(sessions), sessions.session.to_dict()
+    kept, unused = list[Span](), []
     for place, (given, first, last, stuck, weight) in _answered(text):
-        found = sessions.session.loc[rows_named(given) or rows_named(given.lower())].tolist()
+        found = [ids[row] for row in rows_named(given) or rows_named(given.lower())]
         if len(found) != 1:
             unused.append(f"{place} names {len(found) or 'no'} sessions ({excerpt(given)})")
         elif first >= (size := sizes.get(found[0], 0)):

@@ -12,6 +12,7 @@ import typer
 from pua_lib import history
 from pua_lib.cli import options
 from pua_lib.cli.output import say
+from pua_lib.cli.show import OneSession
 from pua_lib.errors import PuaError
 from pua_lib.live import commands
 
@@ -75,10 +76,7 @@ def label(
         str, typer.Argument(metavar="OUTCOME", help="success, failure, or none to take it back.")
     ],
     logs: options.LogPaths = None,
-    session: Annotated[
-        str | None,
-        typer.Option(metavar="ID", help="An id or its start. Default: the latest in this folder."),
-    ] = None,
+    session: OneSession = None,
 ) -> None:
     """Say how a session went, be it live or past. With no LOGS, one of your own."""
     commands.one_of(outcome, commands.LABELS, "label")

@@ -15,16 +15,17 @@ if TYPE_CHECKING:
 
 # Lines of a text: of the call that was asked for, and of all else.
 MOST_LINES, MOST_LINES_NEARBY = 48, 12
+OneSession = Annotated[
+    str | None,
+    typer.Option(metavar="ID", help="An id or its start. Default: the latest in this folder."),
+]
 
 
 def show(
     context: typer.Context,
     logs: options.LogPaths = None,
     mine: options.Mine = False,
-    session: Annotated[
-        str | None,
-        typer.Option(metavar="ID", help="An id or its start. Default: the latest in this folder."),
-    ] = None,
+    session: OneSession = None,
     at: Annotated[
         int | None, typer.Option(min=0, metavar="N", help="Print the text around this call.")
     ] = None,

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from collections.abc import Iterator
 from datetime import datetime
 from typing import Any
 
@@ -66,18 +67,17 @@ def tell(logs: Logs, session: str, policy: str, command: str, full: bool) -> Non
     _section("Stuck")
     _line(f"{policy_line(policy)} Nudges that it would send: {told.calls.nudge.sum():,}.")
     worst = sorted(told.stuck, key=lambda each: (-each.peak, each.start - each.end))
-    for start, end, peak, cause, ending, kinds in sorted(_some(worst, full)):
+    in_order = sorted(worst) if full else sorted(worst[:LISTED]) + worst[LISTED:]
+    for start, end, peak, cause, ending, kinds in _some(in_order, full):
         calls = f"Calls {start} to {end}" if end > start else f"Call {start}"
         why = f" ({'; '.join(TROUBLES[kind] for kind in kinds)})" if kinds else ""
         _line(f"{calls}{why}: up to L{peak}, {STRETCH_ENDS[ending]}.")
         _print_call(told, cause, look)
-    _more(worst, full)
 
     _section("Gaps" if len(told.gaps) else "No gaps")
-    for gap in _some(gaps := told.gaps.to_dict("records"), full):
+    for gap in _some(told.gaps.to_dict("records"), full):
         _line(f"{gap['title']}: {describe_cost(gap)}.")
         _line(f"  {look} {gap['examples'][0]['index']}")
-    _more(gaps, full)
 
     _section("End")
     _line(LAST_EVENTS[told.last])
@@ -89,14 +89,12 @@ def tell(logs: Logs, session: str, policy: str, command: str, full: bool) -> Non
     for index in _some(told.failing[::-1], full):
         _line(f"A check failed at call {index}, and was not seen to pass again.")
         _print_call(told, index, look)
-    _more(told.failing, full)
     if len(told.calls):
         _line(f"The last call: {look} {len(told.calls) - 1}")
     if told.sub_agents:
         _section("Sub-agents")
         for name in _some(told.sub_agents, full):
             _line(f"{command} --session {shlex.quote(name)}")
-        _more(told.sub_agents, full)
 
 
 def _print_cost(told: Story, session: str) -> None:
@@ -130,13 +128,11 @@ def _print_call(told: Story, index: int, look: str) -> None:
     _line(f"  {look} {index}")
 
 
-def _some(items: list[Any], full: bool) -> list[Any]:
-    return items if full else items[:LISTED]
-
-
-def _more(items: list[Any], full: bool) -> None:
-    if rest := len(items) - len(_some(items, full)):
-        _line(f"And {rest:,} more: --full lists them.")
+def _some(items: list[Any], full: bool) -> Iterator[Any]:
+    """The first few, and then a line about the rest."""
+    yield from items if full else items[:LISTED]
+    if not full and items[LISTED:]:
+        _line(f"And {len(items) - LISTED:,} more: --full lists them.")
 
 
 def _section(title: str) -> None:

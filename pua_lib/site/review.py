@@ -48,7 +48,7 @@ def text_routes(logs: Logs) -> Routes:
 def review_routes(logs: Logs, earlier: pd.DataFrame, drawn: pd.DataFrame, then: str) -> Routes:
     """The page knows a moment by its place alone, and so cannot tell how it was drawn."""
     moments: list[Any] = [*earlier.itertuples(), *drawn.itertuples()]
-    given = dict(enumerate(earlier.stuck.to_numpy(object, na_value=None)))
+    given = dict(enumerate(earlier.stuck.astype(object).where(earlier.stuck.notna(), None)))
     marks, projects = answers.marks(logs), logs.sessions.set_index("session").repository.dropna()
     folders = store_of(logs).tables["sessions"].set_index("session").project.dropna()
 

@@ -9,7 +9,7 @@ from pua_lib.analysis import answers
 from pua_lib.store.filters import Filters
 from pua_lib.store.mine import forget_in
 from tests.hosts.reading import FORMATS
-from tests.samples import Claude
+from tests.samples import Claude, Mini
 
 ID, OTHER = "0b6f1c52-93ad-4e77-8c41-5d2e9a7f30be", "7c1d9e04-5a2b-4f68-b3c7-e08a61d4f925"
 
@@ -44,6 +44,16 @@ def test_an_answer_follows_a_log_that_grows_and_moves(tmp_path, host):
         after = pua_lib.load(tmp_path / "new", no_text=no_text)
         assert rows(answers.spans(after)) == [[2, 3, True, 2.5]]
     assert answers.spans(pua_lib.load(other)).empty
+
+
+@pytest.mark.parametrize(
+    ("host", "mark"), [(Claude, "d2cd603193f2a5f5"), (Mini, "99fbe457b58c4bbc")]
+)
+def test_the_answers_that_people_have_saved_still_find_their_calls(tmp_path, host, mark):
+    """If this fails, a change has renamed calls, and saved answers need a migration."""
+    pua_home.append("answers.jsonl", mark=mark, calls=1, stuck=True, weight=9)
+    logs = pua_lib.load(work(host(ID)).write(tmp_path / "a"))
+    assert rows(answers.spans(logs)) == [[3, 3, True, 9]]
 
 
 def test_the_latest_answer_holds_and_names_nothing(logs):

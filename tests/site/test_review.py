@@ -218,6 +218,13 @@ def test_an_export_masks_secrets(tmp_path, pua):  # noqa: F811
     assert (secret in exported, "│ kept" in exported) == (False, True)
 
 
+def test_no_moment_is_asked_twice(tmp_path, pua):  # noqa: F811
+    logs = pua_lib.load(path := work(2).write(tmp_path / "a"))
+    for call, left in [(0, "1 moment,"), (1, "0 moments,")]:
+        answers.save(answers.marks(logs)[ID, call], 1, None, 1)
+        assert left in pua("review", path, "--export", f"out{call}").stdout
+
+
 def test_a_store_without_its_logs_cannot_be_reviewed(path, tmp_path, pua):  # noqa: F811
     pua_lib.ingest(path, store=tmp_path / "store")
     path.unlink()
