@@ -2,14 +2,14 @@ import json
 
 # A query, and a page that must be among the first three.
 QUERIES = {
-    "--policy": "policy",
+    "--policy": "pressure",
     "--verify": "workflows",
     "--no-text": "privacy",
     "pua tune --levels": "tuner",
     "start a loop": "workflows",
     "how do I install the hooks": "live",
     "uninstall": "live",
-    "debounce": "policy",
+    "debounce": "pressure",
     "forgetting": "store",
     "github pages": "privacy",
     "pi-pua-x": "moving-over",
