@@ -40,7 +40,7 @@ def sources(folder: Path | None = None) -> list[Path]:
 
 def first_cell(arguments: dict[str, Any], advice: str = _CHOOSE) -> str:
     """The code that calls `load` with these `Logs.arguments`."""
-    given = {"paths": [], "outcomes": None, "policy": "default"} | arguments
+    given: dict[str, Any] = {"paths": [], "outcomes": None, "policy": "default"} | arguments
     named = {name: repr(given.pop(name)) for name in ("paths", "outcomes", "policy")}
     more = "".join(f", {name}={value!r}" for name, value in given.items())
     return _FIRST_CELL.format(advice=advice, more=more, **named)

@@ -186,6 +186,8 @@ def _cells(html: str, name: str) -> str:
             "template of mkdocs-jupyter or nbconvert is not the one expected; reinstall pua-lib"
         )
     cells = found[0].replace('class="highlight-ipynb', 'class="highlight')
+    # The theme's copy button would put such an id in a selector, where it is not valid.
+    cells = re.sub(r' id="cell-id=\d+"', "", cells)
     # Search leaves out the folded code, and tables, whose cells it would run together.
     cells = _UNSEARCHED.sub(r"\g<0> data-search-exclude", _PILCROW.sub("", cells))
     return _TOOLS.format(quote(name)) + cells

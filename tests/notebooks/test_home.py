@@ -53,4 +53,5 @@ def test_an_adopted_fix_leads_both_pages_with_its_verdict(tmp_path, pua):  # noq
     assert pua("gaps", "logs", "--adopt", gap.id).returncode == 0
     home = section("index", "Where coding agents get stuck", logs).words
     assert home == f"Your fix, too early: {gap.title.replace('`', '')}."
+    assert "Nothing needs fixing" in section("index", FIXES, logs).words
     assert "too early" in section("gaps", "Did your fixes work?", logs).words

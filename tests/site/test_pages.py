@@ -78,7 +78,7 @@ def test_findings_link_to_places_that_exist(site, visit):
         links = [link.get_attribute("href") for link in page.locator("article p a").all()]
     assert links
     for name, _, anchor in (link.partition("#") for link in links):
-        text = (site / name).read_text("utf-8")
+        text = (site / (name or "index.html")).read_text("utf-8")
         assert name == "timeline.html" or not anchor or f'id="{anchor}"' in text
 
 
