@@ -26,6 +26,9 @@
   const cost = ({ dollars, unpriced }) => (dollars == null ? "" : `$${dollars.toFixed(2)}${unpriced ? "+" : ""}`);
   Object.assign(pua, { element, linkTo, day, clock, zone, counted, shorten, cost });
 
+  // Only `pua report --serve` has the logs' text, and it puts a key in the address.
+  const hasText = /^\/key-[0-9a-f]{32}\//.test(location.pathname);
+  if (hasText) await pua.load("local/quotes.js");
   await pua.load("timelines/index.js");
   const { layout, partCalls } = puaTimelines;
   const sessions = new Map(
@@ -55,6 +58,7 @@
       element("td", day(time) !== day(started) && element("small", day(time)), clock(time)),
       element(
         "td",
+        hasText && puaQuotes.textButton(session, call),
         tool,
         remark && element("em", remark),
         sessions.has(child) && element("em", linkTo({ session: child }, "open the sub-agent")),

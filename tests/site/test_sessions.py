@@ -4,6 +4,7 @@ import re
 import shutil
 from datetime import UTC, datetime
 from html import unescape
+from threading import Thread
 
 import pytest
 from playwright.sync_api import expect
@@ -11,6 +12,8 @@ from playwright.sync_api import expect
 import pua_lib
 from pua_lib.charts import link
 from pua_lib.site import timelines
+from pua_lib.site.review import text_routes
+from pua_lib.site.serve import listen
 from tests.analysis.planted import load, play
 from tests.samples import START, Claude
 from tests.site.conftest import downloaded
@@ -41,6 +44,22 @@ def sessions_page(site, logs, tmp_path_factory):
     for name, content in timelines.scripts(logs, pua_lib.load_policy("pua")):
         (folder / name).write_text(content, "utf-8")
     return folder / "timeline.html"
+
+
+def test_a_served_page_shows_the_logs_text_only_under_its_key(sessions_page, logs, browser):
+    place = f"timeline.html#session={SHOP}"
+    with listen(sessions_page.parent, 0, text_routes(logs)) as server, browser.new_page() as page:
+        Thread(target=server.serve_forever, daemon=True).start()
+        page.goto(server.address + place)
+        button = page.locator(".pua-text-button").first
+        button.click()
+        expect(page.locator(".pua-quote.asked")).to_contain_text("def total")
+        button.click()
+        expect(page.locator(".pua-quote")).to_have_count(0)
+        page.goto(f"{server.origin}/{place}")
+        expect(page.locator(".pua-calls")).to_contain_text("make deploy")
+        expect(button).to_have_count(0)
+        server.shutdown()
 
 
 def listed(page):
