@@ -34,6 +34,7 @@ def test_ordinary_queries_find_their_page(site, visit):
             status.get_by_text("matching").wait_for()
             links = page.locator(".md-search-result__item > a:first-child")
             found[query] = links.evaluate_all("all => all.map(a => a.href.split('/').pop())")[:3]
+    assert found["start a loop"][0] == "workflows.html"
     assert found["find a session by date"][0] == "timeline.html"
     assert {q: top for q, top in found.items() if f"{QUERIES[q]}.html" not in top} == {}
 
