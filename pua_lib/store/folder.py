@@ -168,7 +168,8 @@ def _read_part(path: Path, columns: list[str] | None = None) -> pa.Table:
     if path.name != _file_name(_table_of(path.name), content):
         raise DamagedStore(f"{path.name} does not match its checksum")
     try:
-        return ParquetFile(pa.BufferReader(content)).read(columns)
+        # On files this small, threads save no time, and each keeps memory of its own.
+        return ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
     except (pa.ArrowException, OSError, ValueError):
         raise DamagedStore(f"{path.name} is no table of a store") from None
 

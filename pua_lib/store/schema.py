@@ -115,7 +115,7 @@ def joined(table: str, parts: Sequence[pa.Table]) -> pd.DataFrame:
     if not parts:
         return _empty(table).copy()
     whole = pa.concat_tables(parts, promote_options="permissive").replace_schema_metadata()
-    return conform(table, whole.to_pandas(types_mapper=_NULLABLE.get))
+    return conform(table, whole.to_pandas(types_mapper=_NULLABLE.get, use_threads=False))
 
 
 def from_rows(table: str, rows: Sequence[Sequence[Any]] = ()) -> pd.DataFrame:

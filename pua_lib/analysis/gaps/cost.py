@@ -34,6 +34,7 @@ LONGEST_SECONDS = 120
 # What a narrower command would still have printed.
 NARROW_OUTPUT = 10_000
 CHARACTERS_A_TOKEN = 4
+HITS_AT_ONCE = 10_000
 LONG_CONTEXT = 200_000
 # The tokens of the summary that a compaction writes.
 SUMMARY = 5_000
@@ -192,6 +193,12 @@ class Sequel(NamedTuple):
 
 
 def sequels(steps: pd.DataFrame, hits: pd.DataFrame) -> Iterator[Sequel]:
+    """A few at a time, since calls as Python's objects take much memory."""
+    for start in range(0, len(hits), HITS_AT_ONCE):
+        yield from _sequels(steps, hits[start : start + HITS_AT_ONCE])
+
+
+def _sequels(steps: pd.DataFrame, hits: pd.DataFrame) -> Iterator[Sequel]:
     near = np.unique(np.add.outer(hits.row.to_numpy(int), np.arange(REWORK)))
     near = near[near < len(steps)]
     columns = (python_values(steps[name].take(near).fillna("")) for name in Step._fields)

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import mode
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from pua_lib.analysis.gaps.cost import Sequel
@@ -81,17 +82,24 @@ class Gap:
     def history(self) -> pd.DataFrame:
         """The calls in the repositories that met it, with `is_hit`."""
         calls = self._calls[self._calls.repository.isin({hit.repository for hit in self.hits})]
-        return calls.assign(is_hit=calls.index.isin([hit.row for hit in self.hits]))
+        return calls.assign(is_hit=calls.index.isin(self.met.index))
 
     @cached_property
     def met(self) -> pd.DataFrame:
-        return self.history[self.history.is_hit]
+        return self._calls.take(sorted({hit.row for hit in self.hits})).assign(is_hit=True)
 
     @cached_property
     def chances(self) -> pd.DataFrame:
         """The calls that did the work which met it, on the same hosts and machines."""
-        calls = self.history[self.history.place.isin(self.met.place)]
-        return calls[calls.is_hit | self.kind.does_the_work(calls, self)]
+        return self._calls.take(self.dated.index).assign(is_hit=self.dated.is_hit)
+
+    @cached_property
+    def dated(self) -> pd.DataFrame:
+        """Only the `day` and `is_hit` of each chance. Most gaps need no more, and copies cost."""
+        calls = self._calls
+        marked = calls[["day"]].assign(is_hit=np.isin(calls.index, self.met.index))
+        is_same = marked.is_hit | self.kind.does_the_work(calls, self)
+        return marked[is_same & np.isin(calls.place, self.met.place)]
 
     def recurring(self, value: Callable[[Hit], str | None], sessions: int = 2) -> list[str]:
         """The values that hits have in at least so many sessions, the commonest first."""
@@ -138,7 +146,7 @@ class Kind:
         return (gap.sessions >= 2 and not is_rare) or len(gap.hits) >= self.burst
 
     def does_the_work(self, calls: pd.DataFrame, gap: Gap) -> "pd.Series[bool]":
-        return calls[self.work].isin(gap.met[self.work].dropna())
+        return calls[self.work].isin(gap.met[self.work].dropna().unique())
 
     def advise(self, gap: Gap) -> Advice | None:
         """The fix for a gap that recurs, if the history bears it out. Otherwise it is a cost."""

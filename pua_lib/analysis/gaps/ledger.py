@@ -106,12 +106,12 @@ def _found(steps: pd.DataFrame) -> pd.DataFrame:
     # Rework comes first, so that it keeps only the calls which no other hit has lost.
     found = pd.concat([of(REWORK), found[~found.index.duplicated()].sort_index()])
     found = found.reset_index(names="row")
-    pairs = list(zip(found.record, sequels(steps, found), strict=True))
-    return found.assign(
-        size=found.row.map(steps.output_size).astype("float"),
-        lost=[int(kind.lost(sequel)) for kind, sequel in pairs],
-        remedy=pd.Series([kind.learner and kind.learner(sequel) for kind, sequel in pairs]),
-    )
+    followed = [
+        (int(kind.lost(sequel)), kind.learner and kind.learner(sequel))
+        for kind, sequel in zip(found.record, sequels(steps, found), strict=True)
+    ]
+    found["size"] = found.row.map(steps.output_size).astype("float")
+    return found.join(pd.DataFrame(followed, columns=["lost", "remedy"]))
 
 
 def _as_hits(hits: pd.DataFrame) -> Iterable[Hit]:

@@ -76,13 +76,14 @@ def rank(ledger: Ledger) -> dict[tuple[str, str], dict[str, Any]]:
     """The rows of `gaps` in order, by gap and cause."""
     hidden = dismissed()
     shown = by_gap(hit for hit in ledger.hits if hit.id not in hidden)
-    found = {key: Gap(hits, ledger.steps) for key, hits in shown.items()}
+    # One at a time, since each keeps copies of calls.
+    found = ((key, Gap(hits, ledger.steps)) for key, hits in shown.items())
     # A session with a wrong clock must not make all others look old.
     end = ledger.steps.time[ledger.steps.time < time.time() + DAY].max()
-    rows = {key: _row(gap, ledger, end) for key, gap in found.items() if gap.kind.is_listed(gap)}
+    rows = {key: _row(gap, ledger, end) for key, gap in found if gap.kind.is_listed(gap)}
 
     def place(key: tuple[str, str]) -> tuple[float, ...]:
-        row, hits = rows[key], found[key].hits
+        row, hits = rows[key], shown[key]
         stage = -1 if row["headline"] else list(STATUSES).index(row["status"])
         weight = round(sum(hit.weight for hit in hits), 6)
         return stage, -weight, -row["calls_lost"], -row["sessions"], min(hit.row for hit in hits)
@@ -93,7 +94,7 @@ def rank(ledger: Ledger) -> dict[tuple[str, str], dict[str, Any]]:
 def _status(gap: Gap, last: float | None, end: float) -> str:
     if pd.isna(end) or (last and last >= end - CURRENT_DAYS * DAY):
         return "current"
-    return "gone" if _is_gone(gap.chances.groupby("day").is_hit.any()) else "open"
+    return "gone" if _is_gone(gap.dated.groupby("day").is_hit.any()) else "open"
 
 
 def _is_gone(days: "pd.Series[bool]") -> bool:
