@@ -58,6 +58,15 @@ EMAIL = (
     r"(?<![\w.%+-])(?!git@)[\w.%+-]{1,256}(?:@|%40)(?!\dx\.)(?:[\w-]{1,63}\.){1,8}[^\W\d_]{2,24}"
 )
 SETTING = r"(?i)((?:pass(?:word)?|pwd?|secret|token|key)=)[^\s/\\]+"
+# Secrets that only their surroundings give away. The group stays.
+SECRETS = (
+    r"(?s)(-----BEGIN [A-Z ]*PRIVATE KEY-----).*?(?:-----END [A-Z ]*-----|$)",
+    r"(://[\w.%+-]*:)[^\s/\"']+(?=@)",
+    r"(?i)((?:authorization|cookie)\\?[\"']?: *|bearer +)[^\n]{8,}",
+    r"(?i)((?:passw(?:or)?d|secret|token|(?:api|access|private|secret)[_-]?key)\\?[\"']? *[:=] *)"
+    r"(?:\"[^\"\n]*\"|'[^'\n]*'|[^\s,;]{6,})",
+    r"(--(?:password|token|secret|api-key) +|(?:-u|--user) +[^\s:]+:)\S+",
+)
 
 
 def excerpt(name: str) -> str:
@@ -79,6 +88,14 @@ def without_credentials(name: str) -> str:
     """A path, task or id less any address, token or `NAME=secret`. Random ids are left alone."""
     name = compiled(f"{JWT}|{NAME_TOKEN}").sub(HIDDEN, compiled(EMAIL).sub(_address, name))
     return compiled(SETTING).sub(rf"\1{HIDDEN}", name)
+
+
+def masked(text: str) -> str:
+    """Free text that the user has asked to copy, less the secrets that have a usual form."""
+    text = visible(text)
+    for secret in SECRETS:
+        text = compiled(secret).sub(rf"\1{HIDDEN}", text)
+    return without_credentials(hide_homes(text))
 
 
 def _address(found: re.Match[str]) -> str:

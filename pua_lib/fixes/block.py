@@ -1,7 +1,7 @@
 """The marked block of rules in AGENTS.md or CLAUDE.md.
 
-Lines are only ever added, so whatever the user made of one stays. The block holds all that a
-fresh machine needs: its project, each rule's gap and day, and the gaps whose lines were deleted.
+Whatever the user made of a line stays. The block holds all that a fresh machine needs: its project,
+each rule's gap, day and checksum, and the gaps whose lines were deleted.
 """
 
 import re
@@ -11,6 +11,7 @@ from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from pua_lib import files
+from pua_lib.detect.digest import digest
 from pua_lib.detect.markdown import normalise, unfenced
 from pua_lib.errors import PuaError
 
@@ -18,13 +19,14 @@ NOTES = ["AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md"]
 NOTES += [".claude/CLAUDE.md", ".github/copilot-instructions.md"]
 HEADING = "## Working in this repository"
 OPENING = "<!-- pua:begin Rules from pua gaps. A line that you edit or delete stays so. -->"
-ID = r"[0-9a-f]{6}"
+ID = r"[0-9a-f]{8}"
 BEGIN, END = r"\s*<!--\s*pua:begin\b", r"\s*<!--\s*pua:end project=(\S*) offered=(.*?)-->"
-TAG = rf"<!--\s*pua:({ID}) (20\d\d-\d\d-\d\d)\s*-->"
+TAG = rf"<!--\s*pua:({ID}) (20\d\d-\d\d-\d\d)(?: \w{{4}})?\s*-->"
 LINE = r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+"
 
 
 class Rule(NamedTuple):
+    file: Path
     id: str
     day: str
     line: str
@@ -32,9 +34,11 @@ class Rule(NamedTuple):
     repository: str | None
 
 
-def notes_above(folder: Path) -> Iterator[Path]:
-    """The files of instructions that an agent in this folder reads, the nearest first."""
-    return (place / name for place in (folder, *folder.parents) for name in NOTES)
+def rules_above(folder: Path) -> Iterator[Rule]:
+    """Those in the files that an agent in this folder reads, the nearest first."""
+    for place in (folder, *folder.parents):
+        for name in NOTES:
+            yield from rules_in(place / name)
 
 
 def rules_in(file: Path) -> list[Rule]:
@@ -42,7 +46,11 @@ def rules_in(file: Path) -> list[Rule]:
     text = files.read(file) if file.is_file() else None
     lines, repository = list(unfenced(text or "")), repository_of(text or "")
     tags = filter(None, (re.search(TAG, line) for line in lines))
-    return [Rule(t[1], t[2], t.string[: t.start()].strip(" -*"), repository) for t in tags]
+    return [Rule(file, tag[1], tag[2], _words(tag), repository) for tag in tags]
+
+
+def _words(tag: re.Match[str]) -> str:
+    return tag.string[: tag.start()].strip(" -*\t")
 
 
 def repository_of(text: str) -> str | None:
@@ -57,8 +65,9 @@ def inert(line: str) -> str:
 
 
 def with_rules(text: str, rules: Mapping[str, str], repository: str, day: str) -> str:
-    """The text with the rules, given by their gaps' ids, that it has never held."""
-    lines, end = re.findall(LINE, text), _end(text)
+    """The text with the rules, given by their gaps' ids, that it has never held or that grew."""
+    lines, end = [_grown(line, rules) for line in re.findall(LINE, text)], _end(text)
+    text = "".join(lines)
     offered = re.findall(ID, lines[end].partition(" offered=")[2]) if end else []
     known = {*offered, *(tag[0] for tag in re.findall(TAG, text))}
     # A line may also have been pasted by hand.
@@ -66,7 +75,7 @@ def with_rules(text: str, rules: Mapping[str, str], repository: str, day: str) -
     if not new:
         return text
     newline = found[0] if (found := re.search(r"\r\n?|\n", text)) else "\n"
-    added = [f"- {line} <!-- pua:{id} {day} -->" for id, line in new.items()]
+    added = [f"- {_tagged(line, id, day)}" for id, line in new.items()]
     project = repository_of(text) or repository
     closing = f"<!-- pua:end project={quote(project)} offered={','.join([*offered, *new])} -->"
     if end:
@@ -80,6 +89,23 @@ def with_rules(text: str, rules: Mapping[str, str], repository: str, day: str) -
     if not _end(text):
         raise PuaError("it ends inside a code fence; close that first")
     return text
+
+
+def _tagged(words: str, id: str, day: str) -> str:
+    return f"{words} <!-- pua:{id} {day} {digest(words)[:4]} -->"
+
+
+def _grown(line: str, rules: Mapping[str, str]) -> str:
+    """An unedited rule takes new words only if they name all that it named, and more.
+
+    So a part of the history cannot shrink a rule, and two machines cannot take turns at it.
+    """
+    if not (tag := re.search(TAG, line)) or tag[1] not in rules:
+        return line
+    old, new = _words(tag), inert(rules[tag[1]])
+    if set(old.split("`")[1::2]) < set(new.split("`")[1::2]):
+        return line.replace(_tagged(old, tag[1], tag[2]), _tagged(new, tag[1], tag[2]))
+    return line
 
 
 def _end(text: str) -> int | None:

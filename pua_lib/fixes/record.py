@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from pua_lib import home
 from pua_lib.codec import decode
 from pua_lib.core.events import Call
+from pua_lib.detect.digest import digest
 
 FILE = "fixes.jsonl"
 # What `signs` reads of a call.
@@ -20,12 +21,22 @@ class Entry(NamedTuple):
     day: str = ""
     # None is every project, as for a setting of the machine.
     repository: str | None = None
-    # Of a rule: where it was written, the words that pua gave it, and the `signs` of its gap.
+    # Of a rule: where it was written, words that pua gave it or the user approved, and the
+    # `signs` of its gap.
     file: str = ""
     line: str = ""
     signs: tuple[str, ...] = ()
     # It takes back all that was so done to this gap by hand.
     undoes: bool = False
+
+
+def gap_id(gap: str, cause: str) -> str:
+    return checked(digest(f"{gap} {cause}"))
+
+
+def checked(id: str) -> str:
+    """The last two characters follow from the first six, so a mistyped id shows without logs."""
+    return id[:6] + digest(id[:6])[:2]
 
 
 def add(entry: Entry) -> None:
@@ -36,8 +47,11 @@ def entries() -> list[Entry]:
     """Those that stand, the oldest first. A rule is undone in its file, and not here."""
     standing: list[Entry] = []
     for row in home.rows(FILE):
-        with suppress(ValueError):
-            standing.append(entry := decode(row, Entry))
+        with suppress(ValueError, OSError):
+            entry = decode(row, Entry)
+            # A rule outlives its worktree, and is then as one adopted by hand.
+            is_in_place = entry.file and Path(entry.file).parent.exists()
+            standing.append(entry if is_in_place else entry._replace(file=""))
             if entry.undoes:
                 done = entry.id, entry.action
                 standing = [it for it in standing if it.file or (it.id, it.action) != done]
@@ -49,17 +63,13 @@ def dismissed() -> set[str]:
 
 
 def adopted(folder: Path) -> Iterator[Entry]:
-    """The rules for this folder and all that the user wrote, and then what they adopted by hand.
-
-    A file has the last word on its rules. One that is gone, as with a worktree, leaves them be.
-    """
-    from pua_lib.fixes.block import notes_above, rules_in
+    """The rules for this folder and all that the user wrote, and then those adopted by hand."""
+    from pua_lib.fixes.block import rules_above, rules_in
 
     own = [each for each in entries() if each.action == "adopt"]
-    yield from (each for each in own if each.file and not Path(each.file).exists())
-    written = (Path(each.file) for each in own if each.file)
-    for file in dict.fromkeys([*written, *notes_above(folder)]):
-        yield from (Entry(it.id, "adopt", it.day, it.repository) for it in rules_in(file))
+    written = dict.fromkeys(Path(each.file) for each in own if each.file)
+    for rules in (*map(rules_in, written), rules_above(folder)):
+        yield from (Entry(rule.id, "adopt", rule.day, rule.repository) for rule in rules)
     yield from (each for each in own if not each.file)
 
 

@@ -1,6 +1,5 @@
 """Tells the agent the cure for a gap that it has just met: once a session, and with no pressure."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 from pua_lib.core.events import Call
@@ -14,32 +13,35 @@ def tell_cures(turn: Turn) -> None:
     if turn.state.withholds or not turn.speaks:
         return
     for exchange, call in turn.answered:
-        cure = cure_for(call, exchange._replace(project=turn.agent.folder))
-        for name, line in [(cure.name, cure.line)] if cure else _rules_for(call, exchange, turn):
-            if name not in turn.agent.cured:
-                turn.update(cured=(*turn.agent.cured, name))
+        for id, line in _lines_for(call, exchange, turn).items():
+            if id not in turn.agent.cured and id not in record.dismissed():
+                turn.update(cured=(*turn.agent.cured, id))
                 turn.tell("cure", line)
-                turn.record("cure", True, cure=name)
+                turn.record("cure", True, cure=id)
 
 
-def _rules_for(call: Call, exchange: Exchange, turn: Turn) -> Iterator[tuple[str, str]]:
-    """The user's adopted rules for this failure that still stand in this project's files.
+def _lines_for(call: Call, exchange: Exchange, turn: Turn) -> dict[str, str]:
+    """By the ids of their gaps: a known cure, and the user's rules that stand in this project.
 
-    Whoever can commit can change such a file, so its words are never repeated. The words are those
-    of the user's own record, and a line that now reads otherwise is only pointed to.
+    Whoever can commit can change the project's files. So a rule is quoted only if the user's own
+    record has the same words, and is otherwise only pointed to.
     """
-    own = [each for each in record.entries() if each.signs] if record.signs(call) else []
+    cure = cure_for(call, exchange._replace(project=turn.agent.folder))
+    lines = {record.gap_id(cure.gap, cure.name): cure.line} if cure else {}
+    own = (
+        [it for it in record.entries() if it.line or it.signs] if cure or record.signs(call) else []
+    )
     if not own:
-        return
+        return lines
     from pua_lib.detect.waste import waste_facts
-    from pua_lib.fixes.block import notes_above, rules_in
+    from pua_lib.fixes.block import rules_above
 
-    signs = {
-        *record.signs(call._replace(**waste_facts(call, exchange, turn.agent.folder))).values()
-    }
-    due = {(each.id, each.line) for each in own if signs & {*each.signs}}
-    ids = {id for id, _ in due} - record.dismissed()
-    for file in notes_above(Path(turn.agent.folder)) if ids else ():
-        for id, _, line, _ in (rule for rule in rules_in(file) if rule.id in ids):
-            words = "rule" if (id, line) in due else "changed"
-            yield id, turn.voice(f"cure.{words}", file=file.name, line=line, tag=f"pua:{id}")
+    signs = record.signs(call._replace(**waste_facts(call, exchange, turn.agent.folder))).values()
+    due = {each.id for each in own if each.id in lines or any(it in each.signs for it in signs)}
+    approved = {(each.id, each.line) for each in own}
+    for file, id, _, line, _ in rules_above(Path(turn.agent.folder)) if due else ():
+        if id in due:
+            due.remove(id)
+            words = "rule" if (id, line) in approved else "changed"
+            lines[id] = turn.voice(f"cure.{words}", file=file.name, line=line, tag=f"pua:{id}")
+    return lines

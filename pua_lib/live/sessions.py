@@ -39,7 +39,7 @@ class Agent(NamedTuple):
     memory: Memory = Memory()
     briefed: bool = False
     mode: str = ""
-    # The known cures and the adopted rules that the agent has been told.
+    # The ids of the gaps whose cure or rule the agent has been told.
     cured: tuple[str, ...] = ()
     # Messages that wait for the next event that can carry them.
     inbox: tuple[str, ...] = ()

@@ -25,6 +25,8 @@ class Store(NamedTuple):
     text: bool = True
     reading: TextSettings = TextSettings()
     merged: bool = True
+    # What the serial numbers of a snapshot stand for, if it was just made. This is never written.
+    names: Mapping[str, str] = {}
 
     def having(self, **tables: pd.DataFrame) -> "Store":
         return self._replace(tables=self.tables | tables)

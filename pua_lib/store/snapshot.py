@@ -27,7 +27,8 @@ _PRINTED = ("calls", "replies")
 
 
 def snapshot(store: Store) -> Store:
-    hashes, names = _serial_numbers(), _serial_numbers()
+    numbers = _serial_numbers()
+    hashes, names = _serial_numbers().__getitem__, numbers.__getitem__
     treatments: dict[str, Callable[[str], str]] = {
         "hash": hashes,
         "hashes": lambda text: re.sub("[0-9a-f]{16}", lambda found: hashes(found[0]), text),
@@ -48,7 +49,8 @@ def snapshot(store: Store) -> Store:
     problems = tables["problems"]
     is_from_log = problems.kind == "unknown_record"
     problems.loc[is_from_log, "detail"] = schema.relabel(problems.detail[is_from_log], names)
-    return Store(tables, text=False, reading=recorded(store))
+    known = {number: name for name, number in numbers.items()}
+    return Store(tables, text=False, reading=recorded(store), names=known)
 
 
 def opaque_id(session: str) -> str:
@@ -56,9 +58,9 @@ def opaque_id(session: str) -> str:
     return session if _OPAQUE_ID.fullmatch(session) else digest(name) + mark + suffix
 
 
-def _serial_numbers() -> Callable[[str], str]:
+def _serial_numbers() -> dict[str, str]:
     numbers = count(1)
-    return defaultdict[str, str](lambda: f"#{next(numbers)}").__getitem__
+    return defaultdict[str, str](lambda: f"#{next(numbers)}")
 
 
 def fingerprints(tables: Tables) -> pd.DataFrame:

@@ -13,7 +13,7 @@ from pua_lib.analysis.gaps.ledger import Ledger
 from pua_lib.analysis.gaps.ranking import gaps_in
 from pua_lib.analysis.gaps.wording import describe_cost
 from pua_lib.detect import phrases
-from pua_lib.detect.scrub import visible, without_credentials
+from pua_lib.detect.scrub import masked
 from pua_lib.detect.stances import stance
 from pua_lib.detect.words import TOPIC_WORD, own_words
 from pua_lib.errors import PuaError
@@ -110,7 +110,9 @@ class Project:
         sentences: list[tuple[str, str, frozenset[str]]] = []
         having, common = defaultdict[str, set[int]](set), phrases.COMMON_WORDS.split()
         for session, _, prompt in self._prompts():
-            for sentence in re.split(r"(?<=[.!?])\s+|[\n。！？]", own_words(prompt.text)):
+            # A token is no longer recognised in lower case.
+            typed = own_words(masked(prompt.text))
+            for sentence in re.split(r"(?<=[.!?])\s+|[\n。！？]", typed):
                 prose = re.sub(PATH, "", sentence)
                 words = frozenset(re.findall(TOPIC_WORD, prose)).difference(common)
                 if len(words) >= FEWEST_WORDS:
@@ -161,5 +163,6 @@ class Project:
 
 
 def _quote(text: str) -> str:
-    shown = shorten(without_credentials(visible(shorten(text.strip(), 20 * QUOTE))), QUOTE)
+    # Masking comes before shortening, since half a secret is no longer recognised.
+    shown = shorten(masked(text.strip()), QUOTE)
     return quoted(shown or "(nothing)", block=True)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pua_lib.analysis.gaps.chance import spell
 from pua_lib.analysis.gaps.kind import Hit
 from pua_lib.analysis.gaps.ledger import Ledger, by_gap, read_ledger
 from pua_lib.analysis.gaps.ranking import rank
@@ -94,11 +95,11 @@ def change(ledger: Ledger, hits: list[Hit], cut: float) -> Change:
     calls, same_work = ledger.steps[["place", "root", "time"]].dropna(), ledger.chances(hits)
     # If every such call met the gap, as with a program that is not there, to stop is the fix.
     is_avoidable = same_work.is_hit[same_work.time < cut].all()
-    calls = calls[calls.place.isin(same_work.place)]
+    calls = calls[calls.place.isin(same_work.place)].sort_values("time")
     calls = calls.assign(after=calls.time >= cut, units=1)
     calls["hits"] = pd.Series([hit.row for hit in hits]).value_counts()
     calls["chances"] = is_avoidable | calls.index.isin(same_work.index)
-    work = calls.groupby(["place", "root", "after"], as_index=False).sum()
+    work = calls.groupby(["place", "root", "after"], as_index=False, sort=False).sum()
     # Whichever gap the user picked, it was one of those that recur.
     rivals = sum(len({hit.root for hit in each}) > 1 for each in by_gap(ledger.hits).values())
     return judge(work, rivals)
@@ -107,19 +108,21 @@ def change(ledger: Ledger, hits: list[Hit], cut: float) -> Change:
 def judge(work: pd.DataFrame, rivals: int) -> Change:
     """`work` has the `units` (calls), `chances` and `hits` by `place`, `root` session and `after`.
 
-    Longer sessions lower the rate per call of a gap that is met once in each, and shorter ones
-    lower the rate per session of any other. So both rates must agree.
+    Its rows are in order of time. Longer sessions lower the rate per call of a gap that is met once
+    in each, and shorter ones lower the rate per session of any other. So both rates must agree.
     """
     work = work[work.groupby("place").after.transform("nunique") == 2]
     # A session that was under way has not read a new rule, so it counts as before.
     totals = {"after": "min", "hits": "sum", "chances": "sum"}
-    sessions = work.groupby(["place", "root"], as_index=False).agg(totals)
+    sessions = work.groupby(["place", "root"], as_index=False, sort=False).agg(totals)
     sessions = sessions[sessions.chances > 0].assign(units=1)
     if not sessions.hits.any():
         return Change()
     # Hits come in bursts, so those of one session count as fewer independent events.
     events = sessions.hits.sum() ** 2 / (sessions.hits**2).sum()
-    both = call, session = _measure(work, events), _measure(sessions, events)
+    periods = (each > 0 for _, each in sessions.groupby(["place", "after"]).hits)
+    spells = max(events / spell(periods), 1)
+    both = call, session = _measure(work, spells), _measure(sessions, spells)
     is_clear = max(call.chance, session.chance) < RISK / max(rivals, 1)
     verdict = "no clear change" if events >= FEWEST_EVENTS else TOO_LITTLE
     if min(session.units_before, session.units_after) < FEWEST_SESSIONS:

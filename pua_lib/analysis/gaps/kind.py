@@ -28,6 +28,8 @@ class Hit(NamedTuple):
 
     record: "Kind"
     id: str
+    # The id that it has in logs with text, under which it is dismissed or adopted. Never shown.
+    true_id: str
     gap: str
     cause: str
     subject: str

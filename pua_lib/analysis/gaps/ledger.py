@@ -1,8 +1,9 @@
 """Every hit in some logs, with its cost and with what worked next."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -12,13 +13,15 @@ from pua_lib.analysis.gaps.kind import Gap, Hit, Kind
 from pua_lib.analysis.gaps.kinds import KINDS, LONG_CONTEXT, REWORK
 from pua_lib.analysis.gaps.remedies import Remedy
 from pua_lib.analysis.shared import once
-from pua_lib.detect.digest import digest
+from pua_lib.fixes.record import gap_id
 from pua_lib.policies import PolicyLike, load_policy
 from pua_lib.store.gather import check_reading
 from pua_lib.store.histories import python_values
 from pua_lib.store.logs import Logs, store_of
 
 DAY, CURRENT_DAYS = 86_400, 14
+# What a text-free store has for a private name.
+SERIAL = r"(?<!\S)#\d+"
 # Calls that agree in these ran in the same surroundings.
 PLACE = ["repository", "host", "person"]
 # What advice is checked against.
@@ -69,9 +72,9 @@ def _ledger(logs: Logs) -> Ledger:
     token_price = priced.dollars / priced.tokens if priced.tokens else 1e-6
     weights = hits.dollars.fillna(hits.tokens * token_price).fillna(0).round(9)
     hits = hits.assign(time=times, week=_weeks(times), weight=weights)
-    hits = hits.sort_values(["weight", "calls_lost"], ascending=False, kind="stable")
+    found = _as_hits(hits, store_of(logs).names)
     return Ledger(
-        list(_as_hits(hits)),
+        sorted(found, key=lambda hit: (-hit.weight, -hit.calls_lost)),
         steps[HISTORY],
         steps.session.nunique(),
         len(steps),
@@ -114,20 +117,34 @@ def _found(steps: pd.DataFrame) -> pd.DataFrame:
     return found.join(pd.DataFrame(followed, columns=["lost", "remedy"]))
 
 
-def _as_hits(hits: pd.DataFrame) -> Iterable[Hit]:
-    plain = [name for name in Hit._fields if name not in ("record", "id", "remedy")]
+def _as_hits(hits: pd.DataFrame, names: Mapping[str, str]) -> Iterable[Hit]:
+    plain = [name for name in Hit._fields if name not in ("record", "id", "true_id", "remedy")]
+    ids: dict[tuple[str, str], tuple[str, str]] = {}
     rows = zip(*(python_values(hits[name]) for name in plain), strict=True)
     for kind, remedy, row in zip(hits.record, hits.remedy, rows, strict=True):
         facts = dict(zip(plain, row, strict=True))
         gap = facts["gap"] or kind.name
         cause = " in ".join([facts["cause"], *(facts[column] for column in kind.per)])
         remedy = remedy if isinstance(remedy, Remedy) else Remedy()
-        # `Shop` becomes `acme/shop` once a log gives its remote, and the id must outlast that.
-        own = facts["repository"]
-        lasting = cause.replace(f" in {own}", f" in {own.rpartition('/')[2].lower()}")
-        key = digest(f"{gap} {lasting}")[:6]
         facts.update(gap=gap, cause=cause)
-        yield Hit(**facts, record=kind, id=key, remedy=remedy)
+        if (gap, cause) not in ids:
+            ids[gap, cause] = _ids(facts, names)
+        yield Hit(kind, *ids[gap, cause], **facts, remedy=remedy)
+
+
+def _ids(first: Mapping[str, Any], names: Mapping[str, str]) -> tuple[str, str]:
+    """A gap's `id` and `true_id`, from its first hit."""
+    cause, own = (
+        re.sub(SERIAL, lambda number: names.get(number[0], number[0]), first[part])
+        for part in ("cause", "repository")
+    )
+    # `Shop` becomes `acme/shop` once a log gives its remote, and the id must outlast that.
+    lasting = cause.replace(f" in {own}", f" in {own.rpartition('/')[2].lower()}")
+    id = true_id = gap_id(first["gap"], lasting)
+    # Serial numbers shift as a history grows, and a hash of the name could confirm a guess at it.
+    if re.search(SERIAL, first["cause"]):
+        id = gap_id(first["gap"], f"{first['session']} {first['call']}")
+    return id, id if re.search(SERIAL, cause) else true_id
 
 
 def by_gap(hits: Iterable[Hit]) -> dict[tuple[str, str], list[Hit]]:

@@ -5,11 +5,11 @@ import time
 from collections import Counter
 from collections.abc import Iterable
 from datetime import datetime
-from math import comb
 from typing import Any
 
 import pandas as pd
 
+from pua_lib.analysis.gaps.chance import is_gone
 from pua_lib.analysis.gaps.kind import Advice, Gap, Hit, code
 from pua_lib.analysis.gaps.ledger import (
     CURRENT_DAYS,
@@ -25,8 +25,6 @@ from pua_lib.fixes.record import dismissed
 from pua_lib.policies import PolicyLike
 from pua_lib.store.logs import Logs
 
-# How often a gap that is still there may be called gone.
-FALSELY_GONE = 0.02
 EXAMPLES = 3
 SUBJECTS = 8
 COLUMNS = {
@@ -75,7 +73,7 @@ def gaps_in(ledger: Ledger) -> pd.DataFrame:
 def rank(ledger: Ledger) -> dict[tuple[str, str], dict[str, Any]]:
     """The rows of `gaps` in order, by gap and cause."""
     hidden = dismissed()
-    shown = by_gap(hit for hit in ledger.hits if hit.id not in hidden)
+    shown = by_gap(hit for hit in ledger.hits if hit.true_id not in hidden)
     # One at a time, since each keeps copies of calls.
     found = ((key, Gap(hits, ledger.steps)) for key, hits in shown.items())
     # A session with a wrong clock must not make all others look old.
@@ -94,16 +92,7 @@ def rank(ledger: Ledger) -> dict[tuple[str, str], dict[str, Any]]:
 def _status(gap: Gap, last: float | None, end: float) -> str:
     if pd.isna(end) or (last and last >= end - CURRENT_DAYS * DAY):
         return "current"
-    return "gone" if _is_gone(gap.dated.groupby("day").is_hit.any()) else "open"
-
-
-def _is_gone(days: "pd.Series[bool]") -> bool:
-    """From each day with the same work, and whether it had a hit. Calls come in bursts.
-
-    If nothing had changed, the days with a hit would seldom all come before so many quiet ones.
-    """
-    met, before = int(days.sum()), int(days[::-1].cummax().sum())
-    return met > 0 and comb(before, met) / comb(len(days), met) < FALSELY_GONE
+    return "gone" if is_gone(gap.chances) else "open"
 
 
 def _row(gap: Gap, ledger: Ledger, end: float) -> dict[str, Any]:

@@ -15,12 +15,13 @@ from pua_lib.fixes import record
 from pua_lib.messages import counted
 from pua_lib.policies import PolicyLike
 from pua_lib.store.filters import moment
-from pua_lib.store.logs import Logs
+from pua_lib.store.logs import Logs, store_of
 
 VERDICTS = ("worked", "not working", "too early")
 COLUMNS = {
     **dict.fromkeys(("id", "title", "adopted", "repository", "verdict", "sentence"), "str"),
     **dict.fromkeys(("dollars_saved", "calls_saved", "ratio", "low", "high"), "float64"),
+    "settled": "bool",
 }
 
 
@@ -28,7 +29,8 @@ def adopted_fixes(logs: Logs, policy: PolicyLike = "default") -> pd.DataFrame:
     """A row per adopted fix of a gap in these logs, with its `verdict` and its saving.
 
     The fixes are those of `pua gaps --adopt` and `--write`, and the marked rules in the current
-    folder's AGENTS.md or CLAUDE.md. `verdict` is `worked`, `not working` or `too early`.
+    folder's AGENTS.md or CLAUDE.md. `verdict` is `worked`, `not working` or `too early`. A gap is
+    `settled` if its fix is adopted in every project that met it, and has failed in none.
 
     Args:
         logs: From `load` or `ingest`. They must reach back to before the fix.
@@ -38,32 +40,39 @@ def adopted_fixes(logs: Logs, policy: PolicyLike = "default") -> pd.DataFrame:
 
 
 def verdicts(logs: Logs, ledger: Ledger) -> pd.DataFrame:
-    # A text-free store has no names of repositories, so there a fix is judged on all.
     days = {
-        (fix.id, repository_named(logs, fix.repository) if logs.text else None): fix.day
+        (fix.id, repository_named(logs, fix.repository)): fix.day
         for fix in record.adopted(Path.cwd())
         if not logs.bundled and pd.notna(pd.to_datetime(fix.day, errors="coerce"))
     }
     rows: list[dict[str, Any]] = []
     for (id, repository), day in days.items():
-        hits = [hit for hit in ledger.hits if hit.id == id and repository in (None, hit.repository)]
+        everywhere = [hit for hit in ledger.hits if hit.true_id == id]
+        hits = [hit for hit in everywhere if repository in (None, hit.repository)]
+        places = {place for it, place in days if it == id}
+        is_open = None not in places and any(hit.repository not in places for hit in everywhere)
         for gap in rank(ledger._replace(hits=hits)).values():
             found = change(ledger, hits, moment(day, end_of_day=True))
-            own = {"adopted": day, "repository": repository, "verdict": verdict_on(found)}
-            rows.append(gap | _with_saving(found, hits) | own)
+            verdict = verdict_on(found)
+            own = {"adopted": day, "repository": repository, "verdict": verdict}
+            rows.append(gap | _with_saving(found, hits) | own | {"settled": not is_open})
     rows.sort(key=lambda row: (VERDICTS.index(row["verdict"]), -(row.get("dollars_saved") or 0)))
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+    fixes = pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+    failed = fixes.id[fixes.verdict == "not working"]
+    return fixes.assign(settled=fixes.settled & ~fixes.id.isin(failed))
 
 
 def repository_named(logs: Logs, name: str | None) -> str | None:
     """Logs call a repository `shop` until one of them gives its remote, and then `acme/shop`."""
-    names = set(logs.sessions.repository.dropna())
-    if not name or name in names:
-        return name
+    real = store_of(logs).names
+    # A text-free store has forgotten the names, so there a fix is judged on all repositories.
+    if not name or not (logs.text or real):
+        return None
+    names = {real.get(it, it): it for it in logs.sessions.repository.dropna().unique()}
     alike = [
         it for it in names if it.endswith(f"/{name.lower()}") or name.endswith(f"/{it.lower()}")
     ]
-    return alike[0] if len(alike) == 1 else name
+    return names.get(name, names[alike[0]] if len(alike) == 1 else name)
 
 
 def verdict_on(found: Change) -> str:

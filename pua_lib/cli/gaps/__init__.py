@@ -1,6 +1,5 @@
 """`pua gaps`."""
 
-import re
 from datetime import date
 from pathlib import Path
 from typing import Annotated, Any
@@ -8,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from pua_lib.cli import options
-from pua_lib.cli.output import say
+from pua_lib.cli.output import printable, say
 from pua_lib.errors import PuaError
 from pua_lib.fixes import block, record
 
@@ -17,8 +16,8 @@ JOBS = ("as_rules", "compare", "evidence", "digest", "dismiss", "adopt", "undo")
 
 
 def _check_id(text: str | None) -> str | None:
-    if text is not None and not re.fullmatch(block.ID, text := text.strip().lower()):
-        raise typer.BadParameter("an id is the six letters and digits after a gap's title")
+    if text is not None and (text := text.strip(" []`").lower()) != record.checked(text):
+        raise typer.BadParameter("no gap has this id; copy the eight characters after its title")
     return text
 
 
@@ -115,9 +114,14 @@ def _record(context: typer.Context) -> None:
         if all(hit.id != id for hit in read_ledger(logs, given["policy"]).hits):
             raise PuaError(f"these logs show no gap {id}")
         repository = chosen_repository(context, logs) if given["project"] else None
+    rule = next((it for it in block.rules_above(Path.cwd()) if it.id == id), None)
+    if given["adopt"] and rule and not given["on"]:
+        record.add(record.Entry(id, "adopt", rule.day, rule.repository, str(rule.file), rule.line))
+        return print(printable(f"The hook may now quote this line of {rule.file}: {rule.line}"))
+    repository = repository or (rule and rule.repository)
     record.add(record.Entry(id, "adopt" if given["adopt"] else "dismiss", str(day), repository))
     done = f"Adopted {id} on {day}" if given["adopt"] else f"Dismissed {id}"
-    print(f"{done}. To take that back: pua gaps --undo {id}")
+    return print(f"{done}. To take that back: pua gaps --undo {id}")
 
 
 def _undo(id: str) -> None:

@@ -44,7 +44,7 @@ def print_gaps(logs: Logs, ledger: Ledger, places: list[str]) -> None:
             where = f" in {fix['repository']}" if isinstance(fix["repository"], str) else ""
             _print_verdict(fix, f"Adopted{where} on {fix['adopted']}. {fix['sentence']}")
         console.print()
-    advice = ranked[ranked.headline & ~ranked.id.isin(_settled(fixes, ranked))]
+    advice = ranked[ranked.headline & ~ranked.id.isin(fixes.id[fixes.settled])]
     _print_wrapped("", Text(_summary(ranked, len(advice), ledger)))
     for number, gap in enumerate(advice.head(SHOWN).to_dict("records"), 1):
         console.print()
@@ -86,13 +86,6 @@ def print_comparison(compared: pd.DataFrame, date: str) -> None:
 def _print_verdict(gap: Gap, sentence: str) -> None:
     _print_paragraph(Text(f"{gap['verdict'].capitalize()}: ") + _title(gap))
     _print_wrapped("    ", _text(sentence))
-
-
-def _settled(fixes: pd.DataFrame, ranked: pd.DataFrame) -> list[object]:
-    """The gaps whose fix is adopted in every project that met them, and has not failed."""
-    places = dict(zip(ranked.id, ranked.repositories, strict=True))
-    settled = fixes[fixes.verdict != "not working"].groupby("id").repository
-    return [id for id, at in settled if at.hasnans or set(at) >= set(places.get(id, ()))]
 
 
 def _title(gap: Gap) -> Text:

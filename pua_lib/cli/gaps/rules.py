@@ -53,10 +53,11 @@ def offer(context: typer.Context, logs: Logs, ledger: Ledger, file: Path | None)
     if not rules:
         say("Nothing to add: no gap of this project has an instruction as its fix.")
     elif file:
-        _write(file, text, rules, repository)
-        _remember(file.resolve(), rules, hits, logs)
+        _write(file, text, rules, repository if logs.text else "")
     else:
         print(block.HEADING, "", *(f"- {line}" for line in rules.values()), sep="\n")
+    if file:
+        _remember(file.resolve(), rules, hits, logs)
 
 
 def _read(file: Path) -> str:
@@ -83,19 +84,22 @@ def _write(file: Path, old: str, rules: dict[str, str], repository: str) -> None
         stream.write(data[stream.tell() :])
     with file.open("r+b") as stream:
         stream.write(data)
+        stream.truncate()
     for line in unified_diff(old.splitlines(), new.splitlines(), f"{file}", f"{file}", lineterm=""):
         print(printable(line))
     return None
 
 
 def _remember(file: Path, rules: dict[str, str], hits: list[Hit], logs: Logs) -> None:
-    """The hook may repeat a line that came from the user's own logs, and no other."""
-    known, facts = record.entries(), logs.calls[list(record.FACTS)].astype(object)
-    for rule in (each for each in block.rules_in(file) if each.id in rules):
+    """The hook may quote a line that came from the user's own logs, and no other."""
+    known, facts = record.entries(), logs.calls[list(record.FACTS)]
+    for rule in block.rules_in(file):
         own = [hit for hit in hits if hit.id == rule.id]
         calls = (Call(**facts.loc[hit.row].dropna()) for hit in own)
         found = {record.signs(call).get(h.subject) for call, h in zip(calls, own, strict=True)}
-        signs = tuple(sorted(filter(None, found)))
-        entry = record.Entry(rule.id, "adopt", rule.day, rule.repository, str(file))
-        if (entry := entry._replace(line=rules[rule.id], signs=signs)) not in known:
+        line, signs = rules.get(rule.id, ""), tuple(sorted(filter(None, found)))
+        entry = record.Entry(rule.id, "adopt", rule.day, rule.repository, str(file), line, signs)
+        if entry not in known:
             record.add(entry)
+        if signs and all((it.id, it.line) != (rule.id, rule.line) for it in (entry, *known)):
+            say(f"To let the hook quote rule {rule.id} as it now reads: pua gaps --adopt {rule.id}")

@@ -1,9 +1,10 @@
 import numpy as np
-import pytest
+import pandas as pd
 from pytest import approx
 
-from benchmarks.verdicts import WORLDS, verdicts
+from benchmarks.verdicts import WORLDS, called_gone, verdicts
 from pua_lib import compare_gaps
+from pua_lib.analysis.gaps.chance import is_gone
 from tests.analysis.gaps.logs import DAY, missing
 from tests.samples import START, Claude
 
@@ -39,9 +40,20 @@ def test_one_bad_session_or_no_later_work_is_too_little(load):
     assert compare_gaps(load(*burst), "2030-01-01").verdict.tolist() == ["too little data"]
 
 
-@pytest.mark.parametrize("name", [name for name, world in WORLDS.items() if world.left in (0, 1)])
-def test_only_a_real_fix_of_the_top_gap_works(name):
-    random, world = np.random.default_rng(1), WORLDS[name]
-    people = 50 if world.left else 10
-    worked = np.mean([verdicts(world, random, (60,)) == ["worked"] for _ in range(people)])
-    assert worked < 0.05 if world.left else worked > 0.6
+def test_a_useless_fix_seldom_works_and_its_gap_is_seldom_gone():
+    random, worlds = np.random.default_rng(1), [it for it in WORLDS.values() if it.left == 1]
+    assert np.mean([verdicts(world, random, (60,)) == ["worked"] for world in worlds * 25]) < 0.04
+    assert np.mean([gone for world in worlds * 3 for gone in called_gone(world, random)]) < 0.04
+
+
+def test_a_real_fix_mostly_works_and_its_gap_is_gone():
+    random, world = np.random.default_rng(1), WORLDS["removes the gap"]
+    assert np.mean([verdicts(world, random, (80,)) == ["worked"] for _ in range(20)]) > 0.5
+    assert np.mean(called_gone(world, random)) > 0.4
+
+
+def test_a_little_work_on_many_days_does_not_make_a_gap_gone():
+    busy = [(day, call == 0) for day in range(10) for call in range(40)]
+    for calls, gone in (1, False), (40, True):
+        quiet = [(day, False) for day in range(10, 30)] * calls
+        assert is_gone(pd.DataFrame(busy + quiet, columns=["day", "is_hit"])) is gone

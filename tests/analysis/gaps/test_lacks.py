@@ -1,12 +1,8 @@
 """What the machine lacks: its cost, and when a fix is borne out."""
 
-import random
-
-import pandas as pd
 import pytest
 
 from pua_lib import capabilities, gaps, ingest
-from pua_lib.analysis.gaps.ranking import _is_gone
 from tests.analysis.gaps.logs import (
     BY_PERSON,
     BY_RULE,
@@ -81,12 +77,6 @@ def test_a_gap_is_gone_only_if_the_same_work_went_on(load, later, status):
     since = [Claude(f"b{day}", start=START + day * DAY).shell(later) for day in range(30, 35)]
     ranked = gaps(load(*met, *since))
     assert (ranked.status[0], ranked.headline[0]) == (status, status == "open")
-
-
-def test_a_gap_that_nobody_fixed_is_seldom_called_gone():
-    chance = random.Random(0)
-    days = ([chance.random() < rate for _ in range(40)] for rate in (0.05, 0.2, 0.5) * 100)
-    assert sum(_is_gone(pd.Series(each)) for each in days) < 0.04 * 300
 
 
 def test_a_wrong_clock_hides_nothing(load):

@@ -2,11 +2,14 @@
 
 import json
 import re
+import shutil
 from datetime import date
 
 import pytest
 
-from tests.analysis.gaps.logs import DAY, Billed, missing, wander
+import pua_lib
+from pua_lib.fixes.record import checked
+from tests.analysis.gaps.logs import DAY, NO_YAML, Billed, missing, wander
 from tests.samples import START
 
 RULE = "uv run pytest"
@@ -48,7 +51,29 @@ def test_a_dismissed_gap_is_hidden_until_that_is_undone(pua, gap):
     words(pua("gaps", "--undo", gap))
     assert RULE in words(pua("gaps", "logs"))
     assert pua("gaps", "--undo", gap).returncode == 1
-    assert "no gap 000000" in pua("gaps", "logs", "--dismiss", "000000").stderr
+    assert "show no gap" in pua("gaps", "logs", "--dismiss", checked("000000")).stderr
+    assert pua("gaps", "--dismiss", gap[1] + gap[0] + gap[2:]).returncode == 2
+
+
+def test_text_free_logs_keep_verdicts_and_dismissals_but_show_no_hash_of_a_name(pua, tmp_path):
+    def seen(day):
+        log = Billed(
+            f"s{day}", cwd=f"/work/{'shop' if day > 0 else 'blog'}", start=START + day * DAY
+        )
+        log.shell("python a.py", 1, NO_YAML).write(tmp_path / f"logs/{day}.jsonl")
+        return pua_lib.load(tmp_path / "logs", no_text=True)
+
+    (shown,) = pua_lib.gaps(seen(1)).id
+    (id,) = pua_lib.gaps(pua_lib.load(tmp_path / "logs")).id
+    pua("gaps", "logs", "--project", "shop", "--adopt", id)
+    # The earlier project takes the first serial numbers.
+    bare = seen(0)
+    fixes = pua_lib.adopted_fixes(bare)
+    assert fixes.id.tolist() == [shown] != [id] and "shop" not in fixes.to_csv()
+    pua("gaps", "--dismiss", id)
+    assert len(ids := pua_lib.gaps(bare).id) == 1 and shown not in set(ids)
+    bare.save(tmp_path / "store")
+    assert pua_lib.gaps(pua_lib.load(tmp_path / "store")).id.nunique() == 2
 
 
 @pytest.mark.parametrize(
@@ -57,8 +82,8 @@ def test_a_dismissed_gap_is_hidden_until_that_is_undone(pua, gap):
         "--dismiss 1",
         "--write AGENTS.md",
         "--rules --write AGENTS.md",
-        "--adopt abcdef --on 2999-01-01",
-        "--adopt abcdef --on soon",
+        f"--adopt {checked('abcdef')} --on 2999-01-01",
+        f"--adopt {checked('abcdef')} --on soon",
         "--digest --json",
         "--digest --since 7d",
     ],
@@ -73,7 +98,7 @@ def test_writing_shows_the_difference_and_keeps_link_mode_and_bytes(pua, work, t
     notes.write_bytes(own)
     notes.chmod(0o640)
     (tmp_path / "AGENTS.md").symlink_to(notes)
-    assert re.search(rf"(?m)^\+- .*{RULE}.* {date.today()} -->$", pua(*WRITE).stdout)
+    assert re.search(rf"(?m)^\+- .*{RULE}.* {date.today()} \w+ -->$", pua(*WRITE).stdout)
     written = notes.read_bytes()
     assert written.startswith(own + b"\r\n\r\n<!-- pua:begin") and RULE.encode() in written
     assert written.count(b"\n") == written.count(b"\r\n")
@@ -113,6 +138,18 @@ def test_the_block_alone_gives_a_fresh_machine_the_verdict(pua, work, tmp_path):
     assert words(pua(*WRITE, env=fresh)) == "" and RULE in notes.read_text()
 
     notes.write_text(re.sub(r"(?m)^- .*\n", "", notes.read_text()))
+    assert "Your fixes" not in words(pua("gaps", "logs"))
+
+
+def test_a_rule_goes_with_its_file_but_outlives_its_worktree(pua, work, gap, tmp_path):
+    pua(*WRITE)
+    (tmp_path / "AGENTS.md").unlink()
+    assert "Your fixes" not in words(pua("gaps", "logs"))
+    (tmp_path / "tree").mkdir()
+    pua(*WRITE[:-1], "tree/AGENTS.md")
+    shutil.rmtree(tmp_path / "tree")
+    assert "Your fixes" in words(pua("gaps", "logs"))
+    words(pua("gaps", "--undo", gap))
     assert "Your fixes" not in words(pua("gaps", "logs"))
 
 
@@ -159,3 +196,16 @@ def test_evidence_is_quoted_as_data_within_its_size(pua, work, tmp_path):
     assert re.search(r"In 3 sessions:\n> .*rebase onto the release branch", note)
     assert note.count("> No, never touch") == note.count("\n## My corrections") == 1
     assert len(pua("gaps", "logs", "--evidence", "--size", 2000).stdout) <= 2000
+
+
+def test_evidence_masks_secrets(pua, tmp_path):
+    secrets = "hunter2hunter2", "AKIA" + "QWERTY1234567890", "s3cr3tvalue", "/home/NAME"
+    for day in range(3):
+        log = Billed(f"talk-{day}", cwd="/work/shop").prompt("Ship it")
+        command = f"acme -H 'Authorization: Bearer {secrets[2]}'"
+        log.shell(command, 1, f"boom: postgres://app:{secrets[0]}@db in {secrets[3]}/db")
+        log.prompt(f"Always deploy the staging stack with {secrets[1]}")
+        log.write(tmp_path / f"logs/talk-{day}.jsonl")
+    note = pua("gaps", "logs", "--evidence").stdout.lower()
+    assert "postgres://app:" in note and "in 3 sessions:" in note
+    assert [each for each in secrets if each.lower() in note] == []
