@@ -12,19 +12,21 @@ from pua_lib.resources import table
 
 PARTS = {
     "zsh": r"^(?:\S*zsh|\(eval\)):(?:\w+:)?(?:\d+:)? ",
-    "no_cmdlet": r"' is not recognized as (?:a|the) name of a cmdlet",
+    "command": "(?:'|CommandNotFoundException )",
+    "no_cmdlet": r"(?:' is not recognized as (?:a|the) name of a cmdlet|\]$)",
 }
 # A shell may refuse one part of a command, and the rest still succeed. It then names that part,
 # which tells its complaint from one in a log that the command printed.
-BLAMED = r"matches found: (\S+)|: (=\S*) not found|term '(\S+)' is not"
+BLAMED = r"matches found: (\S+)|: (=\S*) not found|term '(\S+)' is not|FoundException (\S+)\]$"
+CUES = ("zsh:", "(eval):", "cmdlet", "CommandNotFound")
 # The bytes of UTF-8, by the code page that has shown them as other characters. Two characters in a
 # row, or one of a few, are asked for because intact text can be valid UTF-8 by chance.
 WIDE = rb"(?:[\xe3-\xed][\x80-\xbf]{2}){2}|.*(?:[\xe3-\xed][\x80-\xbf]{2}){4}"
 MISREAD = {
-    "cp1252": rb"[\xc2-\xc5][\x80-\xbf]|\xe2[\x80-\x9e]|" + WIDE,
+    "cp1252": rb"[\xc2-\xc5\xd0\xd1][\x80-\xbf]|\xe2[\x80-\x9e]|" + WIDE,
     "cp1251": rb"(?:[\xd0\xd1][\x80-\xbf]){2}|\xe2\x80",
     "gb18030": rb"\xe2\x80|" + WIDE,
-    "cp932": WIDE,
+    "cp932": rb"\xe2\x80|" + WIDE,
 }
 
 
@@ -35,15 +37,18 @@ class Cure(NamedTuple):
     # For the agent.
     line: str
     gap: str = "known_error"
-    # Patterns for a line of the output, and for the command.
+    # Patterns for a line of the output, for the command, and for the tool that ran it.
     said: str = ""
     command: str = ""
+    tool: str = ""
     # A command by which agents get round it. If they run that, the person may not want the cure.
     unless: str = ""
     # A setting that removes the cause.
     change: str = ""
     # Whether the line earns a lasting place in a project's instructions.
     is_rule: bool = True
+    # From how many sessions it does. A slip that the next call mends needs more.
+    sessions: int = 1
 
 
 @cache
@@ -65,16 +70,16 @@ def recognise(call: Call, exchange: Exchange) -> tuple[Cure | None, str | None]:
         return None, None
     if _reads_by_default(exchange) and is_garbled(exchange.output):
         return cures()["garbled_read"], None
-    output = Output(exchange.output)
     if call.outcome in ("failed", "refused"):
-        lines = output.lines
-    elif any(cue in output.lowered for cue in ("zsh:", "(eval):", "cmdlet")):
-        lines = [line for line in output.lines if _blames(line, exchange.command)]
+        lines = Output(exchange.output).lines
+    elif any(cue in exchange.output for cue in CUES):
+        lines = [line for line in Output(exchange.output).lines if _blames(line, exchange.command)]
     else:
         return None, None
     for cure in cures().values():
         said = cure.said and next(filter(compiled(cure.said).search, lines), None)
-        if said and compiled(cure.command).search(exchange.command):
+        fits = said and compiled(cure.tool).match(exchange.tool)
+        if fits and compiled(cure.command).search(exchange.command):
             return cure, said
     return None, None
 
@@ -93,7 +98,7 @@ def _reads_by_default(exchange: Exchange) -> bool:
     """Windows PowerShell reads a file in the local code page, unless told otherwise."""
     is_windows = (exchange.project or "")[1:2] == ":" and exchange.tool.lower() != "bash"
     names = "Get-Content|gc|cat|type" if is_windows else "Get-Content"
-    read = rf"(?i)(?:^|[\n;({{=]) *(?:{names}) (?![^\n;|]*-Enc)"
+    read = rf"(?i)(?:^|[\n;({{=|]|-c\w* ['\"]) *(?:{names}) (?![^\n;|]*-Enc)"
     return not exchange.output.isascii() and bool(compiled(read).search(exchange.command))
 
 

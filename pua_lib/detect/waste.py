@@ -53,7 +53,7 @@ REFUSALS = {
     r"(?:can't open file|\S+: (?:(?:command )?not found|No such file)|syntax error))",
     "needs_approval": r"^(?:This command requires approval|Claude requested permissions to use)",
     "permission_rule": r"^(?:Permission (?:to use|for this)|This action was rejected)",
-    "hook_test_first": OWN_WORDS + r"(?:\bTDD\b(?![.-])|failing test|test.first)",
+    "hook_test_first": OWN_WORDS + r"(?:\bTDD\b(?![.-])|(?:write|without) (?:\S+ )?failing test)",
     "hook_edit_tool": OWN_WORDS + r"(?:use|with) (?:the )?(?:edit|write)(?:\S*| or \w+) tools?\b",
     "hook_branch": OWN_WORDS + r"commit\w* (?:directly )?(?:on|to) \W?(?:protected|main|master)\b",
     "hook_read_first": OWN_WORDS + r"(?:edit without read|read (?:\S+ ){1,3}before (?:you )?edit)",
@@ -65,6 +65,11 @@ HOOK_NAME = (
     r"PreToolUse:\S+ hook[^\[]*\[[^\]]*?([\w.-]+\.(?:sh|py|[cm]?js|ts|ps1|rb))\b"
     r"|[^:]*PreToolUse hook: \[?([a-z]+(?:[-_][a-z]+){1,4})[:\]]"
 )
+# What was denied, where a sandbox has a rule of its own for it.
+WALLS = {
+    "no_port": r"listen (?:tcp.*: operation not permitted|EPERM)",
+    "git_read_only": r"\.git/\S*(?:\.lock|FETCH_HEAD)': (?:Operation not|Permission|Read-only)",
+}
 # A request of the Model Context Protocol, sent to a server's address.
 BY_HAND = (
     r"(?s)(?=.*jsonrpc)(?=.*(?:https?://|localhost|127\.0)).*(?:tools/(?:call|list)|clientInfo)"
@@ -152,6 +157,8 @@ def _habit(call: Call, exchange: Exchange, command: Command) -> str | None:
         return _edit_fault(call, exchange) if call.outcome == "failed" else None
     if call.program not in having("utility") and compiled(BY_HAND).match(exchange.command):
         return "mcp_call" if "tools/call" in exchange.command else "mcp_handshake"
+    if call.failure_class == "permission" and (wall := _first(WALLS, exchange.output)):
+        return wall
     if call.masked and "pipefail" not in exchange.command:
         after_checks = (after for step, after in pairwise(command.steps) if step.kind)
         if any(step.joiner == "|" for step in after_checks):

@@ -22,6 +22,21 @@ MESSAGES = {
         "python a.py",
         "UnicodeEncodeError: 'gbk' codec can't encode character",
     ),
+    "windows_rg_denied": (
+        "rg a",
+        "ResourceUnavailable: Program 'rg.exe' failed to run: Access is denied",
+    ),
+    "bash_cmdlet": (
+        "ls | Select-Object",
+        "/usr/bin/bash: line 1: Select-Object: command not found",
+    ),
+    "bash_backslash": (r"cd D:\a\b", "/usr/bin/bash: line 1: cd: D:ab: No such file or directory"),
+    "bash_cd_drive": ("cd /d D:/a", "/usr/bin/bash: line 1: cd: too many arguments"),
+    "git_owner": ("git status", "fatal: detected dubious ownership in repository at 'D:/a'"),
+    "insta_orphans": (
+        "cargo insta test --unreferenced=reject -- menu",
+        "error: aborting because of unreferenced snapshots",
+    ),
     "shell_moved": ("git add web/a", "warning: could not open directory 'web/web/': No such file"),
     "git_lock": ("git add .", "fatal: Unable to create '/a/.git/index.lock': File exists."),
     "git_signing": ("git commit -m a", "fatal: failed to write commit object"),
@@ -51,6 +66,58 @@ def test_a_cause_is_known_by_its_error_but_not_in_a_file_that_is_read(name):
     assert shell("tail old.log", 0, message).habit not in cures()
 
 
+NOT_FOUND = "ObjectNotFound: ({}:String) [], CommandNotFoundException"
+PARSER = "ParserError: (:) [], ParentContainsErrorRecordException"
+BINDING = "InvalidArgument: (:) [], ParameterBindingException"
+DENIED = "WriteError: (:) [], SessionStateUnauthorizedAccessException"
+# A command, the words that stand in any language's message, and the error's category and id.
+RECORDS = {
+    "powershell_chain": ("cd a && ls", "&&", PARSER, "InvalidEndOfLine"),
+    "powershell_heredoc": ("python - <<EOF", "", PARSER, "MissingFileSpecification"),
+    "powershell_loop": ("foreach ($a in $b) { $a } | sort", "", PARSER, "EmptyPipeElement"),
+    "powershell_colon": ('echo "$a: b"', "", PARSER, "InvalidVariableReferenceWithDrive"),
+    "powershell_quote": ('rg "a\\"b"', "", PARSER, "TerminatorExpectedAtEndOfString"),
+    "powershell_program": ("ls | head", "head :", NOT_FOUND.format("head"), "CommandNotFound"),
+    "powershell_variable": (
+        "export A=1",
+        "export :",
+        NOT_FOUND.format("export"),
+        "CommandNotFound",
+    ),
+    "powershell_option": ("ls -la", "Get-ChildItem :", BINDING, "NamedParameterNotFound"),
+    "powershell_range": ("gc a | select -Index 1..9", 'Select-Object : "1..9"', BINDING, "Cannot"),
+    "powershell_reserved": ("$pid = 1", "PID", DENIED, "VariableNotWritable"),
+    "windows_script_policy": (
+        "npm test",
+        r"npm : C:\n\npm.ps1",
+        "SecurityError: (:) [], PSSecurityException",
+        "UnauthorizedAccess",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", RECORDS)
+@pytest.mark.parametrize(
+    ("words", "place"),
+    [
+        ("не удаётся выполнить", "строка:1 знак:1"),
+        ("実行できません。", "発生場所 行:1 文字:1"),
+        ("无法执行。", "所在位置 行:1 字符: 1"),
+    ],
+)
+def test_powershell_errors_are_known_in_any_language(name, words, place):
+    command, start, category, id = RECORDS[name]
+    message, source = [f"{start} {words}"], [place, f"+ {command}", "+ ~~~"]
+    lines = source + message if category == PARSER else message + source
+    lines += [f"    + CategoryInfo          : {category}", f"    + FullyQualifiedErrorId : {id}"]
+    assert shell(command, 1, "\r\n".join(lines)).habit == name
+
+
+def test_orphans_that_a_full_run_finds_are_real():
+    message = MESSAGES["insta_orphans"][1]
+    assert shell("cargo insta test --unreferenced=reject", 1, message).habit is None
+
+
 @pytest.mark.parametrize(
     ("text", "page"),
     [
@@ -58,6 +125,7 @@ def test_a_cause_is_known_by_its_error_but_not_in_a_file_that_is_read(name):
         ("讀取設定檔，然後啟動伺服器", "gb18030"),
         ("設定ファイルを読み込みます", "cp932"),
         ("Прочитать настройки", "cp1251"),
+        ("Прочитать настройки", "cp1252"),
         ("« café » à la française", "cp1252"),
         ("wait — then go", "cp1252"),
     ],

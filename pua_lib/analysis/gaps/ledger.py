@@ -27,7 +27,7 @@ PLACE = ["repository", "host", "person"]
 # What advice is checked against.
 HISTORY = [*PLACE, "place", "session", "root", "time", "day", "seconds", "tool", "kind", "outcome"]
 HISTORY += ["refused_by", "program", "job", "check", "input", "result", "command", "error"]
-HISTORY += ["habit", "edits", "poll", "file", "lint_rule"]
+HISTORY += ["habit", "edits", "poll", "file", "lint_rule", "check_kind"]
 # In the order of the ranking.
 STATUSES = {
     "current": f"seen in the last {CURRENT_DAYS} days of these logs",

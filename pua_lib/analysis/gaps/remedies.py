@@ -17,7 +17,9 @@ ALIASES, RIVALS = (r"py|python[\d.]*", r"pip3?"), (r"grep|rg", r"npm|pnpm|yarn|b
 # Commands that change the shell for those after them.
 ACTIVATION = r"(?:source|\.|export|(?:conda|mamba) activate|nvm use) \S"
 # An agent will obey these lines, so a command in one holds only plain words.
-PLAIN_WORD = r"""(?:[\w@%+=:,./~$\[\]{}-]|"[\w$:/.~{}\[\],=-]+"|'[\w:/.\[\],=-]+')+"""
+PLAIN_WORD = r"""(?:[\w@%+=:,./~$\[\]{}-]|\\(?=[\w.])|"[\w$:/.~{}\[\],=-]+"|'[\w:/.\[\],=-]+')+"""
+# A program in a temporary folder will not be there next time.
+PASSING = r"(?i)(?:^| )[^\s=]*[/\\](?:te?mp|worktrees)[/\\]"
 MOST_WORDS = 12
 PATH_WINDOW = 5
 
@@ -84,7 +86,8 @@ def _launch(command: str, program: str) -> str | None:
             way_in = simple.written[: len(simple.words) - len(run) + 1]
             # A variable whose value was not kept cannot be pasted, but the rest of the way can.
             words = [word for word in way_in if not re.match(r"\w+=.*(?:\[redacted\]|…)", word)]
-            return _plain(" && ".join([*activations, " ".join(words)]))
+            launch = " && ".join([*activations, " ".join(words)])
+            return None if re.search(PASSING, launch) else _plain(launch)
         if re.match(ACTIVATION, written := " ".join(simple.written)):
             activations.append(written)
     return None

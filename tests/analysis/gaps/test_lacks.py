@@ -170,7 +170,7 @@ def test_walls_and_unknown_tools(load):
         "make": "timeout",
         "Browse": "unknown_tool",
     }
-    assert set(ranked.index[ranked.headline]) == {"gh", "make"}
+    assert set(ranked.index[ranked.headline]) == {"gh"}
 
 
 @pytest.mark.parametrize(
@@ -195,7 +195,7 @@ def test_a_permission_is_suggested_only_for_what_nobody_forbade(
     [
         ("[sh a/tdd.sh]: Write a failing test first.", "ls", "write one failing test"),
         ("[sh a/tdd.sh]: Not like that.", "rtk git status", "through `rtk`, as in `rtk git`"),
-        ("[sh a/tdd.sh]: Not like that.", "SKIP=1 git status", "Copy the demand"),
+        ("[sh a/tdd.sh]: Not like that.", "SKIP=1 git status", "Put what it says"),
         ("[sh a/tdd.sh]: a/tdd.sh: line 3: jq: command not found", "ls", "Repair the hook"),
         ("[sh a/tdd.sh]: Mind the risks.", "git status", ""),
     ],

@@ -183,7 +183,9 @@ def test_a_rejected_flag_is_named_unless_it_has_worked(load, later, said):
 @pytest.mark.parametrize(("then", "headline"), [("git add a.py", True), ("git add -f a.md", False)])
 def test_a_known_cure_is_withheld_if_agents_get_round_it(load, then, headline):
     error = "The following paths are ignored by one of your .gitignore files:"
-    ranked = gaps(load(*twice(lambda log: log.shell("git add a.md", 1, error).shell(then))))
+    logs = twice(lambda log: log.shell("git add a.md", 1, error).shell(then), sessions="abc")
+    ranked = gaps(load(*logs))
+    assert not advice(load(*logs[:2]))
     assert (ranked.gap[0], ranked.headline[0]) == ("known_error", headline)
 
 
@@ -232,7 +234,7 @@ def test_a_glob_that_only_probes_is_a_cost_and_an_unquoted_option_has_a_cure(loa
 def test_a_unix_program_under_powershell_is_a_habit_and_nothing_to_install(load):
     error = "grep : The term 'grep' is not recognized as the name of a cmdlet, function, script"
     logs = load(*twice(lambda log: log.shell("grep x a.txt", 1, error), Billed))
-    assert only(gaps(logs), "shell_mismatch", 2).instruction.startswith("In PowerShell, use")
+    assert only(gaps(logs), "shell_mismatch", 2).instruction.startswith("In PowerShell, ")
 
 
 def test_a_masked_check_costs_its_call_only_if_the_agent_did_not_act(load):

@@ -42,7 +42,10 @@ class Polling(Kind):
         if len(gap.hits) < HABIT or polls.seconds.median() > 60:
             return None
         if len(polls):
-            return Advice(line=gap.setting(f"poll_{polls.tool.mode()[0]}"))
+            # A long wait for a server, which never ends, would only stall the agent.
+            ended = gap.chances.job[gap.chances.outcome.isin(["ok", "failed"]) & gap.chances.poll]
+            can_wait = polls.job.isin(ended).mean() >= 0.5
+            return Advice(line=gap.setting(f"poll_{polls.tool.mode()[0]}")) if can_wait else None
         watch = KNOWN[self.name].get(gap.subject)
         return Advice(line=watch and f"Wait with `{watch}` instead of repeating `{gap.subject}`.")
 

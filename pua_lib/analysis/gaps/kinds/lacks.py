@@ -12,6 +12,13 @@ from pua_lib.core.programs import having
 from pua_lib.hosts import every_host
 
 CACHE = r"~/(?:Library/Caches|\.cache)/[\w-]+|~/\.(?:npm|cargo|gradle|m2|bun)\b|~/go/pkg"
+# After a project's name. A script or a setting with `mcp` in its name is more likely for a client.
+SERVER_CODE = r"(?i)mcp\S* | (?![~/]|\w:|\.?te?mp)\S*mcp(?!.*\.(?:ps1|sh|json|toml|md)$)"
+# Parts of another shell or of a host, which cannot be installed.
+NO_PACKAGE = (
+    r"[A-Z][a-z]+\w*-[A-Z]\w+|apply_?patch|source|export|unset|set|test|sudo|apt(?:-get)?|open"
+    r"|ls|cat|cp|mv|rm|pwd|grep|head|tail|sed|dir|del|copy|findstr|where|powershell|cmd|bash|sh"
+)
 
 
 class Lack(Kind):
@@ -33,7 +40,8 @@ class MissingProgram(Lack):
     def advise(self, gap: Gap) -> Advice | None:
         if not (name := names([gap.subject])):
             return None
-        if setup := gap.recurring(lambda hit: hit.remedy.setup, 1):
+        # If the program was then started in another way, it may be that way which worked.
+        if setup := gap.recurring(lambda hit: None if hit.remedy.launch else hit.remedy.setup, 1):
             return Advice(line=f"If {name} is missing, run {code(setup, 1)}.")
         # An error may name anything, so the agent itself must have typed it as a command.
         typed, calls = rf"(?:^|[;&|(] ?){re.escape(gap.subject)}(?: |$)", gap.chances
@@ -44,7 +52,7 @@ class MissingProgram(Lack):
         launch = code(gap.recurring(lambda hit: hit.remedy.launch, 1), 1)
         if launch and not (ran.time[is_bare] > gap.met.time.max()).any():
             return Advice(line=f"Run {name} as {launch}: the bare name may not be found.")
-        if (ran.time > gap.met.time.min()).any():
+        if (ran.time > gap.met.time.min()).any() or re.fullmatch(NO_PACKAGE, gap.subject):
             return None
         return Advice(f"Install {name}, or put it on the PATH with which the agent starts.")
 
@@ -62,7 +70,7 @@ class MissingModule(Lack):
 
     def advise(self, gap: Gap) -> Advice | None:
         if launch := gap.recurring(lambda hit: hit.remedy.launch):
-            return Advice(line=f"Run code in the project's environment, as in {code(launch, 1)}.")
+            return Advice(line=f"So that imports are found, run code as {code(launch, 1)}.")
         for module in gap.recurring(lambda hit: hit.subject):
             setups = [hit.remedy.setup or "" for hit in gap.hits if hit.subject == module]
             if names([module]) and (setup := code(filter(None, setups), 1)):
@@ -87,12 +95,12 @@ class Barred(Lack):
         self.name, self.title = name, title
 
     def find(self, calls: pd.DataFrame) -> pd.DataFrame:
-        met = calls.failure_class.mask(calls.subject == "sandbox", "sandbox") == self.name
+        wall = calls.failure_class.mask(calls.subject == "sandbox", "sandbox")
+        met = wall.mask(calls.habit == "no_port", "network") == self.name
         # A server of the project's own may not be up yet, and a crawler still gives its answer.
         met &= (calls.subject != "localhost") & ~calls.program.isin(having("crawls"))
-        shared = calls.host.isin([host.name for host in every_host() if host.has_sandbox])
         actors = calls.program.fillna(calls.tool)
-        return hits(_lasting(calls, met), actors, actors.mask(shared & (calls.kind == "shell"), ""))
+        return hits(_lasting(calls, met), actors, actors.mask(_sandboxed(calls), ""))
 
     def advise(self, gap: Gap) -> Advice | None:
         inside = gap.chances[gap.chances.root.isin(gap.met.root)].query("habit != 'escalated'")
@@ -103,11 +111,22 @@ class Barred(Lack):
         freed = names(dict.fromkeys(hit.job for hit in barred if hit.remedy.escalated), 5)
         line = gap.setting("escalate", jobs=freed) if recurs and freed else None
         if self.name == "network":
-            return Advice(gap.setting("network") if recurs else None, line)
+            # Only success outside the sandbox shows that the network itself is sound.
+            is_sandbox = any(hit.remedy.escalated for hit in gap.hits)
+            return Advice(gap.setting("network") if recurs and is_sandbox else None, line)
         if launch := code(gap.recurring(lambda hit: hit.remedy.launch), 1):
-            line = f"To avoid a permission error in {gap.agent}, write {launch}."
+            line = f"In {gap.agent}, write {launch}: without that, access is denied."
         caches = gap.recurring(lambda hit: "".join(re.findall(CACHE, hit.error or "")[:1]))
         return Advice(gap.setting("writable", folders=json.dumps(caches)) if caches else None, line)
+
+
+class GitReadOnly(Barred):
+    def find(self, calls: pd.DataFrame) -> pd.DataFrame:
+        return hits(_sandboxed(calls) & (calls.habit == "git_read_only"), calls.job, ".git")
+
+    def advise(self, gap: Gap) -> Advice | None:
+        has_worked = any(hit.remedy.escalated for hit in gap.hits)
+        return Advice(line=gap.setting("git")) if has_worked else None
 
 
 class Login(Lack):
@@ -126,22 +145,26 @@ class Login(Lack):
 
 
 class Timeout(Lack):
-    name, title = "timeout", "{names} runs out of time"
-    learner = None
+    name, title = "timeout", "Time runs out for {names}"
+    per, learner = ("repository",), None
 
     def find(self, calls: pd.DataFrame) -> pd.DataFrame:
-        return hits(_lasting(calls, calls.failure_class == self.name), calls.job)
+        return hits(_lasting(calls, calls.failure_class == self.name), calls.job, "")
 
     def advise(self, gap: Gap) -> Advice | None:
         # With an error of its own, it was not the host that stopped it.
         by_host = gap.recurring(lambda hit: None if hit.error or hit.kind != "shell" else hit.job)
-        is_its_nature = gap.chances.is_hit.mean() >= 0.1 and gap.subject not in having("utility")
-        if not (is_its_nature and names(by_host)) or re.fullmatch(INTERPRETERS, gap.subject):
-            return None
-        return Advice(
-            line=f"{names(by_host)} can outlast the time limit for a command: "
-            "give it a longer one, or run it in the background."
-        )
+        slow = names((job for job in by_host if self._is_slow(job, gap.chances)), 5)
+        how = "Set a longer one from the start, or run such a command in the background."
+        return Advice(line=slow and f"{slow} can outlast the time limit for a command. {how}")
+
+    def _is_slow(self, job: str, calls: pd.DataFrame) -> bool:
+        runs = calls[calls.job == job]
+        if job in having("utility") or re.fullmatch(INTERPRETERS, job) or runs.is_hit.mean() < 0.1:
+            return False
+        # More time is no cure for a check that hangs, so one must have needed it and passed.
+        needed = runs.seconds[runs.outcome == "ok"] >= runs.seconds[runs.is_hit].min()
+        return bool(needed.any() or runs.check_kind.isna().all())
 
     def evidence(self, hit: Hit) -> str:
         return hit.error or "stopped at the time limit"
@@ -161,7 +184,7 @@ class McpByHand(Kind):
     def advise(self, gap: Gap) -> Advice | None:
         # Whoever is writing the server has good reason to test it by hand.
         edits = gap.history[gap.history.edits.fillna(False)]
-        builders = edits.root[(edits.repository + edits.file).str.contains("mcp", case=False)]
+        builders = edits.root[(edits.repository + " " + edits.file).str.contains(SERVER_CODE)]
         if gap.met.root.drop_duplicates().isin(builders).mean() >= 0.5:
             return None
         how = gap.setting("mcp") or "Add it to the agent's MCP servers."
@@ -169,6 +192,11 @@ class McpByHand(Kind):
 
     def evidence(self, hit: Hit) -> str:
         return "a JSON-RPC request of MCP in a shell command"
+
+
+def _sandboxed(calls: pd.DataFrame) -> "pd.Series[bool]":
+    hosts = [host.name for host in every_host() if host.has_sandbox]
+    return calls.host.isin(hosts) & (calls.kind == "shell")
 
 
 def _lasting(calls: pd.DataFrame, met: "pd.Series[bool]") -> "pd.Series[bool]":

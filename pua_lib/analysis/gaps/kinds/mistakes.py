@@ -46,11 +46,10 @@ class KnownCause(Kind):
 
     def advise(self, gap: Gap) -> Advice | None:
         cure = cures()[gap.subject]
-        if not cure.is_rule or (
-            cure.unless and gap.history.command.str.contains(cure.unless).any()
-        ):
+        is_unwanted = cure.unless and gap.history.command.str.contains(cure.unless).any()
+        if is_unwanted or gap.sessions < cure.sessions:
             return None
-        return Advice(cure.change, cure.line)
+        return Advice(cure.change, cure.line if cure.is_rule else None)
 
 
 class GarbledText(KnownCause):

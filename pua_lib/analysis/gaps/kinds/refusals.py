@@ -11,6 +11,8 @@ from pua_lib.hosts import every_host
 
 # A permission for one of these would let anything through.
 UNBOUNDED = rf"{INTERPRETERS}|rm|sudo|dd|chmod|chown|eval|ssh|env|xargs|find|curl|wget|Bash|Write"
+# These get a command past a hook, and are not what it wants. Nor is a variable, which is no name.
+EVASION = rf"[/~]|(?:command|env|exec|time|timeout|nice|nohup|xargs|sudo) |(?:{INTERPRETERS})$"
 CALLS = {"shell": "shell commands", "edit": "edits", "subagent": "sub-agents"}
 
 
@@ -47,8 +49,8 @@ class Hook(Kind):
                 return Advice(line=line)
         refused = names(gap.recurring(lambda hit: hit.program))
         for launch in gap.recurring(lambda hit: hit.remedy.launch):
-            # A variable before the command switches the hook off, and is not what it wants.
-            if refused and names([launch]) and not gap.met.command.str.startswith(launch).any():
+            is_new = not gap.met.command.str.startswith(launch).any()
+            if refused and names([launch]) and is_new and not re.match(EVASION, launch):
                 wrapper = launch.rpartition(" ")[0]
                 how = f"Run such commands through `{wrapper}`, as in" if wrapper else "Use"
                 return Advice(line=f"In {gap.agent}, a hook refuses {refused}. {how} `{launch}`.")
@@ -59,11 +61,14 @@ class Hook(Kind):
             or ((then.input == gap.met.input) & (then.outcome == "ok")).mean() > 0.5
         ):
             return None
+        what = "file" if gap.hits[0].kind in ("edit", "read") else "job"
+        calls = names(gap.met[what].value_counts().index, 4) or "these calls"
         if (gap.met.habit == "hook_silent").all():
-            return Advice("The hook gives no reason, so the agent must guess. Have it state one.")
+            how = gap.setting("hook_reason") or "Have it state one."
+            return Advice(f"It refuses {calls} without a reason, so the agent must guess. {how}")
         return Advice(
-            "The agent learns what this hook wants only by being refused. Copy the demand from its "
-            f"message into {gap.host.notes}, or narrow the hook if these calls are fine."
+            f"The agent learns this hook's demand only by being refused, as with {calls}. "
+            f"Put what it says into {gap.host.notes}, or narrow it if those calls are fine."
         )
 
     def evidence(self, hit: Hit) -> str:

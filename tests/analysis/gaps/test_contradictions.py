@@ -1,0 +1,99 @@
+"""Histories in which the obvious advice would be false, each beside one in which it holds."""
+
+import pytest
+
+from pua_lib import gaps
+from tests.analysis.gaps.logs import advice, missing, refuse, twice
+from tests.samples import Codex
+
+RUNNING = "Process running with session ID 7\nOutput:\n"
+PASSED = "Process exited with code 0\nOutput:\n"
+
+
+def escalate(log, command):
+    log.call("exec_command", {"cmd": command, "sandbox_permissions": "require_escalated"}, PASSED)
+
+
+@pytest.mark.parametrize("is_sandbox", [True, False])
+def test_the_sandbox_is_blamed_only_if_the_network_works_outside_it(load, is_sandbox):
+    def work(log):
+        log.shell("git fetch", 1, "Could not resolve host: example.org")
+        if is_sandbox:
+            escalate(log, "git fetch")
+
+    assert ("network_access" in advice(load(*twice(work, Codex)))) == is_sandbox
+
+
+def test_each_wall_of_a_sandbox_gets_its_own_cure(load):
+    def work(log):
+        log.shell(
+            "git add .", 128, "fatal: Unable to create 'D:/a/.git/index.lock': Permission denied"
+        )
+        escalate(log, "git add .")
+        log.shell("go test .", 1, "panic: listen tcp6 [::1]:0: bind: operation not permitted")
+        escalate(log, "go test .")
+
+    fixes = gaps(load(*twice(work, Codex))).set_index("gap").fix
+    assert "`.git` read-only" in fixes["permission"] and "network_access" in fixes["network"]
+
+
+@pytest.mark.parametrize("ends", [True, False])
+def test_a_long_wait_is_advised_only_for_a_job_that_ends(load, ends):
+    def work(log):
+        log.call("exec_command", {"cmd": "npm run dev"}, RUNNING)
+        for output in [RUNNING] * 6 + [PASSED] * ends:
+            log.call("write_stdin", {"session_id": 7, "chars": ""}, output)
+
+    assert ("300000" in advice(load(*twice(work, Codex)))) == ends
+
+
+@pytest.mark.parametrize(("seconds", "is_slow"), [(300, True), (1, False)])
+def test_more_time_is_advised_once_and_not_for_a_test_that_hangs(load, seconds, is_slow):
+    def work(log):
+        for command in ("pytest", "cargo test"):
+            log.gap = 120
+            log.call("Bash", {"command": command}, "Command timed out after 2m 0s", True)
+            log.gap = seconds
+            log.shell(command)
+
+    (row,) = gaps(load(*twice(work))).itertuples()
+    assert ("`pytest`" in row.fix and "`cargo test`" in row.fix) == is_slow == row.headline
+
+
+@pytest.mark.parametrize(
+    ("program", "then", "said"),
+    [
+        ("apply_patch", [], ""),
+        ("source", [], ""),
+        ("python", ["/tmp/env/bin/python run"], ""),
+        ("python", ["uv pip install rich", "uv run python run"], "as `uv run python`"),
+        ("python", [r".\.venv\Scripts\python.exe run"], r"as `.\.venv\Scripts\python.exe`"),
+    ],
+)
+def test_a_missing_program_gets_no_cure_that_cannot_last(load, program, then, said):
+    def work(log):
+        missing(log, program)
+        for command in then:
+            log.shell(command)
+
+    fix = advice(load(*twice(work)))
+    assert said in fix and bool(said) == bool(fix)
+
+
+@pytest.mark.parametrize(
+    ("message", "retry"),
+    [
+        ("Not like that.", "/usr/bin/git stash"),
+        ("Not like that.", "command git stash"),
+        ("Do not hide a failing test.", "ls"),
+    ],
+)
+def test_no_rule_guesses_at_a_hook_or_evades_it(load, message, retry):
+    def work(log):
+        for _ in range(3):
+            refuse(log, ["git stash"], f"PreToolUse:Bash hook error: [a.sh]: {message}").shell(
+                retry
+            )
+
+    ranked = gaps(load(*twice(work)))
+    assert ranked.instruction.isna().all() and "`git stash`" in ranked.change[0]
