@@ -39,7 +39,7 @@ def advised(logs, first, slips, seed):
     """The first of the common thresholds that the tuner advises, or "keep"."""
     rules = Rules(logs, pua_lib.load_policy())
     spans = located(logs, review(logs, first, slips, seed))
-    _, found = by_labels.judge(rules, spans, precision=0.5, seed=seed)
+    found = by_labels.judge(rules, spans, precision=0.5, seed=seed)
     return "keep" if found["advice"] == "keep" else int(rules.policies["tuned"].pressure.levels[0])
 
 

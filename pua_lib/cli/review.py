@@ -59,7 +59,7 @@ def review(
         say("They quote your logs. Secrets in usual forms are masked; look before you share them.")
         say(f"Then: {command('tune', same, '--labels', str(folder / 'labels.csv'))}")
         return
-    then = command("tune", same, "-o", "policy.toml")
+    then = command("tune", same)
     with listen(LOCAL, port, review_routes(readable, earlier, drawn, then)) as server:
         print(f"Review at {server.address} (Ctrl+C stops it)", flush=True)
         if browser and sys.stdout.isatty():

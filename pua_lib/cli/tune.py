@@ -95,12 +95,16 @@ def tune(
     kinds = dict(map(_levels, levels or ()))
     common = kinds.pop("", None)
 
+    from pua_lib.analysis import answers
     from pua_lib.analysis.tuning import result, wording
 
+    # As `pua review` does, since answers are never about the bundled logs.
+    if not (logs or mine or labels or outcomes) and home.path(answers.FILE).exists():
+        mine = context.params["mine"] = True
     inputs = [path for path in (outcomes, labels, *(logs or ())) if path and path.exists()]
     if file and file.exists() and any(map(file.samefile, inputs)):
         raise PuaError(f"{file} is an input; write the policy to another file")
-    if adopt and not _is_typed(context, "policy"):
+    if (adopt or mine) and not _is_typed(context, "policy"):
         # Whatever else the hooks' policy says must not be lost.
         policy = context.params["policy"] = options.usual_policy(mine=True)
     loaded = options.load_logs(context)

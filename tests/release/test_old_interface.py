@@ -1,4 +1,3 @@
-import re
 from operator import attrgetter
 
 import pytest
@@ -10,16 +9,11 @@ from tests.release import scripted
 from tests.release.pinned import HERE, columns, frames, parameters, pinned, printed_keys
 
 API, COMMANDS, OUTPUTS = pinned("api"), pinned("commands"), pinned("outputs")
-# The changelog names the successor of each.
-WITHDRAWN_TUNER_KEYS = re.compile(
-    r"auroc|_left|per_model|transfers|weights|more_sessions|recall_over|signals_chosen"
-    r"|(stock|step_count)\.nudges"
-)
-# Only a fit to outcomes has these, and nothing is fitted to lasting failures.
-WITHDRAWN_WITHOUT_OUTCOMES = (".needs[].", ".baselines.step_count")
+# The changelog names the successor of each. Only a fit to outcomes can lack sessions.
+WITHDRAWN_WITHOUT_OUTCOMES = ".needs[]."
 del OUTPUTS["tune MANY --target failures --json"]
 COMMANDS["pua tune"]["choices"].remove("failures")
-WITHDRAWN_KEYS = ("[].weekly", "[].projects", ".beats_step_count")
+WITHDRAWN_KEYS = ("[].weekly", "[].projects")
 WITHDRAWN_COLUMNS = {"replay": {"tokens"}, "Logs.calls": {"tokens"}, "gaps": {"weekly", "projects"}}
 
 
@@ -67,8 +61,6 @@ def test_an_output_has_its_keys(command, pua, many):
     run = pua(*(stores.get(word, word) for word in command.split()))
     assert run.exit_code == 0, run.stderr
     missing = set(OUTPUTS[command]) - printed_keys(command, run.stdout)
-    if command.startswith("tune"):
-        missing = {key for key in missing if not WITHDRAWN_TUNER_KEYS.search(key)}
     if command.startswith("tune STORE"):
         missing = {key for key in missing if not key.startswith(WITHDRAWN_WITHOUT_OUTCOMES)}
     assert [key for key in missing if not key.endswith(WITHDRAWN_KEYS)] == []

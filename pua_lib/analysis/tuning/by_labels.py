@@ -19,7 +19,7 @@ from pua_lib.analysis.rates import Z
 from pua_lib.analysis.tuning import thresholds
 from pua_lib.analysis.tuning.rules import Rules
 from pua_lib.analysis.tuning.scoring import (
-    Judgement,
+    Figures,
     Spans,
     advice,
     folds,
@@ -38,7 +38,7 @@ CAUTION = 1.5
 ODDS = 2
 
 
-def judge(rules: Rules, spans: pd.DataFrame, precision: float, seed: int) -> Judgement:
+def judge(rules: Rules, spans: pd.DataFrame, precision: float, seed: int) -> Figures:
     """Fit to all the spans, and score each under a fit that never saw its session."""
     tallies = {name: tally(spans, each) for name, each in rules.all_alarms().items()}
     tallies["tuned"] = pd.concat(
@@ -54,7 +54,7 @@ def judge(rules: Rules, spans: pd.DataFrame, precision: float, seed: int) -> Jud
     new, old = tallies[name], tallies["in_use"]
     is_better = rules.policies[name] != in_use and _beats(new, old, precision)
     is_due = is_better or (is_foreign and not _beats(old, new, precision))
-    return tallies, advice(is_better, is_due)
+    return rules.scored(tallies) | advice(is_better, is_due)
 
 
 def _fit(rules: Rules, known: pd.DataFrame, precision: float) -> Policy:

@@ -1,8 +1,9 @@
 """Fits a signal and its thresholds to catch the sessions that fail their task."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from glob import escape
-from itertools import combinations
+from itertools import combinations, permutations
 from math import ceil, comb, inf
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -10,10 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pua_lib.analysis.lookup import only
 from pua_lib.analysis.replay import heard_parts
-from pua_lib.analysis.tuning import thresholds
+from pua_lib.analysis.tuning import foresight, thresholds
 from pua_lib.analysis.tuning.rules import Rules
-from pua_lib.analysis.tuning.scoring import Figures, Judgement, advice, folds, located, tally
+from pua_lib.analysis.tuning.scoring import (
+    Figures,
+    advice,
+    folds,
+    is_inside,
+    located,
+    scores,
+    tally,
+)
 from pua_lib.core import pressure, signals
 from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import Policy
@@ -26,6 +36,7 @@ TOO_LATE = 3
 FAILING, SUCCESSFUL, SHARED_TASKS = 20, 30, 5
 # Several signals compete, so a claim needs the 99% interval.
 SURE = 2.58
+Signals = Sequence[str]
 
 
 class Fit(NamedTuple):
@@ -34,30 +45,91 @@ class Fit(NamedTuple):
     models: dict[str, list[float]]
 
 
-def judge(rules: Rules, signal: str | None, budget: float, by_model: bool, seed: int) -> Judgement:
+def judge(rules: Rules, signal: str | None, budget: float, by_model: bool, seed: int) -> Figures:
     """Fit to all the sessions, and score each under a fit that never saw its task."""
     spans = located(rules.logs, _task_spans(rules.logs))
     rows = _units(rules, spans)
     figures: Figures = {"sessions": len(rows), "needs": _needs(rows, budget)}
     figures["groups"] = list(_groups(rules.logs.sessions))
     if figures["needs"]:
-        return {}, figures
-    nudged = {
-        name: tally(spans, each).groupby("unit").nudges.any().reindex(rows.index, fill_value=False)
-        for name, each in rules.all_alarms().items()
-    }
+        scarcest = min(each["have"] / each["need"] for each in figures["needs"])
+        more = ceil(len(rows) / scarcest) - len(rows) if scarcest else None
+        return figures | {"more_sessions": more}
     among = [signal] if signal else SIGNALS
+    found = _tested(rules, spans, rows, among, budget, by_model, seed)
+    alone = [rows[rows.model == it] for it in rows.model.value_counts().index if it]
+    models = {it.model.iloc[0]: it for it in [it for it in alone if not _needs(it, budget)][:3]}
+    figures["per_model"] = {
+        model: found if own.shape == rows.shape else _alone(rules, spans, own, among, budget, seed)
+        for model, own in models.items()
+    }
+    figures["transfers"] = [
+        {"fitted_to": one, "tested_on": other, "tuned": scores(_tally(models[other], nudged))}
+        for one, other in permutations(models, 2)
+        for nudged in [_nudged(models[other], _fit(models[one], among, budget, False))]
+    ]
+    in_use = rules.policies["in_use"].pressure.signal
+    figures["levels_within_budget"] = _fit(rows, [in_use], budget, False).levels
+    return figures | found | {"session_calls": list(rows.calls.quantile([0.1, 0.5, 0.9]))}
+
+
+def _alone(
+    rules: Rules, spans: pd.DataFrame, rows: pd.DataFrame, among: Signals, budget: float, seed: int
+) -> Figures:
+    """The figures that one model's sessions would give without the others."""
+    logs = only(rules.logs, list(spans.session[spans.unit.isin(rows.index)]))
+    own = Rules(logs, rules.policies["in_use"])
+    return _tested(own, located(logs, _task_spans(logs)), rows, among, budget, False, seed)
+
+
+def _tested(
+    rules: Rules,
+    spans: pd.DataFrame,
+    rows: pd.DataFrame,
+    among: Signals,
+    budget: float,
+    by_model: bool,
+    seed: int,
+) -> Figures:
+    tallies, chosen = {}, list[str]()
+    for name, each in rules.all_alarms().items():
+        nudges = tally(spans, each).groupby("unit").nudges.any()
+        tallies[name] = _tally(rows, nudges.reindex(rows.index, fill_value=False))
+        if policy := rules.policies.get(name):
+            tallies[name]["score"] = rows[policy.pressure.signal]
     for name, each in {"tuned": among, "stock": ["streak"], "step_count": ["steps"]}.items():
-        nudged[name] = pd.concat(
-            _nudged(rows[out], _fit(rows[~out], each, budget, by_model))
-            for out in folds(rows.group, seed)
-        )
-    fitted = _fit(rows, among, budget, by_model)
-    rules.policies["tuned"] = _as_policy(rules.policies["in_use"], fitted)
-    new = nudged.get("given", nudged["tuned"]).astype(int)
-    is_better = _is_gain(rows, new) and _is_gain(rows, new - nudged["in_use"])
-    tallies = {name: rows.assign(alarms=each, nudges=each) for name, each in nudged.items()}
-    return tallies, figures | advice(is_better, is_better)
+        parts = []
+        for out in folds(rows.group, seed):
+            fit = _fit(rows[~out], each, budget, by_model)
+            # Folds may choose different signals, and ranks make them comparable.
+            score = rows[fit.signal].rank()[out]
+            parts.append(_tally(rows[out], _nudged(rows[out], fit)).assign(score=score))
+            chosen += [fit.signal] * (name == "tuned")
+        tallies[name], fit = pd.concat(parts), _fit(rows, each, budget, by_model)
+        rules.policies[name] = _as_policy(rules.policies["in_use"], fit)
+    figures = foresight.compared(rows, tallies, seed)
+    areas, alarms = figures.pop("auroc"), rules.all_alarms()
+    more = {it: areas[it] | _left(rules.logs, spans, alarms[it]) for it in tallies}
+    figures |= rules.scored(tallies, more)
+    new = tallies.get("given", tallies["tuned"]).nudges.astype(int)
+    is_better = _is_gain(rows, new) and _is_gain(rows, new - tallies["in_use"].nudges)
+    return figures | advice(is_better, is_better) | {"signals_chosen": Counter(chosen)}
+
+
+def _tally(rows: pd.DataFrame, nudged: "pd.Series[bool]") -> pd.DataFrame:
+    return rows.assign(alarms=nudged, nudges=nudged, score=nudged)
+
+
+def _left(logs: Logs, spans: pd.DataFrame, alarms: pd.DataFrame) -> Figures:
+    """The median calls and tokens that are still to come at a failing session's first nudge."""
+    calls, nudges = logs.calls, alarms.call[alarms.nudge]
+    tokens = calls.call_tokens.astype(float).groupby(calls.session)
+    left = calls[["session"]].assign(
+        calls_left=tokens.cumcount(ascending=False),
+        tokens_left=tokens.transform("sum") - tokens.cumsum(),
+    )
+    first = left.iloc[nudges[is_inside(nudges, spans[spans.stuck])]].drop_duplicates("session")
+    return dict(first[["calls_left", "tokens_left"]].median())
 
 
 def _task_spans(logs: Logs) -> pd.DataFrame:
@@ -82,10 +154,11 @@ def _units(rules: Rules, spans: pd.DataFrame) -> pd.DataFrame:
     tried = tried.merge(spans, left_on="start", right_on="begin").query("call <= end")
     peaks["attempts"] = tried.groupby("session").score.max().reindex(peaks.index)
     task = sessions.task.groupby(sessions.family).transform("first").fillna(sessions.family)
-    rows = sessions[["model", "resolved"]].assign(group=pd.factorize(task)[0])
+    rows = sessions[["host", "model", "resolved"]].assign(group=pd.factorize(task)[0])
+    rows["calls"] = rules.logs.calls.session.value_counts()
     rows = rows.dropna(subset="resolved").join(peaks.groupby(spans.set_index("session").unit).max())
     rows = rows.assign(stuck=~rows.resolved.astype(bool), weight=1.0, drawn=False)
-    return rows.fillna({"model": ""} | dict.fromkeys(SIGNALS, 0))
+    return rows.fillna({"model": "", "calls": 0} | dict.fromkeys(SIGNALS, 0))
 
 
 def _peaks(rules: Rules, spans: pd.DataFrame) -> Iterator[tuple[str, list[float]]]:
@@ -114,7 +187,7 @@ def _needs(rows: pd.DataFrame, budget: float) -> list[Figures]:
     return [{"what": it, "have": have, "need": n} for it, (have, n) in least.items() if have < n]
 
 
-def _fit(rows: pd.DataFrame, among: Sequence[str], budget: float, by_model: bool) -> Fit:
+def _fit(rows: pd.DataFrame, among: Signals, budget: float, by_model: bool) -> Fit:
     """The signal that gains most at thresholds that keep the budget. A tie goes to the first."""
     models = [own for _, own in rows.groupby("model") if (~own.stuck).sum() >= SUCCESSFUL]
     apart = {it.model.iloc[0]: it for it in models if by_model and not _needs(it, budget)}

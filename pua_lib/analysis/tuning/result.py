@@ -9,8 +9,8 @@ import pandas as pd
 from pua_lib import history
 from pua_lib.analysis import answers
 from pua_lib.analysis.tuning import by_labels, by_outcomes, thresholds, wording
-from pua_lib.analysis.tuning.rules import CHOICES, Rules, bundled_labels, bundled_logs
-from pua_lib.analysis.tuning.scoring import Figures, located, scores, tally
+from pua_lib.analysis.tuning.rules import Rules, bundled_labels, bundled_logs
+from pua_lib.analysis.tuning.scoring import Figures, located, tally
 from pua_lib.codec import decode
 from pua_lib.core.policy import Ladder, Policy, Steps, TextSettings
 from pua_lib.errors import PuaError
@@ -105,18 +105,21 @@ def tune(
         rules.policies["given"] = given or rules.within(nudges_per_100 or 0)
 
     figures: Figures = {"sessions": len(logs.sessions), "nudged_sessions": nudged, "needs": []}
+    figures["more_sessions"] = None
     if (target or _usual_target(logs, spans, labels is not None)) == "outcomes":
         figures |= {"target": "outcomes", "unit": "session", "budget": false_alarms}
-        tallies, found = by_outcomes.judge(rules, signal, false_alarms, by_model, seed)
-        figures |= found | {"scored_on": "outcomes"}
+        figures |= by_outcomes.judge(rules, signal, false_alarms, by_model, seed)
+        figures |= {"scored_on": "outcomes"}
     else:
         figures |= {"target": "labels", "unit": "span", "budget": precision}
-        tallies, found = by_labels.judge(rules, spans, precision, seed) if len(spans) else ({}, {})
-        figures |= found | {"scored_on": "bundled" if is_bundled else "yours"}
-    if not tallies:
-        tallies = _on_bundled(rules)
+        figures |= by_labels.judge(rules, spans, precision, seed) if len(spans) else {}
+        figures |= {"scored_on": "bundled" if is_bundled else "yours"}
+    if "verdict" not in figures:
+        unknown = {"recall": None, "false_alarms": None}
+        figures |= rules.scored(_on_bundled(rules)) | {"tuned": unknown, "stock": unknown}
+        figures["baselines"]["step_count"] = unknown
         figures |= {"verdict": "too_little_data", "advice": "collect", "scored_on": "bundled"}
-    return _published(figures | _tables(rules, spans, tallies), rules.policies)
+    return _published(figures | _tables(rules, spans), rules.policies)
 
 
 def _usual_target(logs: Logs, spans: pd.DataFrame, are_named: bool) -> str:
@@ -183,29 +186,22 @@ def _on_bundled(rules: Rules) -> dict[str, pd.DataFrame]:
     return {name: tally(spans, each) for name, each in theirs.all_alarms().items()}
 
 
-def _tables(rules: Rules, spans: pd.DataFrame, tallies: dict[str, pd.DataFrame]) -> Figures:
-    alarms, any_tally = rules.all_alarms(), tallies["in_use"]
-    found = {
-        name: (rules.totals(alarms[name]) if name in alarms else {}) | scores(tallies[name])
-        for name in wording.RULES
-        if name in tallies
-    }
+def _tables(rules: Rules, spans: pd.DataFrame) -> Figures:
     named = {"in_use": "in_use", "given": "given", "fit": "tuned"}
-    ladders = {key: rules.ladder(name) for key, name in named.items() if name in alarms}
-    figures: Figures = {it: {"recall": None, "false_alarms": None} for it in ("tuned", "stock")}
-    figures |= {it: found[it] for it in (*named.values(), "stock", "as_shipped") if it in found}
-    if fit := rules.policies.get("tuned"):
-        models = {glob: thresholds.plain(own.levels) for glob, own in fit.models.items()}
-        figures["fit"] = {key: ladders["fit"][key] for key in ("signal", "levels")}
-        figures["fit"] |= {"models": models, "nudges": found["tuned"]["nudges"]}
-    return figures | {
-        "positives": any_tally.stuck.sum(),
-        "negatives": (~any_tally.stuck).sum(),
-        "drawn": any_tally.drawn.sum(),
-        "rules": [{"rule": name, "name": wording.RULES[name]} | row for name, row in found.items()],
-        "baselines": {it: row for it, row in found.items() if it not in (*figures, *CHOICES)},
+    ladders = {key: rules.ladder(name) for key, name in named.items() if name in rules.policies}
+    figures: Figures = {
         "kinds": list(rules.kinds(spans)),
         "moment": rules.moment(spans).to_dict("records"),
         "ladders": ladders,
         "levels": ladders.get("given", ladders["in_use"])["rows"],
     }
+    if fit := rules.policies.get("tuned"):
+        weights = fit.pressure.weights._asdict() if fit.pressure.signal == "weighted" else {}
+        figures["fit"] = {
+            "signal": fit.pressure.signal,
+            "weights": weights,
+            "levels": thresholds.plain(fit.pressure.levels),
+            "models": {glob: thresholds.plain(own.levels) for glob, own in fit.models.items()},
+            "nudges": rules.alarms(fit).nudge.sum(),
+        }
+    return figures

@@ -6,8 +6,8 @@ import pandas as pd
 
 from pua_lib.analysis.shared import once
 from pua_lib.analysis.tuning import thresholds
-from pua_lib.analysis.tuning.peers import peer_alarms
-from pua_lib.analysis.tuning.scoring import Figures, is_inside, within
+from pua_lib.analysis.tuning.peers import PEERS, peer_alarms
+from pua_lib.analysis.tuning.scoring import Figures, is_inside, scores, within
 from pua_lib.analysis.tuning.thresholds import HIGHEST, KINDS, for_obstacles, plain
 from pua_lib.analysis.tuning.tries import alarms, tries
 from pua_lib.core.attempts import PROVABLE
@@ -19,6 +19,17 @@ from pua_lib.store.logs import Logs, load
 
 # The common thresholds that every answer shows, by their first.
 CHOICES = {f"from_{first}": first for first in range(2, 7)}
+RULES = {
+    "in_use": "In use",
+    "given": "Your choice",
+    "tuned": "Fitted",
+    **{name: f"From attempt {first}" for name, first in CHOICES.items()},
+    "stuck": "Preset stuck",
+    "as_shipped": "Preset pua",
+    "stock": "Failures in a row",
+    "step_count": "Step count",
+    **PEERS,
+}
 
 
 def bundled_labels() -> pd.DataFrame:
@@ -69,6 +80,24 @@ class Rules:
         sessions = self.logs.calls.session.iloc[alarms.call[alarms.nudge]]
         per_100 = 100 * len(sessions) / max(len(self.logs.calls), 1)
         return {"nudges": len(sessions), "nudges_per_100": per_100, "sessions": sessions.nunique()}
+
+    def scored(self, tallies: dict[str, pd.DataFrame], more: Figures | None = None) -> Figures:
+        """Each rule's nudges in these logs, its scores by its tally, and `more` by its name."""
+        alarms, cases = self.all_alarms(), tallies["in_use"]
+        rows = {
+            name: self.totals(alarms[name]) | scores(each) | (more[name] if more else {})
+            for name, each in tallies.items()
+        }
+        own = {
+            it: rows[it] for it in ("in_use", "given", "tuned", "stock", "as_shipped") if it in rows
+        }
+        return own | {
+            "rules": [{"rule": it, "name": RULES[it]} | rows[it] for it in RULES if it in rows],
+            "baselines": {it: row for it, row in rows.items() if it not in own | CHOICES},
+            "positives": cases.stuck.sum(),
+            "negatives": (~cases.stuck).sum(),
+            "drawn": cases.drawn.sum(),
+        }
 
     def ladder(self, name: str) -> Figures:
         """A policy's totals, and a row for each level."""

@@ -15,8 +15,6 @@ FOLDS = 10
 Flags = NDArray[np.bool_]
 Spans: TypeAlias = "pd.DataFrame | np.recarray[Any, Any]"
 Figures = dict[str, Any]
-# Each rule's tally by its name, and what follows from them.
-Judgement = tuple[dict[str, pd.DataFrame], Figures]
 
 
 def advice(is_better: bool, is_due: bool) -> Figures:
@@ -53,8 +51,12 @@ def is_inside(calls: ArrayLike, spans: pd.DataFrame) -> Flags:
 
 
 def tally(spans: pd.DataFrame, alarms: pd.DataFrame) -> pd.DataFrame:
-    nudges = alarms.call[alarms.nudge]
-    return spans.assign(alarms=within(alarms.call, spans), nudges=within(nudges, spans))
+    """A single call past the threshold counts as an alarm, though its nudge came earlier."""
+    nudges = within(alarms.call[alarms.nudge], spans)
+    is_moment = spans.begin == spans.end
+    return spans.assign(
+        alarms=np.where(is_moment, within(alarms.call, spans), nudges), nudges=nudges
+    )
 
 
 def folds(groups: "pd.Series[int]", seed: int) -> Iterator[Flags]:
@@ -65,10 +67,7 @@ def folds(groups: "pd.Series[int]", seed: int) -> Iterator[Flags]:
 
 
 def scores(tallied: pd.DataFrame) -> Figures:
-    """Counts, and rates that allow for the weights. A second nudge in a stuck span gains nothing.
-
-    A stuck span is caught if it has an alarm, though the nudge itself may have come earlier.
-    """
+    """Counts, and weighted rates. A second nudge in a stuck span gains nothing."""
     stuck, nudged = tallied.stuck, tallied.nudges > 0
     right, wrong = stuck & nudged, tallied.nudges * ~stuck
     caught = stuck & (tallied.alarms > 0)

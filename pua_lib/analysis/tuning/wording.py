@@ -7,22 +7,8 @@ from typing import Any
 import pandas as pd
 
 from pua_lib.analysis.rates import percent
-from pua_lib.analysis.tuning.peers import PEERS
-from pua_lib.analysis.tuning.rules import CHOICES
 from pua_lib.analysis.tuning.scoring import Figures
 from pua_lib.messages import counted
-
-RULES = {
-    "in_use": "In use",
-    "given": "Your choice",
-    "tuned": "Fitted",
-    **{name: f"From attempt {first}" for name, first in CHOICES.items()},
-    "stuck": "Preset stuck",
-    "as_shipped": "Preset pua",
-    "stock": "Failures in a row",
-    "step_count": "Step count",
-    **PEERS,
-}
 
 
 def answer(figures: Figures) -> Iterator[str]:
@@ -58,15 +44,14 @@ def _by_labels(figures: Figures) -> Iterator[str]:
     name = "given" if "given" in figures else "tuned"
     new, old, change = figures[name], figures["in_use"], _change(figures, name)
     how = "on sessions that the fit never saw" if name == "tuned" else "on the labels"
-    trade = f"{_right(new)} and {_caught(new)}"
     if figures["advice"] == "switch":
-        yield f"Switch to {change}. Scored {how}, {trade}."
-        yield f"With your thresholds, {_right(old)} and {_caught(old)}."
+        yield f"Switch to {change}. Scored {how}, {_trade(new)}."
+        yield f"With your thresholds, {_trade(old)}."
     else:
-        yield f"Keep your thresholds. With them, {_right(old)} and {_caught(old)}."
+        yield f"Keep your thresholds. With them, {_trade(old)}."
         if change:
             lead = "You chose" if name == "given" else "The labels lean to"
-            yield f"{lead} {change}, but that is no clear gain. Scored {how}, {trade}."
+            yield f"{lead} {change}, but that is no clear gain. Scored {how}, {_trade(new)}."
     labels = figures["positives"] + figures["negatives"]
     yield (
         f"This rests on {counted(labels, 'labelled span')}, {figures['positives']:,} of them "
@@ -75,28 +60,30 @@ def _by_labels(figures: Figures) -> Iterator[str]:
     advised = new if figures["advice"] == "switch" else old
     if advised["wrong"] and advised["precision"] < figures["budget"]:
         yield "These thresholds fall short of that, but no others are shown to do better."
-    if figures["drawn"]:
+    shares = {"precision": "nudges are right", "recall": "stuck calls are caught"}
+    known = [f"{_share(advised, it)} of {shares[it]}" for it in shares if advised[it] is not None]
+    if figures["drawn"] and known:
         yield (
             "A review shows doubtful moments far more often than they occur. Allowing for that, "
-            f"the share of nudges that are right is {_share(advised, 'precision')}, and of stuck "
-            f"calls that are caught {_share(advised, 'recall')}."
+            f"{' and '.join(known)}."
         )
 
 
 def _share(row: Figures, name: str) -> str:
-    if row[name] is None:
-        return "unknown"
     return "{} ({} to {})".format(*map(percent, (row[name], *row[f"{name}_interval"])))
 
 
 def _right(row: Figures) -> str:
     judged = row["right"] + row["wrong"]
-    return f"{row['right']:,} of {judged:,} nudges were right" if judged else "no nudge was judged"
+    return f"{row['right']:,} of {judged:,} nudges were right" if judged else "no nudge came"
 
 
-def _caught(row: Figures) -> str:
-    spans = f"{row['caught']:,} of {row['stuck']:,} stuck spans were caught"
-    return spans if row["stuck"] else "no span was stuck"
+def _trade(row: Figures) -> str:
+    if not row["right"] + row["wrong"] + row["stuck"]:
+        return "no nudge comes where the labels say that none is needed"
+    caught = f" and {row['caught']:,} of {row['stuck']:,} stuck spans were caught"
+    where = "" if row["right"] + row["wrong"] else " at a labelled call"
+    return _right(row) + where + caught * bool(row["stuck"])
 
 
 def _change(figures: Figures, name: str) -> str:
@@ -132,6 +119,16 @@ def _by_outcomes(figures: Figures) -> Iterator[str]:
     )
     if figures["advice"] == "keep" and old["false_alarms"] > figures["budget"]:
         yield "Your thresholds nudge more than that. If that is too many, -o writes the fit."
+    lead, (low, high) = (figures["recall_over"][it] for it in ("step_count", "step_count_interval"))
+    yield (
+        f"With as many false alarms, the fit leads a plain count of steps by {100 * lead:+.0f} "
+        f"points (99% interval {100 * low:+.0f} to {100 * high:+.0f})."
+    )
+    for each in figures["transfers"]:
+        yield (
+            "A fit to {fitted_to} alone would nudge {tuned[false_alarms]:.0%} of the successful "
+            "sessions of {tested_on}."
+        ).format_map(each)
     for model, own in figures["fit"]["models"].items():
         yield f"The fitted thresholds for {model} are {levels(own)}."
     for pair in figures["groups"]:
@@ -159,8 +156,8 @@ def rules_table(figures: Figures) -> tuple[pd.DataFrame, str]:
     rows = [
         {
             "Rule": row["name"],
-            "Nudges": f"{row['nudges']:,}" if "nudges" in row else "-",
-            "Sessions": f"{row['sessions']:,}" if "nudges" in row else "-",
+            "Nudges": f"{row['nudges']:,}",
+            "Sessions": f"{row['sessions']:,}",
             "Nudges right": share(row, "precision", row["right"], row["right"] + row["wrong"]),
             "Caught": share(row, "recall", row["caught"], row["stuck"]),
         }

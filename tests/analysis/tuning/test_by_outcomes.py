@@ -11,6 +11,7 @@ def test_a_planted_signal_is_found_and_replays_as_it_was_fitted(tmp_path):
     fit, tuned = found.figures["fit"], found.figures["tuned"]
     assert (found.verdict, fit["signal"], fit["levels"][0]) == ("better", "total", 7)
     assert (tuned["recall"], tuned["false_alarms"]) == (1, 0)
+    assert (tuned["auroc"], found.figures["beats_step_count"]) == (pytest.approx(1), True)
     (tmp_path / "fit.toml").write_text(found.policy)
     steps = replay(logs, tmp_path / "fit.toml")
     assert set(steps.session[steps.nudge]) == set(logs.sessions.query("~resolved").session)
@@ -19,7 +20,10 @@ def test_a_planted_signal_is_found_and_replays_as_it_was_fitted(tmp_path):
 def test_telling_models_apart_earns_nothing_and_each_can_have_its_own(tmp_path):
     found = tune(logs_of(two_models(320)), signal="total", by_model=True)
     assert (found.verdict, found.figures["advice"]) == ("no_better", "keep")
-    assert found.figures["tuned"]["false_alarms"] < 0.1
+    assert (found.figures["tuned"]["false_alarms"] < 0.1, found.figures["beats"]) == (True, [])
+    moved = {it["tested_on"]: it["tuned"]["false_alarms"] for it in found.figures["transfers"]}
+    assert moved["calm"] < 0.05 < 0.5 < moved["rough"]
+    assert found.figures["per_model"].keys() == moved.keys()
     (tmp_path / "fit.toml").write_text(found.policy)
     models = load_policy(tmp_path / "fit.toml").models
     assert models["calm"].levels[0] < models["rough"].levels[0]
