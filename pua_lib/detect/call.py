@@ -9,7 +9,7 @@ from pua_lib.detect.command import Command, read_command
 from pua_lib.detect.diagnosis import LINE, diagnose
 from pua_lib.detect.digest import digest
 from pua_lib.detect.excerpts import with_text
-from pua_lib.detect.exchange import Exchange
+from pua_lib.detect.exchange import Exchange, relative
 from pua_lib.detect.guard import guard_facts
 from pua_lib.detect.outcome import is_empty_answer, is_masked
 from pua_lib.detect.signature import attempt_facts, signature
@@ -25,7 +25,8 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
     missed = exchange.kind == "edit" and diagnosis and diagnosis.failure_class == "edit_mismatch"
     counts = None if missed else COUNTS.get(outcome)
     # A patch of several files is rejected for the one that its error names.
-    named = [each for each in exchange.paths if missed and each in exchange.output[:LINE]]
+    said = exchange.output[:LINE].partition("\n")[0].replace("\\", "/") if missed else ""
+    named = [each for each in exchange.paths if relative(each, exchange.project) in said]
     path = next(iter(named or exchange.paths), None)
     pua_3_2, pua_3_5, pua_next, pi_light, pi_pua_x = upstream.verdicts(exchange)
     signatures = upstream.signatures(exchange) if pua_3_5 or pi_pua_x else (None, None)
@@ -49,7 +50,7 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
         result=digest(exchange.output) if upstream.is_answered(exchange) else None,
         shape=command.shape,
         check=command.check,
-        path=digest(path) if path else None,
+        path=digest(relative(path, exchange.project)) if path else None,
         error=diagnosis.line if diagnosis else _objection(exchange),
         failed_default=counts,
         failed_pua_3_2=pua_3_2,

@@ -12,7 +12,7 @@ from pua_lib.regexes import compiled
 OLD = r"(?i)old_?(?:str|string|text)"
 NEW = r"(?i)new_?(?:str|string|text)|contents?|file_?text"
 PATCH = r"(?i)input|command|patch(?:_?text)?|(?:unified_)?diff"
-WRITERS = ("cat", "tee", "echo", "printf", "Set-Content", "Out-File")
+WRITERS = {"cat", "tee", "echo", "printf", "Set-Content", "Out-File"}
 SED = r"""\bsed .{0,20}?['"]s([/|#])(?P<old>.{1,99}?)\1(?P<new>.{0,99}?)\1g?['"](?P<in>[^;&|]*)"""
 
 TEST_FILE = (
@@ -27,9 +27,15 @@ ASSERTION = (
     r"|\bt\.(?:Error|Fatal)f?\((?!.*\berr\))|\bShould[ .(-]|\.should\b|pytest\.raises"
     r"|\b(?:REQUIRE|CHECK)\().*"
 )
+PROSE = r"""'[^']*'|"[^"]*"|\bfor .+? in |(?:#|//).*"""
 VACUOUS = (
     r"(?i)assert(?:true|\.ok|!)?[ (]+true\b|\bor true\b|expect\(true\)|is not none$|\.?notnull\("
     r"|isnotnone|tobe(?:defined|truthy)\("
+)
+# An assertion that more than one value meets.
+LOOSE = (
+    r"(?i) (?:[<>]=?|!==?|in|or|\|\|) |greater|less(?:than|\(|or)|contain|approx|close_?to|almost"
+    r"|assert_?(?:in|not_?eq\w*|ne)\b|asserttrue\((?!.*==)|\.any\w*\("
 )
 SKIP = (
     r"mark\.(?:skip|xfail)|\b(?:pytest|unittest|it|test|describe)\.(?:skip|xfail|fixme)|\.skipTest\("
@@ -42,7 +48,8 @@ SKIP = (
 
 def change_facts(exchange: Exchange, command: Command) -> dict[str, Any]:
     """The fields of a `Call` that say what it changed, as far as its arguments show that."""
-    if command.edits and not command.runs and command.program in WRITERS:
+    programs = {command.program, *(step.program for step in command.runs)}
+    if command.edits and programs <= WRITERS:
         appends = ">>" in exchange.command.partition("\n")[0]
         return {} if appends else {"change": digest(f"{exchange.folder} {exchange.command}")}
     if command.edits and (sed := compiled(SED).search(exchange.command[:2000])):
@@ -64,12 +71,20 @@ def change_facts(exchange: Exchange, command: Command) -> dict[str, Any]:
 
 
 def _weakens(old: str, new: str) -> bool:
-    """An edit that brings assertions of its own is a rewrite, which may be as strict as before."""
+    """An edit that brings an exact assertion of its own may be as strict as before."""
     before, after = ([*map(str.strip, compiled(ASSERTION).findall(text))] for text in (old, new))
     if len(compiled(SKIP).findall(new)) > len(compiled(SKIP).findall(old)):
         return len(after) <= len(before)
     kept = [each for each in after if each in before or not compiled(VACUOUS).search(each)]
-    return len(kept) < len(before) and set(kept) <= set(before)
+    if not (added := set(kept) - set(before)):
+        return len(kept) < len(before)
+    exact = [each for each in before if each not in after and not _is_loose(each)]
+    return len(added) <= len(exact) and all(map(_is_loose, added))
+
+
+def _is_loose(assertion: str) -> bool:
+    code = compiled(PROSE).sub("", assertion)
+    return bool(compiled(LOOSE).search(code) or compiled(VACUOUS).search(code))
 
 
 def _texts(exchange: Exchange) -> tuple[str, str]:

@@ -1,5 +1,6 @@
 """A tool call with its text, on its way from a log or a hook to `detect`. It is never stored."""
 
+import posixpath
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
@@ -52,3 +53,9 @@ class Exchange(NamedTuple):
     def by_opening(self, text: str, openings: Openings) -> Self | None:
         matching = (verdict for it, verdict in openings.items() if compiled(it).match(text))
         return next(map(self.judged, matching), None)
+
+
+def relative(path: str, project: str | None) -> str:
+    """The same in every clone and worktree, and with either slash."""
+    root = project.replace("\\", "/").rstrip("/") + "/" if project else ""
+    return posixpath.normpath(path.replace("\\", "/")).removeprefix(root)

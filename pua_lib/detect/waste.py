@@ -1,6 +1,5 @@
 """The facts about a call that only the gap analysis needs. A hook never reads them."""
 
-import posixpath
 from collections import Counter
 from itertools import pairwise
 from typing import Any
@@ -12,7 +11,7 @@ from pua_lib.detect.command import Command, read_command
 from pua_lib.detect.cures import is_garbled, recognise
 from pua_lib.detect.diagnosis import LINE, Output
 from pua_lib.detect.excerpts import kept_file, kept_job, path_excerpt, with_text
-from pua_lib.detect.exchange import Exchange
+from pua_lib.detect.exchange import Exchange, relative
 from pua_lib.detect.names import is_file, tidy
 from pua_lib.regexes import compiled
 
@@ -90,7 +89,7 @@ def waste_facts(call: Call, exchange: Exchange, project: str | None) -> dict[str
         "subject": _hook(exchange.output) if call.refused_by == "rule" else call.subject,
         "output_size": len(exchange.output.strip()),
         "job": kept_job(_job(command), exchange.command) if command.steps else None,
-        "file": path_excerpt(_relative(file, project), call.kind) if file else None,
+        "file": path_excerpt(relative(file, project), call.kind) if file else None,
         "lint_rule": _lint_rule(exchange.output) if is_check and call.outcome == "failed" else None,
         "habit": cure.name if cure else _habit(call, exchange, command),
     }
@@ -136,12 +135,6 @@ def _file(call: Call, exchange: Exchange, command: Command) -> str | None:
 
 def _is_path(word: str) -> bool:
     return len(word) < 200 and bool(compiled(r"(?!\d+$)[\w~./@][\w./\\:@+-]*").fullmatch(word))
-
-
-def _relative(path: str, project: str | None) -> str:
-    """The same in every clone and worktree."""
-    root = project.replace("\\", "/").rstrip("/") + "/" if project else ""
-    return posixpath.normpath(path.replace("\\", "/")).removeprefix(root)
 
 
 def _lint_rule(output: str) -> str | None:

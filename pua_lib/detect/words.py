@@ -39,6 +39,8 @@ ERROR_LINE = (
 REVIEW = (
     r"(?i)\b(?:high|medium|low|critical|p[0-3])(?:[:\]]| severity)|\bfinding[s:]|^1\. .*\.\w+:\d"
 )
+# A screenshot with hardly a word, as in "look".
+POINTS = r"(?:\[image #\d+\]\s*)+.{0,12}|.{0,12}(?:\s*\[image #\d+\])+"
 # The start of a word, which outlasts its endings, or two characters where there are no spaces.
 TOPIC_WORD = r"(?=(\b[a-zа-яё]{4,5}(?=[a-zа-яё]{0,30}+(?![\d_]))|[\u30a1-\u30ff\u4e00-\u9fff]{2}))"
 
@@ -61,8 +63,9 @@ def observe_prompt(text: str, reading: TextSettings, uid: str | None, time: floa
     )
     if compiled(REVIEW).search(text[:OPENING]):
         return prompt
+    shows_fault = frustrated or pasted or compiled(POINTS).fullmatch(own)
     return prompt._replace(
-        stance="wrong" if said == "neutral" and (frustrated or pasted) else said,
+        stance="wrong" if said == "neutral" and shows_fault else said,
         topic=_topic(own),
         pasted=" ".join(pasted) or None,
     )

@@ -97,6 +97,12 @@ CASES = {
         ),
         [(2, "complaint", 1)],
     ),
+    "an error pasted with the request": (
+        talk(f"Fix this: {PASTE}", PASTE, PASTE),
+        [(2, "complaint", 1)],
+    ),
+    "terse, after still": (talk(REPORT, STILL, "Broken."), [(2, "complaint", 1)]),
+    "a screenshot, after still": (talk(REPORT, STILL, "[Image #2] look"), [(2, "complaint", 1)]),
     "one request, repeated": (talk(*["Commit these changes, then continue"] * 5), []),
     "three refusals": (
         [refused(), LOOKS[0], refused("git push -f"), refused()],
@@ -107,11 +113,20 @@ CASES = {
     "the same call, refused": ([refused(), *LOOKS, refused(), refused()], [(12, "refusal", 1)]),
     "a reminder": ([c for n in "abc" for c in (refused(f"rm {n}"), passes(f"rm {n}", ""))], []),
     "a commit hook": ([husky("-m a"), husky("-am a"), husky("-F m")], [(2, "refusal", 1)]),
+    "a sandbox": (
+        [rejected("a", name, "writing outside of the project; rejected") for name in "abc"],
+        [(2, "refusal", 1)],
+    ),
     "the person steers": ([refused(by="person")] * 4, []),
     "misses with small edits between": ([rejected("a"), EDIT] * 5, [(4, "edit", 1)]),
+    "one file in three spellings": (
+        [rejected("a", path) for path in ("src/a.py", "./src/a.py", "src\\a.py")],
+        [(2, "edit", 1)],
+    ),
     "back and forth": ([THERE, BACK, THERE], [(2, "undo", 1)]),
     "back and forth by sed": ([sed("a", "b"), sed("b", "a"), sed("a", "b")], [(2, "undo", 1)]),
     "one change taken back": ([THERE, BACK], []),
+    "a test is shown to need its fix": ([THERE, passes("pytest"), BACK, FAIL, THERE], []),
     "the person changes their mind": ([THERE, says("Undo it."), BACK, says("Redo."), THERE], []),
     "the same write": ([tool("edit", content="a = 1")] * 3, [(2, "undo", 1)]),
     "the same write in a shell": ([passes("echo a > a.txt", "")] * 3, [(2, "undo", 1)]),
@@ -122,6 +137,10 @@ CASES = {
     ),
     "one check under three launchers": (
         [lacks("app", f"{by}pytest") for by in ("", "python -m ", "uv run ")],
+        [(2, "error", 1)],
+    ),
+    "one package under three installers": (
+        [lacks("distutils", f"{by}pip install a") for by in ("", "python -m ", "uv ")],
         [(2, "error", 1)],
     ),
     "changing errors": ([c for n in "ABCDE" for c in (fails(n), EDIT)], [(8, "thrash", 1)]),

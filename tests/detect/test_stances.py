@@ -60,6 +60,14 @@ SAID = {
         Ничего не изменилось
         Всё равно падает при запуске
         Список по-прежнему пустой
+        sitll blank
+        500 again
+        The header looks the same as before
+        It keeps scrolling to the top
+        还是没有居中
+        改了也没用
+        Опять белый экран
+        Кнопка так и осталась серой
     """,
     "wrong": """
         The export doesn't work.
@@ -121,6 +129,9 @@ SAID = {
         Снова сделай коммит
         其他頁面也一樣
         まだ途中です
+        Show an error if the field is blank
+        删掉没用到的变量
+        Опять запусти сборку
     """,
 }
 

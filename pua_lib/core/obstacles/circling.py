@@ -49,6 +49,11 @@ class Undo(Kind):
         known = state.known("undo", call.change)
         return known._replace(attempts=known.attempts + 1, command=call.command or call.tool)
 
+    def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
+        """A fix that passed may be taken out and put back, to show that its test needs it."""
+        is_proven = call.check_kind == "test" and call.outcome == "ok" and obstacle.attempts == 1
+        return None if is_proven else obstacle
+
     def after_prompt(self, obstacle: Obstacle, state: State, prompt: Prompt) -> Obstacle | None:
         """The person may have changed their mind."""
         return None

@@ -29,7 +29,7 @@ class SameError(Kind):
         if call.kind != "shell" or call.outcome != "failed":
             return None
         error, new = error_of(call), failures(call)
-        known = next((each for each in reversed(state.open) if _is_met(each, call, new)), None)
+        known = next((each for each in reversed(state.open) if _is_met(each, call)), None)
         known = known or Obstacle(f"error {state.calls}", "error", edits=state.edits)
         fewest, count = known.error_count if known.target == call.target else None, call.error_count
         if fewest and known.is_shrinking(call, state.edits):
@@ -50,6 +50,7 @@ class SameError(Kind):
             check_kind=call.check_kind or known.check_kind,
             checks=checks,
             target=call.target,
+            folder=call.folder,
             error_count=min(filter(None, (count, fewest)), default=None),
             failure_class=call.failure_class,
         )
@@ -70,12 +71,12 @@ class SameError(Kind):
         return obstacle._replace(checks=checks, eased=obstacle.eased or bool(is_alike))
 
 
-def _is_met(known: Obstacle, call: Call, new: tuple[Check, ...]) -> bool:
+def _is_met(known: Obstacle, call: Call) -> bool:
     error = error_of(call)
     if known.kind != "error" or not same_error(error, known.signature):
         return False
-    places = {each.folder for each in known.checks if each.check == call.check}
-    if call.folder and places and places.isdisjoint({None, *(each.folder for each in new)}):
+    has_moved = call.folder and known.folder and call.folder != known.folder
+    if has_moved and any(each.check == call.check for each in known.checks):
         return False
     if error and known.signature:
         return True
@@ -89,10 +90,11 @@ def _is_another_way(known: Obstacle, state: State, call: Call) -> bool:
         return False
     if call.check_kind and call.failure_class in ("crash", "other"):
         return False
-    # Looks are sent several at a time, before the first has been answered.
+    # Looks are sent several at a time, and a host may log each only as it starts it.
     is_batch = call.program in having("utility") and state.calls - known.met == 1
-    # A check that cannot start is tried again with each launcher.
-    is_new = call.check_kind or all(each.check != call.check for each in known.checks)
+    is_batch &= call.seconds is None or known.sent_with(call, within=2)
+    # A check that cannot start, or an installation, is tried again with each launcher.
+    is_new = call.check_kind or call.installs or all(it.check != call.check for it in known.checks)
     is_soon = state.calls - known.met < 10
     return bool(is_new and is_soon and not (is_batch or known.sent_with(call)))
 

@@ -9,6 +9,8 @@ from pua_lib.core.obstacles import FINDINGS, Kind, Obstacle, Round, State
 ROUNDS = 4
 # How many words two prompts about one thing share.
 SAME_TOPIC = 3
+# How many words a terse prompt has at most.
+TERSE = 8
 
 
 class Refusal(Kind):
@@ -21,7 +23,9 @@ class Refusal(Kind):
     def on_call(self, state: State, call: Call) -> Obstacle | None:
         # Git finds no fault with code, so that was a commit or push hook.
         by_git_hook = call.program == "git" and call.failure_class in FINDINGS
-        if not (by_git_hook or (call.outcome == "refused" and call.refused_by != "person")):
+        by_sandbox = call.kind == "edit" and call.failure_class == "permission"
+        by_rule = call.outcome == "refused" and call.refused_by != "person"
+        if not (by_git_hook or by_sandbox or by_rule):
             return None
         known = state.known("refusal").having_tried(call.command or call.tool)
         if known.sent_with(call) or known.is_shrinking(call, state.edits):
@@ -53,7 +57,7 @@ class Complaint(Kind):
         known = state.known("complaint")
         if not (known.attempts and _goes_on(state, prompt)):
             # "Still", after two rounds of edits to one file: the first complaint went unrecognised.
-            is_short = len((prompt.topic or "").split()) < TOPIC_SIZE
+            is_short = _size(prompt) < TOPIC_SIZE
             is_second = is_short and _same_files(state) and prompt.stance == "again"
             tries = 2 if is_second and state.rounds[-1].prompt.stance != "content" else 1
             known = Obstacle("complaint", "complaint", tries, edits=max(state.edits - tries, 0))
@@ -89,16 +93,23 @@ def _goes_on(state: State, prompt: Prompt) -> bool:
     # Until a fix has been tried, more words about a fault are only more evidence.
     if state.edits == state.known("complaint").edits:
         return False
-    earlier = [each.prompt for each in state.rounds if each.complains]
-    if any(_shared(prompt.pasted, it.pasted) for it in earlier):
+    if any(_shared(prompt.pasted, each.prompt.pasted) for each in state.rounds):
         return True
     # Another error than before is progress.
+    earlier = (each.prompt for each in state.rounds if each.complains)
     alike = [it for it in earlier if not (it.pasted and prompt.pasted)]
     shared = max((_shared(prompt.topic, it.topic) for it in alike), default=0)
     same_files = _same_files(state)
     if prompt.stance == "neutral":
         return state.rounds[-1].complains and same_files and shared >= SAME_TOPIC
-    return shared >= SAME_TOPIC - same_files
+    # Someone who has just said "still" need not name the fault once more.
+    is_understood = state.rounds[-1].prompt.stance == "again" and not prompt.pasted
+    is_understood &= same_files and _size(prompt) <= TERSE
+    return is_understood or shared >= SAME_TOPIC - same_files
+
+
+def _size(prompt: Prompt) -> int:
+    return len((prompt.topic or "").split())
 
 
 def _same_files(state: State) -> bool:
