@@ -97,7 +97,7 @@ def _runs(path: Path) -> Iterator[Transcript]:
 
 def _mentions(path: Path, words: set[str]) -> bool:
     needles = [word.encode(errors="replace") for word in words]
-    with suppress(Unreadable, OSError, *DAMAGED):
+    with suppress(Unreadable, *DAMAGED):
         pieces = Source(path).pieces() if path.is_file() else ()
         return any(needle in piece for piece in pieces for needle in needles)
     return False

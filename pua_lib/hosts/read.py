@@ -73,10 +73,10 @@ def _as_unreadable() -> Iterator[None]:
         yield
     except Unreadable:
         raise
-    except DAMAGED:
+    except DAMAGED as error:
+        if reason := getattr(error, "strerror", None):
+            raise Unreadable(f"cannot be read: {reason}") from None
         raise Unreadable("the compressed data is damaged or cut short") from None
-    except OSError as error:
-        raise Unreadable(f"cannot be read: {error.strerror or 'input/output error'}") from None
     except Exception as error:  # One odd file must not cost the user all the others.
         raise Unreadable(f"the reader failed with {type(error).__name__}") from error
 

@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
-import zstandard
 
 from pua_lib.core.policy import TextSettings
 from pua_lib.hosts.shapes import UNDECODABLE, Placed, fit, place, places
@@ -41,7 +40,8 @@ MAX_USELESS_LINES = 100_000
 
 RECORD_OPENINGS = ('{"parentUuid":', '{"timestamp":', '{"type":"message","id":', '{"type":"thread.')
 GZIP, ZSTANDARD = b"\x1f\x8b", b"\x28\xb5\x2f\xfd"
-DAMAGED = (EOFError, gzip.BadGzipFile, zlib.error, zstandard.ZstdError)
+# An OSError with no `strerror` comes from a decompressor, not from the system.
+DAMAGED = (EOFError, OSError, zlib.error)
 
 _decoder: Callable[[Any], msgspec.json.Decoder[Any]] = cache(msgspec.json.Decoder)
 _lenient = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
@@ -136,8 +136,8 @@ class Source:
                     yield number, line
                 elif (blanks := blanks + 1) > MAX_USELESS_LINES:
                     raise Unreadable("more than 100,000 blank lines in a row")
-        except DAMAGED:
-            if not size:
+        except DAMAGED as error:
+            if not size or getattr(error, "strerror", None):
                 raise
             self.note("broken_line", "the compressed data is damaged or cut short")
 
@@ -150,9 +150,9 @@ class Source:
             if magic.startswith(GZIP):
                 stream = stack.enter_context(gzip.open(stream))
             elif magic == ZSTANDARD:
-                frames: Any = zstandard.ZstdDecompressor().stream_reader(
-                    stream, read_across_frames=True
-                )
+                from pyarrow import CompressedInputStream  # Slow to import, and seldom needed.
+
+                frames = CompressedInputStream(stream, "zstd")
                 stream = stack.enter_context(io.BufferedReader(frames))
             # A crash can leave zeros at the start of a file, which are no sign of UTF-32.
             encoding = json.detect_encoding(stream.peek(4)[:4].removeprefix(bytes(4)))

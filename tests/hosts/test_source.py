@@ -72,6 +72,18 @@ def test_a_line_cut_short_costs_only_itself(tmp_path, host, at):
     assert (len(only(events)), problem.kind) == (2, "broken_line")
 
 
+@pytest.mark.parametrize("suffix", [".gz", ".zst"])
+def test_a_compressed_log_cut_short_keeps_its_start_and_says_so(tmp_path, suffix):
+    log = Claude("a")
+    for _ in range(300):
+        log.shell(f"echo {os.urandom(500).hex()}")
+    path = log.write(tmp_path / f"a{suffix}")
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    [(_, events)], problems = read(path)
+    assert 50 < len(only(events)) < 300
+    assert "the compressed data is damaged or cut short" in [each.detail for each in problems]
+
+
 def test_any_number_of_odd_fields_leaves_a_document_readable(tmp_path):
     log = Mini(version=1)
     for _ in range(300):
