@@ -13,12 +13,15 @@ from random import randrange
 
 import pandas as pd
 
-from pua_lib import home
+from pua_lib import files, home
 from pua_lib.detect.digest import digest
 from pua_lib.detect.scrub import excerpt
 from pua_lib.errors import PuaError
 from pua_lib.store.logs import Logs, PathText, store_of
+from pua_lib.store.merge import merge
+from pua_lib.store.mine import kept_history
 from pua_lib.store.outcomes import finder, opened, table_rows, verdict
+from pua_lib.store.schema import Store, Tables
 from pua_lib.store.snapshot import fingerprints, opaque_id
 
 log = logging.getLogger(__name__)
@@ -57,7 +60,8 @@ def saved(logs: Logs) -> pd.DataFrame:
     """The latest answer or skip on each span of these logs, in the order of asking."""
     # The bundled pages are the same for everyone.
     rows = [] if logs.bundled else list(home.rows(FILE))
-    places = {mark: place for place, mark in marks(logs).items()} if rows else {}
+    wanted = {str(row.get("mark")) for row in rows}
+    places = {mark: at for at, mark in marks(logs).items() if mark in wanted} if rows else {}
     latest: dict[object, Span] = {}
     for row in rows:
         match row:
@@ -72,20 +76,32 @@ def saved(logs: Logs) -> pd.DataFrame:
     return _frame(list(latest.values()))
 
 
-def marks(logs: Logs) -> dict[tuple[str, int], str]:
+def forget(forgotten: Tables) -> None:
+    """Remove the answers about these sessions, unless the history still has them."""
+    if not (text := files.read(home.path(FILE))):
+        return
+    gone = set(marks(Logs(Store(forgotten))))
+    if history := kept_history():
+        gone -= set(marks(Logs(Store(merge(history).tables))))
+    kept = (it for it in text.splitlines(keepends=True) if gone.isdisjoint(it.split('"')))
+    files.write(home.path(FILE), "".join(kept), sync=True)
+
+
+def marks(logs: Logs) -> "pd.Series[str]":
     """For each session and call's number, a name that any store gives it, even a text-free one."""
-    prints = fingerprints(store_of(logs).tables)
-    known = dict(zip(prints.uid.tolist(), prints.value.tolist(), strict=True))
+    prints, calls = fingerprints(store_of(logs).tables), logs.calls
+    known = prints.dropna(subset="uid").drop_duplicates("uid", keep="last").set_index("uid").value
     # Some formats give every call a new uid as the run goes on, but the run's first stage stays.
     starts = prints[prints.uid.isna()].groupby("session").value.first().to_dict()
-    calls = logs.calls[["session", "index", "uid"]].fillna({"uid": ""})
-    output_so_far = logs.calls.output_size.fillna(0).groupby(calls.session).cumsum()
-    return {
-        (session, index): digest(
-            str(known.get(uid) or f"{starts.get(session) or opaque_id(session)} {index} {output}")
-        )
-        for session, index, uid, output in calls.assign(output=output_so_far).itertuples(False)
-    }
+    output_so_far = calls.output_size.fillna(0).groupby(calls.session).cumsum()
+    rows = zip(
+        calls.session, calls["index"], calls.uid.map(known).fillna(0), output_so_far, strict=True
+    )
+    names = (
+        digest(str(own or f"{starts.get(session) or opaque_id(session)} {index} {output}"))
+        for session, index, own, output in rows
+    )
+    return pd.Series(names, [calls.session, calls["index"]], "str")
 
 
 def _frame(rows: list[Span]) -> pd.DataFrame:

@@ -27,6 +27,7 @@ def forget(
         raise typer.BadParameter("say which sessions, as with --session, --project or --until")
     if mine and store:
         raise typer.BadParameter("name a store or add --mine, not both")
+    from pua_lib.analysis import answers
     from pua_lib.messages import counted
     from pua_lib.store.filters import Filters
     from pua_lib.store.mine import forget_in
@@ -41,5 +42,5 @@ def forget(
             pass
         raise PuaError("nothing was forgotten; answer y, or add --yes")
 
-    forget_in(store and store.expanduser(), Filters(**filters), confirm)
+    answers.forget(forget_in(store and store.expanduser(), Filters(**filters), confirm))
     print("Forgotten. They will not be read in again.")

@@ -65,7 +65,7 @@ def review_routes(logs: Logs, earlier: pd.DataFrame, drawn: pd.DataFrame, then: 
         if not isinstance(stuck, bool | None):
             raise TypeError(stuck)
         _, session, first, last, *_ = row = moments[at]
-        answers.save(marks[session, last], last - first + 1, stuck, row.weight)
+        answers.save(marks.loc[session, last], last - first + 1, stuck, row.weight)
         given[at] = stuck
 
     def state() -> object:

@@ -79,7 +79,7 @@ def _clear_cache() -> None:
 
 def forget_in(
     folder: Path | None, filters: Filters, confirm: Callable[[Tables, int], None]
-) -> None:
+) -> Tables:
     """Remove the sessions that pass the filters, and their sub-agents. None is the history."""
     if folder and not disk.is_store(folder):
         raise PuaError(f"{folder} is not a store")
@@ -91,9 +91,10 @@ def forget_in(
     if ids.empty:
         raise no_match(sessions, filters)
     chosen = with_sub_agents(sessions.session.isin(ids), sessions.session, sessions.parent)
-    confirm(keep_sessions(tables, chosen), len(sessions))
+    confirm(forgotten := keep_sessions(tables, chosen), len(sessions))
     update(place, lambda held: forget(held or store, sessions.session[chosen]))
     for path in place.glob(f"*{disk.SET_ASIDE}"):
         path.unlink()
     if not folder:
         _clear_cache()
+    return forgotten

@@ -6,9 +6,8 @@ import pytest
 import pua_lib
 from pua_lib import home as pua_home
 from pua_lib.analysis import answers
-from pua_lib.store.filters import Filters
-from pua_lib.store.mine import forget_in
 from tests.hosts.reading import FORMATS
+from tests.in_process import pua  # noqa: F401
 from tests.samples import Claude, Mini
 
 ID, OTHER = "0b6f1c52-93ad-4e77-8c41-5d2e9a7f30be", "7c1d9e04-5a2b-4f68-b3c7-e08a61d4f925"
@@ -66,12 +65,20 @@ def test_the_latest_answer_holds_and_names_nothing(logs):
     assert ID[:8] not in pua_home.path(answers.FILE).read_text()
 
 
-def test_the_answers_on_a_forgotten_session_are_not_used(home):
-    for name in (ID, OTHER):
-        work(Claude(name), word=name).write(home / f".claude/projects/p/{name}.jsonl")
-        answer(pua_lib.load(mine=True), name, 1, 1, True)
-    forget_in(None, Filters(session=[ID]), lambda *_: None)
-    assert answers.spans(pua_lib.load(mine=True)).session.tolist() == [OTHER]
+@pytest.mark.parametrize("host", [Claude, Mini])
+def test_answers_go_with_a_forgotten_session_once_the_history_lacks_it(home, pua, tmp_path, host):  # noqa: F811
+    for start, name in enumerate((ID, OTHER), 1):
+        log = work(host(name, start=start * 1e8), word=name)
+        log.write(home / f".claude/projects/p/{name}.jsonl")
+    mine = pua_lib.load(mine=True)
+    gone, kept = mine.sessions.session
+    for name in (gone, kept):
+        answer(mine, name, 1, 1, True)
+    mine.save(tmp_path / "copy")
+    for store, left in [(["copy"], 2), ([], 1)]:
+        assert pua("forget", *store, "--session", gone, "-y").returncode == 0
+        assert len(list(pua_home.rows(answers.FILE))) == left
+    assert answers.spans(mine).session.tolist() == [kept]
 
 
 @pytest.mark.parametrize(
@@ -124,3 +131,12 @@ def test_a_bad_file_is_refused_with_its_cause(logs, tmp_path, row, message):
     (path := tmp_path / "labels.csv").write_text(f"session,first,last,stuck\n{row}\n")
     with pytest.raises(pua_lib.PuaError, match=f"labels.csv: .*{message}"):
         answers.spans(logs, path)
+
+
+def test_tune_reads_your_own_logs_once_you_have_answered(home, pua):  # noqa: F811
+    work(Claude(ID)).write(home / f".claude/projects/p/{ID}.jsonl")
+    answer(pua_lib.load(mine=True), ID, 1, 1, False)
+    assert pua("tune").stdout.splitlines()[:2] == [
+        "Keep your thresholds. With them, no nudge came where the labels say that none is needed.",
+        "This rests on 1 labelled span. With none stuck, only higher thresholds can do better.",
+    ]

@@ -186,7 +186,7 @@ def test_the_command_finishes_the_round_that_was_broken_off(path, home):
         finally:
             process.send_signal(signal.SIGINT)
         assert (state["count"], len(state["given"])) == (10, 7)
-        assert f"7 answers saved. Next: pua tune {path} -o" in process.stdout.read()
+        assert f"7 answers saved. Next: pua tune {path}\n" in process.stdout.read()
     assert process.returncode == 0
 
 

@@ -52,17 +52,20 @@ def _by_labels(figures: Figures) -> Iterator[str]:
         if change:
             lead = "You chose" if name == "given" else "The labels lean to"
             yield f"{lead} {change}, but that is no clear gain. Scored {how}, {_trade(new)}."
-    labels = figures["positives"] + figures["negatives"]
+    basis = f"This rests on {counted(figures['positives'] + figures['negatives'], 'labelled span')}"
+    if not figures["positives"]:
+        yield f"{basis}. With none stuck, only higher thresholds can do better."
+        return
     yield (
-        f"This rests on {counted(labels, 'labelled span')}, {figures['positives']:,} of them "
-        f"stuck. The aim is to catch the most, with {figures['budget']:.0%} of nudges right."
+        f"{basis}, {figures['positives']:,} of them stuck. The aim is to catch the most, with "
+        f"{figures['budget']:.0%} of nudges right."
     )
     advised = new if figures["advice"] == "switch" else old
     if advised["wrong"] and advised["precision"] < figures["budget"]:
         yield "These thresholds fall short of that, but no others are shown to do better."
     shares = {"precision": "nudges are right", "recall": "stuck calls are caught"}
     known = [f"{_share(advised, it)} of {shares[it]}" for it in shares if advised[it] is not None]
-    if figures["drawn"] and known:
+    if figures["drawn"]:
         yield (
             "A review shows doubtful moments far more often than they occur. Allowing for that, "
             f"{' and '.join(known)}."
@@ -75,15 +78,16 @@ def _share(row: Figures, name: str) -> str:
 
 def _right(row: Figures) -> str:
     judged = row["right"] + row["wrong"]
-    return f"{row['right']:,} of {judged:,} nudges were right" if judged else "no nudge came"
+    if not judged:
+        return "no nudge came at a labelled call"
+    return f"{row['right']:,} of {judged:,} nudges were right"
 
 
 def _trade(row: Figures) -> str:
-    if not row["right"] + row["wrong"] + row["stuck"]:
-        return "no nudge comes where the labels say that none is needed"
-    caught = f" and {row['caught']:,} of {row['stuck']:,} stuck spans were caught"
-    where = "" if row["right"] + row["wrong"] else " at a labelled call"
-    return _right(row) + where + caught * bool(row["stuck"])
+    if not row["stuck"]:
+        needless = counted(row["wrong"], "nudge") if row["wrong"] else "no nudge"
+        return f"{needless} came where the labels say that none is needed"
+    return f"{_right(row)} and {row['caught']:,} of {row['stuck']:,} stuck spans were caught"
 
 
 def _change(figures: Figures, name: str) -> str:
