@@ -9,6 +9,7 @@ pua.sessionTable = (page, sessions) => {
     ["started", "Started", (s) => (s.started == null ? "" : `${day(s.started)} ${clock(s.started).slice(0, 5)}`)],
     ["session", "Session", (s) => linkTo({ session: s.session }, shorten(s.session, 16))],
     ["project", "Project", (s) => shorten(s.project?.split(/[\\/]/).findLast(Boolean) ?? "", 28)],
+    ["person", "Person", (s) => s.person],
     ["host", "Host", (s) => s.host],
     ["model", "Model", (s) => shorten(s.model?.split("/").pop() ?? "", 28)],
     ["calls", "Calls", (s) => s.calls.toLocaleString("en")],
@@ -16,7 +17,7 @@ pua.sessionTable = (page, sessions) => {
     ["peak_level", "Peak level", (s) => `L${s.peak_level}`],
     ["dollars", "Cost", cost],
   ].filter(([fact]) => sessions.some((s) => s[fact] != null));
-  const CHOICES = ["project", "host", "model"];
+  const CHOICES = ["project", "person", "host", "model"];
   const AMOUNTS = ["calls", "failures", "peak_level", "dollars"];
   const NEWEST = "-started";
   let sort, found, shown;
@@ -30,7 +31,7 @@ pua.sessionTable = (page, sessions) => {
     plain(query).split(/["'\s…]+|\.{3}/).map((word) => word.replace(HOME, "").replace(/\/+$/, "")).filter(Boolean);
   for (const s of sessions) {
     s.days = s.started == null ? [] : [day(s.started), day(s.ended ?? s.started)];
-    s.text = plain([s.session, s.project, s.folder, s.host, s.model, s.log, ...s.days].join(" "));
+    s.text = plain([s.session, s.project, s.folder, s.person, s.host, s.model, s.log, ...s.days].join(" "));
   }
 
   function matching({ q, from, to, ...wanted }) {
@@ -90,6 +91,7 @@ pua.sessionTable = (page, sessions) => {
   for (const fact of CHOICES) {
     const values = [...new Set(sessions.map((s) => s[fact]).filter(Boolean))].sort();
     form[fact].append(new Option("any", ""), ...values.map((value) => new Option(value, value)));
+    if (!values.length) form[fact].closest("label").style.display = "none";
   }
   for (const [fact, heading] of COLUMNS) {
     const isAmount = AMOUNTS.includes(fact);

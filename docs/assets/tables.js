@@ -49,6 +49,8 @@
     const shown = () => [...table.rows].map((row) => [...row.cells].flatMap((cell) => [cell.textContent.trim(), ...Array(cell.colSpan - 1)]));
     const name = `${location.pathname.match(/([^/]*)\.html$/)?.[1] ?? "index"}-${at + 1}`;
     const button = pua.csvButton(decodeURIComponent(name), () => (table.dataset.rows ? JSON.parse(table.dataset.rows) : shown()));
+    // pandas leaves out the middle of a large frame, and the file must not pass for all of it.
+    if (!table.dataset.rows && shown().flat().includes("...")) button.textContent = "Download only what is shown";
     (table.closest(".md-typeset__scrollwrap") ?? table).after(button);
     table.removeAttribute("class"); // pandas gives it one, which keeps the theme's looks away
     table.removeAttribute("border");

@@ -94,6 +94,7 @@
       When: s.started != null && `${day(s.started)} ${clock(s.started)} to ${end} (${zone})`,
       Project: s.project,
       Folder: s.folder,
+      Person: s.person,
       Agent: [s.host, s.model].filter(Boolean).join(", "),
       "Started by": sessions.has(s.parent) && linkTo({ session: s.parent }, s.parent),
       Log: s.log,

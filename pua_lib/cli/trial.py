@@ -107,7 +107,7 @@ def start(
 
 @trial.command()
 def status(file: Files = None) -> None:
-    """Show how far the trial has come, and nothing about the arms."""
+    """Show how far the trial has come, and nothing about the groups."""
     from pua_lib.trials import wording
     from pua_lib.trials.pool import pool, unlabelled
     from pua_lib.trials.report import analyse
@@ -149,7 +149,7 @@ def report(
     as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
     workers: Workers = None,
 ) -> None:
-    """Compare the arms, as often as you like. LOGS add tokens."""
+    """Compare the groups, as often as you like. LOGS add tokens."""
     from pua_lib.trials.report import analyse
 
     found = analyse(_pool(context))

@@ -17,7 +17,7 @@ def policy_in_use(design: Design | None) -> Policy:
     if problems:
         raise PuaError(problems[0])
     if switches.shadow or not switches.always_on:
-        raise PuaError("the hooks are off or in shadow mode, so neither arm is told; run `pua on`")
+        raise PuaError("the hooks are off or in shadow mode, so nobody is nudged; run `pua on`")
     return config.policy_of(switches, design.default_policy if design else DEFAULT)
 
 

@@ -30,7 +30,7 @@ def trim(notebook: NotebookNode) -> str | None:
         if (needs := _needs(each))
     ]
     if lacking:
-        notebook.cells.append(new_markdown_cell("\n".join(["## Too little data", "", *lacking])))
+        notebook.cells.append(new_markdown_cell("\n".join(["## Not shown", "", *lacking])))
     return _needs(opening)
 
 

@@ -13,7 +13,7 @@ PART_CALLS = 500
 _SHARD_BYTES = 400_000
 _FACTS = [
     *("session", "started", "ended", "project", "repository", "host", "model", "log", "parent"),
-    *("root", "calls", "failures", "peak_level", "dollars", "unpriced"),
+    *("root", "person", "calls", "failures", "peak_level", "dollars", "unpriced"),
 ]
 
 

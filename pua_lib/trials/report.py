@@ -38,7 +38,7 @@ class TrialReport(NamedTuple):
 def trial_report(
     logs: Logs | None = None, *, files: Sequence[PathText] = (), outcomes: PathText | None = None
 ) -> TrialReport | None:
-    """Compare the arms of a trial. None if there is no trial.
+    """Compare the two groups of a trial. None if there is no trial.
 
     Args:
         logs: They add tokens, tasks and any outcomes that they hold.

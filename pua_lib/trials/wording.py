@@ -74,13 +74,13 @@ def caveats(figures: Figures, units: pd.DataFrame) -> Iterator[str]:
             " the verdict allow for any values of them. Give them with `pua label` or --outcomes."
         )
     counts = {
-        "Under ten calls followed, so counted as not given way": (
+        "Under ten calls followed, so counted as not past the obstacle": (
             by == "nudge" and tested.cut_short.sum()
         ),
         "Left out, since no error or rejected edit stood": by == "nudge" and missing,
         "The policy changed. Left out, since another was in use": figures["other_policy"],
-        "The policy changed after the toss. Kept in their arm": tested.changed.sum(),
-        "Pushed by `trigger` or `again`, and kept in their arm": tested.pushed.sum(),
+        "The policy changed after the toss. Kept in their group": tested.changed.sum(),
+        "Pushed by `trigger` or `again`, and kept in their group": tested.pushed.sum(),
     }
     yield from (f"{words}: {counted(int(n), by)}." for words, n in counts.items() if n)
     if by == "session" and (idle := figures["labelled_not_due"]):
@@ -91,6 +91,6 @@ def caveats(figures: Figures, units: pd.DataFrame) -> Iterator[str]:
 
 def imbalances(figures: Figures) -> Iterator[str]:
     if figures["missing_differs"]:
-        yield "Clearly more outcomes are missing in one arm."
+        yield "Clearly more outcomes are missing in one group."
     if figures["checks"] and figures["checks"]["high"] < 0:
         yield "Nudged agents ran clearly fewer checks."

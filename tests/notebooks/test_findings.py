@@ -69,6 +69,23 @@ def test_errors_rank_by_sessions_and_one_sessions_own_are_left_out(tmp_path):
     assert "timeline.html#session=s00&#38;call=5" in shown.markup
 
 
+def test_an_error_is_named_by_the_words_that_most_of_its_lines_share(tmp_path):
+    files = "a.py", "b.py", "b.py", "c.py"
+    sessions = [
+        Claude(f"s{at}").shell(f"cat src/{name}", 1, f"cat: src/{name}: No such file or directory")
+        for at, name in enumerate(files)
+    ]
+    shown = section("patterns", RECURRING, load(tmp_path, *sessions), needs=[WRONG])
+    assert "cat: … No such file or directory missing path 4 4" in shown.words
+
+
+def test_each_nudge_is_listed_with_its_kind(tmp_path):
+    logs = load(tmp_path, "aeaea", "P")
+    shown = section("replay", "What would the nudges be about?", logs, needs=["One session"])
+    assert shown.bars == {"error": 1}
+    assert "error L1 s00 4" in shown.words
+
+
 def test_without_text_an_error_is_named_by_its_class_and_subject(tmp_path):
     sessions = [Claude(name).shell("jq .", 127, "bash: jq: command not found") for name in "ab"]
     shown = section("patterns", RECURRING, load(tmp_path, *sessions, no_text=True), needs=[WRONG])
@@ -158,6 +175,7 @@ def test_the_audit_links_each_breach_and_says_what_a_rule_lacks():
     assert "No log shows a PUA marker" in rules
     assert "A stop with a phase in progress 1 0 100% (1 of 1;" in rules
     assert "session=scripted-stall&#38;call=3" in shown["Each breach"].markup
+    assert "A loop that stalled scripted-stall 3" in shown["Each breach"].words
 
 
 def test_a_policy_that_nudges_nobody_keeps_its_bar(tmp_path):

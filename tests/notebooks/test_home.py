@@ -1,6 +1,7 @@
 import re
 
 import pua_lib
+from pua_lib.fixes import record
 from pua_lib.resources import resource
 from tests.analysis.planted import load
 from tests.in_process import pua  # noqa: F401
@@ -10,8 +11,8 @@ from tests.samples import Claude
 FIXES, NUDGES = "Fix these first", "When to nudge"
 
 
-def lacking(program, session):
-    log = Claude(session)
+def lacking(program, session, **facts):
+    log = Claude(session, **facts)
     for number in range(8):
         log.shell(f"{program} {number}", 127, f"bash: {program}: command not found")
     return log
@@ -55,3 +56,13 @@ def test_an_adopted_fix_leads_both_pages_with_its_verdict(tmp_path, pua):  # noq
     assert home == f"Your fix, too early: {gap.title.replace('`', '')}."
     assert "Nothing needs fixing" in section("index", FIXES, logs).words
     assert "too early" in section("gaps", "Did your fixes work?", logs).words
+
+
+def test_a_fix_adopted_in_one_of_two_projects_is_still_to_do_on_both_pages(tmp_path):
+    names = [(name, number) for name in ("shop", "blog") for number in range(3)]
+    logs = load(tmp_path, *(lacking("jq", f"{it}{n}", cwd=f"/work/{it}") for it, n in names))
+    (id,) = pua_lib.gaps(logs).id
+    record.add(record.Entry(id, "adopt", "2026-01-01", "shop"))
+    assert "1 of 1 worth a change" in section("index", FIXES, logs).words
+    assert "Worth acting on: 1." in section("gaps", "Gaps", logs).words
+    assert "shop 2026-01-01" in section("gaps", "Did your fixes work?", logs).words

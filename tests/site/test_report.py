@@ -74,7 +74,7 @@ def test_the_manuals_workflow_publishes_a_tiny_log_without_a_private_word(pua, t
     assert "text-free" in done.stdout
     (upload,) = (step for step in steps if "upload-pages-artifact" in step.get("uses", ""))
     site = tmp_path / upload["with"]["path"]
-    assert "Too little data" in (site / "replay.html").read_text("utf-8")
+    assert "Not shown" in (site / "replay.html").read_text("utf-8")
     assert "<b>Your logs.</b> Text-free" in (site / "index.html").read_text("utf-8")
     assert "--project …" in (site / "getting-started.html").read_text("utf-8")
     assert "<td>Bash</td>" in (site / "b.html").read_text("utf-8")
@@ -97,6 +97,7 @@ def own_site(tmp_path_factory):
         "# Zebra failures",
         "import pandas, plotly.express as px; px.bar(y=[len(logs.calls)])",
         "pandas.DataFrame({'a': ['=1+1', 'b, \"c\"']})",
+        "pandas.DataFrame({'n': range(100)})",
     )
     added.write_bytes(b"\xef\xbb\xbf" + added.read_bytes().replace(b"\n", b"\r\n"))
     report = "report", "a.jsonl", "-o", "out", "--notebooks", "own", "--since", "2025-01-01"
@@ -143,6 +144,8 @@ def test_a_users_notebooks_are_pages_like_ours(own_site, visit):
         page.get_by_role("link", name="Zebra failures").click()
         page.locator(".trace").first.wait_for(state="attached")
         assert downloaded(page) == [["", "a"], ["0", "'=1+1"], ["1", 'b, "c"']]
+        buttons = page.locator(".pua-csv").all_inner_texts()
+        assert buttons == ["Download CSV", "Download only what is shown"]
 
 
 @pytest.mark.parametrize("folder", ["typo", "out/notebooks"])

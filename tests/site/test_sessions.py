@@ -33,7 +33,10 @@ def logs(tmp_path_factory):
     shop.call("BashOutput", {"bash_id": "b1"}, "<status>running</status>")
     blog = play("aaaa", Claude(BLOG, cwd="C:\\Users\\dana\\blog", start=START + 3 * DAY))
     long = play("P" + "." * 600 + "e" + "." * 500, Claude("long", gap=1)).say("I fixed it.")
-    return load(tmp_path_factory.mktemp("logs"), shop, blog, long)
+    store, folder = tmp_path_factory.mktemp("store"), tmp_path_factory.mktemp("logs")
+    pua_lib.ingest(blog.write(folder / f"{BLOG}.jsonl"), store=store, person="Bo")
+    load(folder, shop, long)
+    return pua_lib.ingest(folder, store=store)
 
 
 @pytest.fixture(scope="module")
@@ -118,6 +121,9 @@ def test_the_table_sorts_and_filters_by_its_columns(sessions_page, visit):
         page.get_by_label("Peak level, at least").fill("")
         page.locator("[name=model]").select_option("claude-sonnet-4-5")
         assert listed(page) == [SHOP]
+        page.locator("[name=model]").select_option("")
+        page.locator("[name=person]").select_option("Bo")
+        assert listed(page) == [BLOG]
 
 
 def test_a_session_has_the_figures_that_the_other_pages_give_it(site, visit):

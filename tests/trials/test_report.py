@@ -102,9 +102,9 @@ def test_the_notebook_says_how_to_start_or_shows_the_trial(tmp_path, monkeypatch
     report = pua_lib.trial_report(files=[tmp_path / "trial.jsonl"])
     monkeypatch.setattr(pua_lib, "trial_report", lambda *_, **__: report, raising=False)
     shown = run("trial", logs)
-    assert "helps" in shown["Trial"].words
+    assert "<b>Verdict: helps. Nudging the agent helps.</b>" in shown["Trial"].markup
     assert "in points: +30.0" in shown["Trial"].words
-    assert shown["How do the arms compare?"].bars == {"nudged": 0.8, "control": 0.5}
+    assert shown["How do the groups compare?"].bars == {"nudged": 0.8, "control": 0.5}
 
 
 def test_the_report_says_whether_the_trial_goes_on(pua):  # noqa: F811
