@@ -47,7 +47,7 @@ class Cure(NamedTuple):
     change: str = ""
     # Whether the line earns a lasting place in a project's instructions.
     is_rule: bool = True
-    # From how many sessions it does. A slip that the next call mends needs more.
+    # From how many sessions, or twice as many hits. A slip that the next call mends needs more.
     sessions: int = 1
 
 

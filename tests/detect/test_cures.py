@@ -7,6 +7,8 @@ NO_CMDLET = "' is not recognized as the name of a cmdlet, function, script file"
 MESSAGES = {
     "zsh_pattern": ("cat app/[id]/a.ts", "zsh:1: no matches found: app/[id]/a.ts"),
     "zsh_glob": ("ls *.[ch]", "zsh:1: no matches found: *.[ch]"),
+    "zsh_path": ("for path in a b; do git log $path; done", "zsh:1: command not found: git"),
+    "mac_timeout": ("timeout 5 make", "(eval):1: command not found: timeout"),
     "zsh_equals": ("echo ===", "zsh:1: == not found"),
     "powershell_heredoc": (
         "python - <<EOF",
@@ -39,7 +41,7 @@ MESSAGES = {
     ),
     "shell_moved": ("git add web/a", "warning: could not open directory 'web/web/': No such file"),
     "git_lock": ("git add .", "fatal: Unable to create '/a/.git/index.lock': File exists."),
-    "git_signing": ("git commit -m a", "fatal: failed to write commit object"),
+    "git_signing": ("git commit -m a", "error: gpg failed to sign the data"),
     "git_worktree_branch": (
         "git branch -d a",
         "error: cannot delete branch 'a' used by worktree at '/b'",
@@ -113,9 +115,17 @@ def test_powershell_errors_are_known_in_any_language(name, words, place):
     assert shell(command, 1, "\r\n".join(lines)).habit == name
 
 
-def test_orphans_that_a_full_run_finds_are_real():
-    message = MESSAGES["insta_orphans"][1]
-    assert shell("cargo insta test --unreferenced=reject", 1, message).habit is None
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("cargo insta test --unreferenced=reject", MESSAGES["insta_orphans"][1]),
+        ('node -e "log(`${a.b}`)"', "zsh:1: bad substitution"),
+        ("git commit -m a", "error: No space left\nfatal: failed to write commit object"),
+        ("sqlite3 wrong.db 'select b from c'", "Error: in prepare, no such table: c"),
+    ],
+)
+def test_a_like_error_with_another_cause_gets_no_cure(command, message):
+    assert shell(command, 1, message).habit is None
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,7 @@ def rank(ledger: Ledger) -> dict[tuple[str, str], dict[str, Any]]:
 def _status(gap: Gap, last: float | None, end: float) -> str:
     if pd.isna(end) or (last and last >= end - CURRENT_DAYS * DAY):
         return "current"
-    return "gone" if is_gone(gap.chances) else "open"
+    return "gone" if is_gone(gap.dated) else "open"
 
 
 def _row(gap: Gap, ledger: Ledger, end: float) -> dict[str, Any]:

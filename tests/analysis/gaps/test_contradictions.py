@@ -3,8 +3,8 @@
 import pytest
 
 from pua_lib import gaps
-from tests.analysis.gaps.logs import advice, missing, refuse, twice
-from tests.samples import Codex
+from tests.analysis.gaps.logs import NO_YAML, advice, missing, refuse, twice
+from tests.samples import Claude, Codex
 
 RUNNING = "Process running with session ID 7\nOutput:\n"
 PASSED = "Process exited with code 0\nOutput:\n"
@@ -97,3 +97,35 @@ def test_no_rule_guesses_at_a_hook_or_evades_it(load, message, retry):
 
     ranked = gaps(load(*twice(work)))
     assert ranked.instruction.isna().all() and "`git stash`" in ranked.change[0]
+
+
+@pytest.mark.parametrize(("command", "is_local"), [("ls; jq .", True), ('ssh a "ls; jq ."', False)])
+def test_a_program_that_another_machine_lacks_is_not_to_be_installed_here(load, command, is_local):
+    logs = twice(lambda log: log.shell(command, 127, "bash: jq: command not found"))
+    assert ("Install `jq`" in advice(load(*logs))) == is_local
+
+
+@pytest.mark.parametrize(("installed_in", "is_rule"), [("a", True), ("b", False)])
+@pytest.mark.parametrize("error", ["bash: lint: command not found", NO_YAML])
+def test_an_installation_that_lasted_needs_no_rule(load, error, installed_in, is_rule):
+    def work(log):
+        log.shell("lint run", 1, error)
+        if log.session == installed_in:
+            log.shell("pip install tools").shell("lint run")
+
+    assert ("`pip install tools`" in advice(load(*twice(work)))) == is_rule
+
+
+@pytest.mark.parametrize(
+    ("host", "then", "is_rule"),
+    [
+        (Claude, "git commit -m a", True),
+        (Claude, "git -c commit.gpgsign=false commit -m a", False),
+        (Codex, "git commit -m a", False),
+    ],
+)
+def test_the_person_is_asked_for_the_key_unless_unwanted_or_sandboxed(load, host, then, is_rule):
+    def work(log):
+        log.shell("git commit -m a", 128, "error: gpg failed to sign the data").shell(then)
+
+    assert ("signing key" in advice(load(*twice(work, host)))) == is_rule

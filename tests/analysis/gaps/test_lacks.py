@@ -194,7 +194,7 @@ def test_a_permission_is_suggested_only_for_what_nobody_forbade(
     ("message", "retry", "said"),
     [
         ("[sh a/tdd.sh]: Write a failing test first.", "ls", "write one failing test"),
-        ("[sh a/tdd.sh]: Not like that.", "rtk git status", "through `rtk`, as in `rtk git`"),
+        ("[sh a/tdd.sh]: Not like that.", "rtk git status", "refuses `git`. Use `rtk git`."),
         ("[sh a/tdd.sh]: Not like that.", "SKIP=1 git status", "Put what it says"),
         ("[sh a/tdd.sh]: a/tdd.sh: line 3: jq: command not found", "ls", "Repair the hook"),
         ("[sh a/tdd.sh]: Mind the risks.", "git status", ""),

@@ -224,10 +224,10 @@ def test_a_glob_that_only_probes_is_a_cost_and_an_unquoted_option_has_a_cure(loa
         log.shell("grep x --include=*.py . | head", 0, "(eval):1: no matches found: --include=*.py")
         log.shell("cat old.log", 0, "zsh:1: no matches found: *.txt")
 
-    ranked = gaps(load(*twice(work)))
+    ranked = gaps(load(*twice(work, sessions="abc")))
     assert ranked[["subject", "hits", "headline"]].to_numpy().tolist() == [
-        ["zsh_pattern", 2, True],
-        ["zsh_glob", 2, False],
+        ["zsh_pattern", 3, True],
+        ["zsh_glob", 3, False],
     ]
 
 

@@ -14,11 +14,14 @@ from pua_lib.hosts import every_host
 CACHE = r"~/(?:Library/Caches|\.cache)/[\w-]+|~/\.(?:npm|cargo|gradle|m2|bun)\b|~/go/pkg"
 # After a project's name. A script or a setting with `mcp` in its name is more likely for a client.
 SERVER_CODE = r"(?i)mcp\S* | (?![~/]|\w:|\.?te?mp)\S*mcp(?!.*\.(?:ps1|sh|json|toml|md)$)"
-# Parts of another shell or of a host, which cannot be installed.
+# Parts of another shell or of a host, and names that a machine mostly has in another form.
 NO_PACKAGE = (
     r"[A-Z][a-z]+\w*-[A-Z]\w+|apply_?patch|source|export|unset|set|test|sudo|apt(?:-get)?|open"
     r"|ls|cat|cp|mv|rm|pwd|grep|head|tail|sed|dir|del|copy|findstr|where|powershell|cmd|bash|sh"
+    r"|ll|python3?|pip3?|timeout"
 )
+# These run a command on another machine, whose programs are not the agent's.
+REMOTE = r"\b(ssh|docker|podman|kubectl|wsl|adb) .*"
 
 
 class Lack(Kind):
@@ -26,6 +29,11 @@ class Lack(Kind):
 
     def lost(self, sequel: Sequel) -> int:
         return sequel.repair_of_machine()
+
+    def outlasts_setup(self, gap: Gap) -> bool:
+        """An installation needs a rule only if a later session lacks it again."""
+        done = next((hit for hit in sorted(gap.hits, key=_time) if hit.remedy.setup), None)
+        return bool(done and any(h.root != done.root and _time(h) >= _time(done) for h in gap.hits))
 
 
 class MissingProgram(Lack):
@@ -41,11 +49,12 @@ class MissingProgram(Lack):
         if not (name := names([gap.subject])):
             return None
         # If the program was then started in another way, it may be that way which worked.
-        if setup := gap.recurring(lambda hit: None if hit.remedy.launch else hit.remedy.setup, 1):
+        setup = gap.recurring(lambda hit: None if hit.remedy.launch else hit.remedy.setup, 1)
+        if setup and self.outlasts_setup(gap):
             return Advice(line=f"If {name} is missing, run {code(setup, 1)}.")
         # An error may name anything, so the agent itself must have typed it as a command.
         typed, calls = rf"(?:^|[;&|(] ?){re.escape(gap.subject)}(?: |$)", gap.chances
-        if not gap.met.command.str.contains(typed).any():
+        if not gap.met.command.str.replace(REMOTE, r"\1 ", regex=True).str.contains(typed).any():
             return None
         ran = calls[(calls.outcome == "ok") & ~calls.command.str.contains("||", regex=False)]
         is_bare = ran.command.str.contains(typed) & ~ran.command.str.contains(ACTIVATION)
@@ -71,7 +80,7 @@ class MissingModule(Lack):
     def advise(self, gap: Gap) -> Advice | None:
         if launch := gap.recurring(lambda hit: hit.remedy.launch):
             return Advice(line=f"So that imports are found, run code as {code(launch, 1)}.")
-        for module in gap.recurring(lambda hit: hit.subject):
+        for module in gap.recurring(lambda hit: hit.subject) if self.outlasts_setup(gap) else ():
             setups = [hit.remedy.setup or "" for hit in gap.hits if hit.subject == module]
             if names([module]) and (setup := code(filter(None, setups), 1)):
                 return Advice(line=f"If the module `{module}` is missing, run {setup}.")
@@ -192,6 +201,10 @@ class McpByHand(Kind):
 
     def evidence(self, hit: Hit) -> str:
         return "a JSON-RPC request of MCP in a shell command"
+
+
+def _time(hit: Hit) -> float:
+    return hit.time or 0
 
 
 def _sandboxed(calls: pd.DataFrame) -> "pd.Series[bool]":

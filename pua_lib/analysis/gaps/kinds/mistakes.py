@@ -47,7 +47,7 @@ class KnownCause(Kind):
     def advise(self, gap: Gap) -> Advice | None:
         cure = cures()[gap.subject]
         is_unwanted = cure.unless and gap.history.command.str.contains(cure.unless).any()
-        if is_unwanted or gap.sessions < cure.sessions:
+        if is_unwanted or max(gap.sessions, len(gap.hits) // 2) < cure.sessions:
             return None
         return Advice(cure.change, cure.line if cure.is_rule else None)
 

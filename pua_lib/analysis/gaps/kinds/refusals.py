@@ -47,13 +47,16 @@ class Hook(Kind):
         for want, line in KNOWN[self.name].items():
             if (gap.met.habit == want).mean() >= 0.5:
                 return Advice(line=line)
-        refused = names(gap.recurring(lambda hit: hit.program))
-        for launch in gap.recurring(lambda hit: hit.remedy.launch):
-            is_new = not gap.met.command.str.startswith(launch).any()
-            if refused and names([launch]) and is_new and not re.match(EVASION, launch):
-                wrapper = launch.rpartition(" ")[0]
-                how = f"Run such commands through `{wrapper}`, as in" if wrapper else "Use"
-                return Advice(line=f"In {gap.agent}, a hook refuses {refused}. {how} `{launch}`.")
+        # A wrapper may have other names for other programs, so only forms that worked are given.
+        forms = [
+            form
+            for form in gap.recurring(lambda hit: hit.remedy.launch)
+            if names([form]) and not re.match(EVASION, form)
+            if not gap.met.command.str.startswith(form).any()
+        ]
+        instead = {h.remedy.launch: h.program or "" for h in gap.hits}
+        if refused := names(dict.fromkeys(instead[form] for form in forms[:5]), 5):
+            return Advice(line=f"In {gap.agent}, a hook refuses {refused}. Use {names(forms, 5)}.")
         # Some hooks only remind, and let the same call through straight away.
         then = gap.history[["input", "outcome"]].shift(-1)[gap.history.is_hit]
         if (
