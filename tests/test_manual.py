@@ -18,9 +18,10 @@ from textwrap import dedent
 import pandas as pd
 import pytest
 import yaml
+from scipy.stats import binomtest
 from typer.testing import CliRunner
 
-from pua_lib import charts, ingest, load_policy
+from pua_lib import charts, ingest, load, load_policy
 from pua_lib.cli.app import app
 from pua_lib.files import write
 from pua_lib.site import build
@@ -174,6 +175,18 @@ def test_every_example_prints_what_it_should(page, reader, tmp_path, monkeypatch
                 assert bool(printed) == bool(shown), printed
             flags = ELLIPSIS | NORMALIZE_WHITESPACE
             assert OutputChecker().check_output(shown or "...", printed, flags), printed
+
+
+def test_the_counts_of_failures_are_those_of_the_bundled_logs():
+    logs, page = load(), (ROOT / "docs/failures.md").read_text("utf-8")
+    failed = logs.calls.query("outcome == 'failed'").merge(logs.sessions[["session", "host"]])
+    counts = len(logs.calls), len(failed), failed.masked.sum()
+    said = ["Of their {:,} calls, {:,} failed, {:,} of them masked.".format(*counts)]
+    for _, other in failed.failure_class.eq("other").groupby(failed.host == "mini-swe-agent"):
+        rate = binomtest(int(other.sum()), len(other))
+        low, high = rate.proportion_ci(method="wilson")
+        said.append(f"{rate.k} of {rate.n:,} ({rate.statistic:.1%}) | {low:.1%} to {high:.1%}")
+    assert [words for words in said if words not in page] == []
 
 
 def test_the_readmes_steps(reader):
