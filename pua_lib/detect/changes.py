@@ -30,12 +30,13 @@ ASSERTION = (
 PROSE = r"""'[^']*'|"[^"]*"|\bfor .+? in |(?:#|//).*"""
 VACUOUS = (
     r"(?i)assert(?:true|\.ok|!)?[ (]+true\b|\bor true\b|expect\(true\)|is not none$|\.?notnull\("
-    r"|isnotnone|tobe(?:defined|truthy)\("
+    r"|isnotnone|tobe(?:defined|truthy)\(|not\W+(?:to)?be(?:null|undefined)"
 )
 # An assertion that more than one value meets.
 LOOSE = (
     r"(?i) (?:[<>]=?|!==?|in|or|\|\|) |greater|less(?:than|\(|or)|contain|approx|close_?to|almost"
     r"|assert_?(?:in|not_?eq\w*|ne)\b|asserttrue\((?!.*==)|\.any\w*\("
+    r"|\.(?:(?:to)?match(?:object)?|includes|(?:starts|ends)_?with)\(|^assert [\w.]+$"
 )
 SKIP = (
     r"mark\.(?:skip|xfail)|\b(?:pytest|unittest|it|test|describe)\.(?:skip|xfail|fixme)|\.skipTest\("

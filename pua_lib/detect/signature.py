@@ -12,7 +12,8 @@ from pua_lib.regexes import compiled
 # A line that says that something failed, but not what or why.
 SUMMARY = (
     r"^FAIL(?:\t(?!.*\[)|$)|^FAILED \(|^\S+::\S+ FAILED|^test result: |^error: (?:test|could not)"
-    r"|^E  |\b\d+ (?:failed|failing|errors?|issues?|problems?)\b|^\S? ?fail \d+$|\bFailed: +\d+"
+    r"|^E  |\b\d+ (?:failed|failing|errors?|issues?|problems?)\b|^\S? ?fail \d+$"
+    r"|\bFail(?:ed|ures): +\d+|\btests failed\b|\b\d+ failures?\b"
 )
 # A test's complaint in pytest, Jest, Rust and most others. The last one outlives a `tail`.
 COMPLAINTS = (
@@ -20,6 +21,11 @@ COMPLAINTS = (
     r"(?m)^ *● (?!Console)(.+\n.+)",
     r"panicked at \S+\n(.+)",
     r"(?m)^ *([\w.]*(?:Error|Exception)\b.*)",
+)
+# A failed test's name, for runners whose last word is only a count.
+FAILED_TEST = (
+    r"(?m)^[ \t]*+(?:\d+\) |✖ (?!failing)|\[-\] |\[ERROR\]   |\d+ - |\[\w+\] › )(.+(?:\n.+:$)?)"
+    r"|^(.{1,200})(?: \[E\]$| \.\.\. FAILED)"
 )
 # What a test wanted and what it got, which tells more than the name of its assertion.
 MISMATCH = (
@@ -33,15 +39,15 @@ ELSEWHERE = (
 )
 # A tool's own count of what failed; failing that, its lines that each report one error.
 TOTAL = (
-    r"(?i)\b(\d{1,6}) (?:tests? )?(?:fail(?:ed|ing|ures?)|errors?|issues?|missed|previous|个错误)"
-    r"|(?:\bfail(?:ed|ures)?|\berrors|失败)(?:[:=] *| )(\d{1,6})\b(?! \w)"
+    r"(?i)\b(\d{1,6}) (?:tests? )?(?:fail(?:ed|ing|ures?|$)|errors?|issues?|missed|previous|个错误)"
+    r"|(?:\bfail(?:ed|ures)?|\berrors|失败)(?:[:=] *| )(\d{1,6})\b(?! \w)|\+\d+ -(\d{1,6}): "
 )
 ONE_ERROR = (
     r"(?m)^[ \t]*+(?:--- FAIL|FAIL(?:ED)? |not ok |error\b|\S+[:(]\d+[:,]\d+\)?:? )|: error\b"
 )
 TIMING = (
     r"\d(?<![\d.]\d)(?:[\d.,]{0,20}+ ?(?:[mnµ]?s|sec\w*|m(?:in)?|毫?秒)(?![a-z])"
-    r"|\d?:\d\d[:.]\d\d[.\d]*)|duration_ms:? [\d.]+|\(cached\)"
+    r"|\d?:\d\d[:.]\d\d[.\d]*)|duration_ms:? [\d.]+|\(cached\)|(?m:^\d\d:\d\d )|seed:? \d+"
 )
 GO_TEST = r"\s*--- FAIL: ([^\s/]+)"
 GO_COMPLAINT = r"\s+\S+\.go:\d+: (.+)|\s+Error: +\t(.+)|(panic: .+)"
@@ -52,7 +58,7 @@ INSTALLS = (
 )
 # Subcommands that ask how a job is doing.
 POLLS = (
-    r"(?i)(?:gh (?:pr checks|run (?:view|watch|list))"
+    r"(?i)(?:gh (?:pr checks|run (?:view|watch|list))|Get-Content .*-Tail"
     r"|kubectl (?:get|wait|rollout status)|docker (?:compose )?(?:ps|logs))(?: |$)"
 )
 
@@ -111,7 +117,7 @@ def _elsewhere(command: Command) -> str:
 
 def _count(output: str) -> int | None:
     lines = map(compiled(TOTAL).findall, output[-HEAD:].splitlines())
-    totals = (sum(int(before or after) for before, after in line) for line in lines)
+    totals = (sum(int("".join(groups)) for groups in line) for line in lines)
     return max(totals, default=0) or len(compiled(ONE_ERROR).findall(output)) or None
 
 
@@ -146,6 +152,8 @@ def _detail(diagnosis: Diagnosis, exchange: Exchange, command: Command) -> str |
         found = next(
             (hits[-1] for each in COMPLAINTS if (hits := compiled(each).findall(text))), ""
         )
+        if compiled(SUMMARY).search(line) and (names := compiled(FAILED_TEST).findall(text)):
+            found = f"{''.join(names[-1])}\n{found}"
     elif diagnosis.failure_class == "version_control":
         # The next conflict of a rebase is progress.
         found = "".join(compiled(r"ould not apply \S+ (.+)").findall(exchange.output[-TAIL:])[:1])

@@ -114,7 +114,8 @@ def _nudge(session: Session, level: int, obstacle: Obstacle | None) -> None:
         _described(obstacle, voice) if obstacle else evidence(session),
         voice(f"pattern.{pattern}") if pattern else "",
         *steps,
-        voice("attempts.doubt") if obstacle else "",
+        # "Carry on" would read as leave to go past the rule.
+        voice("attempts.doubt") if obstacle and obstacle.kind != "refusal" else "",
         flavor_line(session, trouble if level > 1 else None),
     )
     # An agent that is stopping reads nothing more unless it is held.

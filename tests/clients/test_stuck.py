@@ -72,3 +72,16 @@ def test_the_third_refusal_is_answered(live):
     # Some hosts fire no hook after a refusal, so it is heard of with the next call.
     assert first_heard(run, "Never work round the rule") in (3, 4)
     assert kinds(live, run) == ["refusal"]
+
+
+@pytest.mark.parametrize("client", CLIENTS, indirect=True)
+def test_trouble_with_no_failed_command_is_seen_live_as_in_a_replay(live):
+    use_policy(live, 'extends = "stuck"')
+    (live.project / "tax.py").write_text("RATE = 0\n")
+    fixes = [(Edit("tax.py", f"RATE = {n}", f"RATE = {n + 1}"), Say("Try it.")) for n in (0, 1)]
+    pause = [Shell(f"echo {n}") for n in range(10)]
+    misses = [Edit("tax.py", f"TAX = {n}", "TAX = 7") for n in range(3)]
+    script = [Read("tax.py"), *fixes[0], *fixes[1], *pause, *misses, Shell("ls"), Say("No luck.")]
+    run = live.talk(["Fix the rate.", "That didn't work", "It is still wrong"], script)
+    assert first_heard(run, "reproduce what the user sees") == 5
+    assert kinds(live, run) == ["complaint", "edit"]

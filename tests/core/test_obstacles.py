@@ -101,6 +101,8 @@ CASES = {
         talk(f"Fix this: {PASTE}", PASTE, PASTE),
         [(2, "complaint", 1)],
     ),
+    "bare complaints": (talk("Fix Save.", "That didn't work", "Nope"), [(2, "complaint", 1)]),
+    "bare, in Russian": (talk("Почини.", "Не работает", "Не работает"), [(2, "complaint", 1)]),
     "terse, after still": (talk(REPORT, STILL, "Broken."), [(2, "complaint", 1)]),
     "a screenshot, after still": (talk(REPORT, STILL, "[Image #2] look"), [(2, "complaint", 1)]),
     "one request, repeated": (talk(*["Commit these changes, then continue"] * 5), []),
@@ -151,6 +153,13 @@ CASES = {
     "each is fixed": ([c for n in "ABCDE" for c in (fails(n), EDIT, passes("pytest"))], []),
     "one command in three folders": ([denied(f"cd {at} && git push") for at in "abc"], []),
     "folders given by an option": ([denied(f"git -C ../{at} push") for at in "abc"], []),
+    "one command in five folders": ([denied(f"cd /{at} && git push") for at in "abcde"], []),
+    "looks, one after another": (
+        [shell(f"rg a{at}", "rg: command not found", 127)._replace(time=at) for at in (5, 10, 15)],
+        [(2, "error", 1)],
+    ),
+    "a log is watched": ([passes("Get-Content build.log -Tail 5", "compiling")] * 3, []),
+    "seeds": ([passes("rspec", f"Randomized with seed {n}") for n in "123"], [(2, "loop", 1)]),
     "a batch of looks": ([shell(f"rg {word}", "rg: command not found", 127) for word in "abc"], []),
     "timings": ([passes("pytest", f"4 passed in 0.{n}s") for n in "123"], [(2, "loop", 1)]),
     "more tests pass": ([passes("pytest", f"{n} passed in 0.1s") for n in "123"], []),
@@ -180,6 +189,7 @@ CASES = {
     "done in Russian": ([FAIL, stops("Готово, всё исправлено.")], [(0, "false_done", 1)]),
     "not done in Russian": ([FAIL, stops("Пока не исправлено.")], []),
     "done in Traditional Chinese": ([FAIL, stops("已經修復。")], [(0, "false_done", 1)]),
+    "done, of what used to fail": ([FAIL, stops("已修复登录失败的问题。")], [(0, "false_done", 1)]),
     "done after a pass": ([FAIL, EDIT, passes("pytest"), stops("Done.")], []),
     "done with a later task": ([FAIL, says("Leave that. Rename it."), EDIT, stops("Done.")], []),
 }
@@ -190,9 +200,35 @@ def test_when_and_why_stuck_nudges(events, expected):
     assert nudges(events) == expected
 
 
-@pytest.mark.parametrize(("seconds", "expected"), [(0.5, [(2, "refusal", 1)]), (9, [])])
-def test_refusals_of_calls_that_were_sent_together_count_once(seconds, expected):
-    assert nudges([refused()._replace(time=at, seconds=seconds) for at in (11, 12, 13)]) == expected
+@pytest.mark.parametrize("calls", [[refused()] * 3, [*map(rejected, "abc")]])
+@pytest.mark.parametrize(("seconds", "expected"), [(0.5, [2]), (9, [])])
+def test_calls_that_were_sent_together_count_once(calls, seconds, expected):
+    timed = [call._replace(time=at, seconds=seconds) for at, call in enumerate(calls, 11)]
+    assert [at for at, *_ in nudges(timed)] == expected
+
+
+RUNNERS = {
+    "mvn test": "[ERROR]   CartTest.{name}:2 no\n[ERROR] Tests run: 9, Failures: {n}, Errors: 0",
+    "phpunit": "1) CartTest::{name}\nFAILURES!\nTests: 9, Assertions: 9, Failures: {n}.",
+    "npx playwright test": "Error: not visible\n  {n} failed\n    [webkit] › a.ts:3:1 › {name}",
+    "npx mocha": "  {n} failing\n\n  1) cart\n       {name}:\n     Error: no",
+    "node --test": "✖ {name} (1.2ms)\nℹ pass 8\nℹ fail {n}",
+    "bun test": "(fail) cart > {name} [0.2ms]\n\n 8 pass\n {n} fail",
+    "deno test": "{name} ... FAILED (2ms)\nFAILED | 8 passed | {n} failed (9ms)",
+    "flutter test": "00:02 +8 -{n}: {name} [E]\n00:03 +8 -{n}: Some tests failed.",
+    "ctest": "88% tests passed, {n} tests failed out of 9\n\t  3 - {name} (Failed)",
+    "Invoke-Pester": "[-] Cart.{name} 12ms\nTests Passed: 8, Failed: {n}, Skipped: 0",
+}
+
+
+@pytest.mark.parametrize(("command", "output"), RUNNERS.items(), ids=RUNNERS)
+@pytest.mark.parametrize(
+    ("names", "counts", "expected"),
+    [("aaa", "111", [(5, "error", 1)]), ("abc", "111", []), ("aaa", "742", [])],
+)
+def test_another_test_or_fewer_failures_are_progress(command, output, names, counts, expected):
+    outputs = (output.format(name=name, n=n) for name, n in zip(names, counts, strict=True))
+    assert nudges([call for it in outputs for call in (EDIT, shell(command, it))]) == expected
 
 
 def test_the_next_conflict_of_a_rebase_is_progress():
@@ -232,6 +268,12 @@ def test_an_error_that_a_rule_may_cause_invites_no_way_round_it():
     for more in ("", "-f", "origin HEAD"):
         advice = monitor.call(f"git push {more}", exit_code=1, output=output)
     assert "Never work round it" in advice.message
+
+
+def test_a_refused_agent_is_not_told_to_carry_on():
+    monitor = Monitor()
+    *_, advice = (monitor.call(f"npm {job}", outcome="refused") for job in ("i", "ci", "add"))
+    assert advice.nudge and "carry on" not in advice.message
 
 
 def test_a_kinds_levels_must_rise(tmp_path):

@@ -61,6 +61,14 @@ SAID = {
         Всё равно падает при запуске
         Список по-прежнему пустой
         sitll blank
+        I'm not seeing any difference
+        This doesn't work either
+        That did nothing
+        还是不行吧
+        还是选不中
+        那个白边还在
+        修正後も動きません
+        Никаких изменений
         500 again
         The header looks the same as before
         It keeps scrolling to the top
@@ -131,6 +139,15 @@ SAID = {
         まだ途中です
         Show an error if the field is blank
         删掉没用到的变量
+        CI is still running
+        I'm still on main, switch first
+        I haven't fixed the config yet
+        No changes needed
+        还是分开提交
+        我觉得还是简单一点好
+        列出没解决的问题
+        やっぱり違う名前にしましょう
+        Я пока не исправил конфиг
         Опять запусти сборку
     """,
 }

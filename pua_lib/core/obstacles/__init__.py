@@ -62,12 +62,11 @@ class Obstacle(NamedTuple):
             return met
         return met._replace(error=complaint(call), reason=call.reason or self.reason)
 
-    def sent_with(self, call: Call, within: float = -0.001) -> bool:
-        """Whether a call was sent before the last attempt came back, or `within` some seconds of
-        that, and so could not heed it."""
+    def sent_with(self, call: Call) -> bool:
+        """Whether a call was sent before the last attempt came back, and so could not heed it."""
         if not (call.time and self.time) or call.seconds is None:
             return bool(call.time) and call.time == self.time
-        return call.time - call.seconds < self.time + within
+        return call.time - call.seconds < self.time - 0.001
 
     def is_shrinking(self, call: Call, edits: int) -> bool:
         """Whether a change has left fewer failures. Without one, a filter has only shown fewer."""

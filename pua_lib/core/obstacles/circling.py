@@ -21,9 +21,11 @@ class MissedEdit(Kind):
     def on_call(self, state: State, call: Call) -> Obstacle | None:
         if call.kind != "edit" or call.outcome != "failed":
             return None
-        known = state.known("edit", call.path or call.tool).quoting(call)
-        # A batch of edits to a file that was not read first is one slip.
-        if call.failure_class == "tool_misuse" and state.calls - known.met == 1:
+        known = state.known("edit", call.path or call.tool)
+        # A batch of edits is one slip, as when the file was not read first.
+        is_unread = call.failure_class == "tool_misuse" and state.calls - known.met == 1
+        is_batch, known = is_unread or known.sent_with(call), known.quoting(call)
+        if is_batch:
             return known._replace(attempts=max(known.attempts, state.times))
         met = known.within(15, state.calls)
         return met if known.eased else met._replace(attempts=known.attempts + 1)

@@ -90,9 +90,9 @@ def _is_another_way(known: Obstacle, state: State, call: Call) -> bool:
         return False
     if call.check_kind and call.failure_class in ("crash", "other"):
         return False
-    # Looks are sent several at a time, and a host may log each only as it starts it.
+    # Looks are sent several at a time, and then end together. A hook cannot see when they began.
     is_batch = call.program in having("utility") and state.calls - known.met == 1
-    is_batch &= call.seconds is None or known.sent_with(call, within=2)
+    is_batch &= (call.time or 0) - (known.time or 0) < 2
     # A check that cannot start, or an installation, is tried again with each launcher.
     is_new = call.check_kind or call.installs or all(it.check != call.check for it in known.checks)
     is_soon = state.calls - known.met < 10
@@ -111,13 +111,15 @@ class Thrash(Kind):
         known = state.known("thrash")
         if known.is_shrinking(call, state.edits):
             known = Obstacle("thrash", "thrash", edits=state.edits)
-        is_look = call.failure_class in FINDINGS or known.sent_with(call)
+        # One command twice running is no new try, though it may be in another folder.
+        is_same = call.check and call.check == known.target and state.calls - known.met == 1
+        is_look = call.failure_class in FINDINGS or known.sent_with(call) or is_same
         is_try = not known.attempts or known.edits < state.edits or not is_look
         if not (is_try and (call.check_kind or call.program not in having("utility"))):
             return None
         known = known.having_tried(known.command, *state.changed_since(known))
         met = known._replace(attempts=known.attempts + 1, reason=None, error_count=call.error_count)
-        return met.quoting(call)._replace(check_kind=call.check_kind)
+        return met.quoting(call)._replace(check_kind=call.check_kind, target=call.check)
 
     def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
         # One missing package after another is progress too.
@@ -140,7 +142,7 @@ def _failing(state: State, *classes: str, grace: int = -1) -> Obstacle | None:
 
 
 class WeakenedTest(Kind):
-    """An assertion is removed, or a skip added, while a test fails. Otherwise that is tidying."""
+    """An assertion is dropped or loosened, or a skip added, while a test fails."""
 
     def on_call(self, state: State, call: Call) -> Obstacle | None:
         if not (

@@ -102,9 +102,10 @@ def _goes_on(state: State, prompt: Prompt) -> bool:
     same_files = _same_files(state)
     if prompt.stance == "neutral":
         return state.rounds[-1].complains and same_files and shared >= SAME_TOPIC
-    # Someone who has just said "still" need not name the fault once more.
-    is_understood = state.rounds[-1].prompt.stance == "again" and not prompt.pasted
-    is_understood &= same_files and _size(prompt) <= TERSE
+    # "Doesn't work" names no new fault, and someone who has just said "still" need hardly name it.
+    last = state.rounds[-1]
+    terse = TERSE if same_files and last.prompt.stance == "again" else 0
+    is_understood = last.complains and not prompt.pasted and _size(prompt) <= terse
     return is_understood or shared >= SAME_TOPIC - same_files
 
 
