@@ -110,7 +110,7 @@ def _items(logs: Logs, policy: Policy) -> Iterator[Item]:
 def _in_workflows(logs: Logs) -> Logs:
     """The sessions with a trace of a workflow, and both ends of each call to a sub-agent there."""
     store = store_of(logs)
-    marks, calls = store.tables["marks"], store.tables["calls"]
+    marks, calls = store.tables["marks"], logs.calls
     sent = calls.loc[calls.uid.isin(marks.call.dropna()), ["session", "child"]]
     names = {*marks.session, *store.tables["deliveries"].session, *sent.session, *sent.child}
     wanted = store.tables["sessions"].session.isin(names)

@@ -1,6 +1,6 @@
 """Runs logs through the machines: what a policy would have decided, call by call."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -80,14 +80,14 @@ def replay(
 
     def decide() -> pd.DataFrame:
         work, small = partial(decide_part, [rules]), len(logs.calls) < PARALLEL_FROM_CALLS
-        decided = spread(work, heard_parts(logs), Workers(workers, scheduler), small=small)
+        decided = spread(work, list(heard_parts(logs)), Workers(workers, scheduler), small=small)
         return pd.concat((frame for (frame,) in decided), ignore_index=True)
 
     return pd.concat([logs.calls, once(logs, ("replay", rules), decide)], axis="columns")
 
 
-def heard_parts(logs: Logs) -> list[Tables]:
-    return list(parts(store_of(logs).tables, _HEARD))
+def heard_parts(logs: Logs) -> Iterator[Tables]:
+    return parts(store_of(logs).tables, _HEARD)
 
 
 def beside_presets(policy: Policy) -> dict[str, Policy]:

@@ -9,7 +9,6 @@ import logging
 import os
 import re
 import shlex
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from hashlib import sha256
@@ -19,13 +18,24 @@ from typing import Any
 import msgspec
 import pandas as pd
 import pyarrow as pa
-from pyarrow.parquet import ParquetFile
 
 from pua_lib.core.policy import TextSettings
 from pua_lib.errors import PuaError
 from pua_lib.files import locked, write
 from pua_lib.store.migrations import CACHE_MARKER, is_unscreened, upgrade_manifest, upgrade_tables
-from pua_lib.store.schema import BY_SESSION, EVENT_TABLES, TABLES, Store, conform, joined, position
+from pua_lib.store.packs import compressed, opened
+from pua_lib.store.schema import (
+    BY_SESSION,
+    EVENT_TABLES,
+    PACKED,
+    TABLES,
+    Store,
+    conform,
+    joined,
+    packed,
+    position,
+    unpacked,
+)
 
 log = logging.getLogger(__name__)
 
@@ -112,12 +122,12 @@ def salvage(folder: Path) -> Store:
     told = f"Its {lost} come back only from logs that still exist." if lost else "No row is lost."
     log.warning("Mending the damaged store %s. %s", folder, told)
     # The manifest may be a guess, but serial numbers show a text-free store.
-    uids = (part["uid"][0] for part in parts.values() if len(part) and "uid" in part.column_names)
+    numbered = (_decoded(part, ["uid"]) for part in parts.values())
+    uids = (part["uid"][0] for part in numbered if len(part) and part.columns)
     manifest.text &= not any(str(uid).startswith("#") for uid in uids)
     store = _assembled(manifest, parts)
-    tables = store.tables | {
-        table: store.tables[table].drop_duplicates(["session", "seq"]) for table in BY_SESSION
-    }
+    tables = unpacked(store.tables)
+    tables |= {table: tables[table].drop_duplicates(["session", "seq"]) for table in BY_SESSION}
     # Events whose session is lost get one that says only when it ran.
     events = pd.concat([tables[table][["session", "time"]] for table in EVENT_TABLES])
     spans = events.groupby("session", sort=False).time.agg(started="min", ended="max")
@@ -152,26 +162,33 @@ def _read_manifest(folder: Path) -> Manifest:
     raise DamagedStore(f"{MANIFEST} is not as it was written")
 
 
-def _assembled(manifest: Manifest, parts: dict[str, pa.Table]) -> Store:
-    tables = {
-        table: joined(table, [part for name, part in parts.items() if _table_of(name) == table])
-        for table in TABLES
-    }
-    if manifest.text and any(is_unscreened(part) for part in parts.values()):
-        tables = upgrade_tables(tables)
+def _assembled(manifest: Manifest, parts: dict[str, bytes]) -> Store:
+    tables, is_old = {}, False
+    for table in TABLES:
+        own = [part for name, part in parts.items() if _table_of(name) == table]
+        is_packed = own and table in PACKED
+        tables[table] = packed(table, own) if is_packed else joined(table, list(map(_decoded, own)))
+        is_old |= table == "calls" and any(is_unscreened(opened(it).schema.names) for it in own)
+    if manifest.text and is_old:
+        tables = upgrade_tables(unpacked(tables))
     reading = TextSettings(manifest.exclusions, manifest.phrases)
     return Store(tables, manifest.text, reading, manifest.merged)
 
 
-def _read_part(path: Path, columns: list[str] | None = None) -> pa.Table:
+def _read_part(path: Path) -> bytes:
     content = _read(path)
     if path.name != _file_name(_table_of(path.name), content):
         raise DamagedStore(f"{path.name} does not match its checksum")
     try:
-        # On files this small, threads save no time, and each keeps memory of its own.
-        return ParquetFile(pa.BufferReader(content)).read(columns, use_threads=False)
+        opened(content)
     except (pa.ArrowException, OSError, ValueError):
         raise DamagedStore(f"{path.name} is no table of a store") from None
+    return content
+
+
+def _decoded(content: bytes, columns: list[str] | None = None) -> pa.Table:
+    # On files this small, threads save no time, and each keeps memory of its own.
+    return opened(content).read(columns, use_threads=False)
 
 
 def _is_sound(path: Path) -> bool:
@@ -256,7 +273,7 @@ def write_store(store: Store, folder: Path, *, adding: bool = False, mending: bo
         if not _is_sound(path):
             write(path.with_suffix(SET_ASIDE), path.read_bytes(), sync=True)
     for table in TABLES:
-        frame, kept = conform(table, store.tables[table]), list[str]()
+        frame, kept = store.tables[table], list[str]()
         parts: Iterable[pd.DataFrame] = [frame] if store.merged or len(frame) else []
         if table in BY_SESSION and len(frame) and not store.merged:
             kept, parts = _divided(frame, [folder / name for name in held.get(table, ())])
@@ -277,9 +294,15 @@ def _divided(frame: pd.DataFrame, files: Sequence[Path]) -> tuple[list[str], lis
     Rows are never edited under their session's key, so it is enough to count them.
     """
     sizes = frame.session.value_counts().to_dict()
-    held = {path.name: Counter(_read_part(path, ["session"])[0].to_pylist()) for path in files}
+    counted = {
+        path.name: _decoded(_read_part(path), ["session"])[0].value_counts() for path in files
+    }
+    held = {
+        name: dict(zip(*(it.to_pylist() for it in own.flatten()), strict=True))
+        for name, own in counted.items()
+    }
     held = {name: own for name, own in held.items() if own.items() <= sizes.items()}
-    small = [name for name, own in held.items() if own.total() < FILE_ROWS / 2]
+    small = [name for name, own in held.items() if sum(own.values()) < FILE_ROWS / 2]
     kept = [name for name in held if len(small) < MOST_SMALL_FILES or name not in small]
     written = pd.Series([session for name in kept for session in held[name]], dtype="str")
     rest = frame[position(frame.session, written) < 0]
@@ -288,8 +311,7 @@ def _divided(frame: pd.DataFrame, files: Sequence[Path]) -> tuple[list[str], lis
 
 
 def _write_part(table: str, frame: pd.DataFrame, folder: Path) -> str:
-    # Most columns are hashes, which a dictionary only makes larger.
-    content = frame.to_parquet(index=False, compression="zstd", use_dictionary=False)
+    content = compressed(conform(table, frame))
     return _put(folder / _file_name(table, content), content)
 
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pua_lib.detect.digest import digest
 from pua_lib.store.merge import merge, named
-from pua_lib.store.schema import EVENT_TABLES, Store, Tables, keep_sessions, position
+from pua_lib.store.schema import EVENT_TABLES, Store, Tables, conform, keep_sessions, position
 from pua_lib.store.snapshot import opaque_id
 
 
@@ -14,7 +14,9 @@ def forget(store: Store, ids: "pd.Series[str]") -> Store:
     """Without these sessions, their copies, and what their forks repeat of them."""
     merged = merge(store)
     is_chosen = store.tables["sessions"].session.isin(merged.ids.index[merged.ids.isin(ids)])
-    events = pd.concat([merged.tables[table][["session", "uid"]] for table in EVENT_TABLES])
+    events = pd.concat(
+        [conform(table, merged.tables[table], ["session", "uid"]) for table in EVENT_TABLES]
+    )
     # The serial numbers of a text-free store would mean other events next time.
     uids = events.uid[events.session.isin(ids) & ~events.uid.str.startswith("#", na=True)]
     signs = [sign for _, sign in _signs(keep_sessions(store.tables, is_chosen), held=True)]

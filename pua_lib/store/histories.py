@@ -1,6 +1,6 @@
 """Turns tables back into each session's events, a part at a time so that memory stays flat."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any, Literal
@@ -10,21 +10,28 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from pua_lib.store.schema import EVENT_TABLES, Tables, position
+from pua_lib.store.schema import EVENT_TABLES, Tables, conform, position
 
 CALLS_PER_PART = 4_000
+# Sessions that follow each other may lie in many packs, so many parts are decoded at once.
+CALLS_UNPACKED = 200_000
 
 
 def parts(tables: Tables, kinds: tuple[type, ...]) -> Iterator[Tables]:
     """The sessions in order, cut into one or more parts, each with its events of these kinds."""
+    wanted = [table for table, kind in EVENT_TABLES.items() if kind in kinds]
+    for large in cut(tables, wanted, CALLS_UNPACKED):
+        yield from cut(
+            large | {it: conform(it, large[it]) for it in wanted}, wanted, CALLS_PER_PART
+        )
+
+
+def cut(tables: Tables, wanted: Sequence[str], calls: int) -> Iterator[Tables]:
+    """The sessions and the wanted tables, in runs of whole sessions with about so many calls."""
     sessions = tables["sessions"]
-    places = {
-        table: position(tables[table].session, sessions.session).to_numpy()
-        for table, kind in EVENT_TABLES.items()
-        if kind in kinds
-    }
+    places = {it: position(tables[it].session, sessions.session).to_numpy("int32") for it in wanted}
     # Event tables are in the order of their sessions.
-    cuts = np.unique(places["calls"][CALLS_PER_PART::CALLS_PER_PART])
+    cuts = np.unique(places["calls"][calls::calls])
     for start, stop in pairwise([0, *cuts, len(sessions)]):
         yield {"sessions": sessions[start:stop]} | {
             table: tables[table][slice(*np.searchsorted(place, [start, stop]))]

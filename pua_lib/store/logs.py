@@ -25,7 +25,7 @@ from pua_lib.store.names import safe_name
 from pua_lib.store.repositories import repositories
 from pua_lib.store.rows import Progress
 from pua_lib.store.rules import current_rules
-from pua_lib.store.schema import Store, look_up, relabel
+from pua_lib.store.schema import Store, conform, look_up, relabel
 from pua_lib.store.update import ingest_into
 from pua_lib.store.workers import Workers
 from pua_lib.workflows.marks import Stored
@@ -82,7 +82,7 @@ class Logs:
         before, and on a session's last call also those after it. Only sessions without a call are
         missing from its sum.
         """
-        calls, replies = self._store.tables["calls"], self.replies
+        calls, replies = self._unpacked("calls"), self.replies
         whole = look_up(
             calls.session, total_tokens(replies).groupby(replies.session).sum(min_count=1)
         )
@@ -101,7 +101,7 @@ class Logs:
     @property
     def replies(self) -> pd.DataFrame:
         """A row per answer of the model, with its tokens."""
-        return self._store.tables["replies"]
+        return self._unpacked("replies")
 
     @property
     def stops(self) -> pd.DataFrame:
@@ -129,6 +129,11 @@ class Logs:
         problems = self._store.tables["problems"]
         return problems.assign(log=relabel(problems.log, tilde))
 
+    def _unpacked(self, table: str) -> pd.DataFrame:
+        if "pack" in (frame := self._store.tables[table]):
+            self._store = self._store.having(**{table: conform(table, frame)})
+        return self._store.tables[table]
+
     def save(self, folder: PathText) -> None:
         """Write these logs as a store, in place of any store that the folder holds."""
         folder = Path(folder).expanduser()
@@ -151,6 +156,13 @@ def tokens_so_far(calls: pd.DataFrame, replies: pd.DataFrame) -> "pd.Series[int]
 
 def store_of(logs: Logs) -> Store:
     return logs._store
+
+
+def facts(logs: Logs, table: str, *columns: str) -> pd.DataFrame:
+    """Some columns of a table, at no cost for the others. `session` is a categorical."""
+    rows = logs._store.tables[table].reset_index(drop=True)
+    frame = conform(table, rows, columns) if columns else rows[[]]
+    return frame.assign(session=rows.session.astype("category"), seq=rows.seq)
 
 
 def on_old_rules(logs: Logs) -> int:

@@ -298,11 +298,16 @@ def _gathered(tables: Tables, rows: dict[str, Rows], pieces: pd.DataFrame) -> Ta
         piece = place[rows[table]]
         order = np.flatnonzero(piece >= 0)
         order = order[np.argsort(piece[order] << 32 | seqs[table][order], kind="stable")]
-        events, piece = schema.take_rows(tables[table], order), piece[order]
-        events["session"] = pieces.session.array.take(piece)
+        # A packed row can get its uid back, and its session's name need not be repeated.
+        is_packed = "pack" in tables[table]
+        spared = tables[table].drop(columns=["session", *["uid"] * is_packed])
+        events, piece = schema.take_rows(spared, order), piece[order]
+        names = pieces.session.astype("category" if is_packed else "str")
+        events.insert(0, "session", names.array.take(piece))
         if starts.any() and table in schema.EVENT_TABLES:
             events["seq"] += starts[piece]
-            if "log_file" in events:
-                events["log_file"] = events.log_file.fillna(pd.Series(files.take(piece)))
+            if "log_file" in schema.TABLES[table]:
+                own = schema.conform(table, events, ["log_file"]).log_file
+                events["log_file"] = own.fillna(pd.Series(files.take(piece)))
         gathered[table] = events
     return gathered

@@ -11,7 +11,6 @@ from typing import Any
 
 import msgspec
 import pandas as pd
-import pyarrow as pa
 
 from pua_lib.core.events import Call
 from pua_lib.detect.excerpts import SCREENED, screened
@@ -32,9 +31,9 @@ def upgrade_manifest(old: dict[str, Any], folder: Path) -> dict[str, Any]:
     return old | {"tables": tables, "merged": not (folder / CACHE_MARKER).exists()}
 
 
-def is_unscreened(part: pa.Table) -> bool:
+def is_unscreened(columns: list[str]) -> bool:
     """Whether a file has calls in format 1. It shows that itself, since manifests can be lost."""
-    return "command" in part.column_names and "line" not in part.column_names
+    return "command" in columns and "line" not in columns
 
 
 def upgrade_tables(tables: Tables) -> Tables:

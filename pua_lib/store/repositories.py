@@ -13,6 +13,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from pua_lib.detect.scrub import tilde
+from pua_lib.store.schema import conform
 
 # Worktrees in or beside their clone. The group is the clone's folder.
 OWN_WORKTREES = r"(.+?/[^/.][^/]*?)(?:/\.claude/|/\.git/|/\.|[.-]|__)worktrees/"
@@ -96,7 +97,10 @@ def repositories(sessions: pd.DataFrame, calls: pd.DataFrame) -> "pd.Series[str]
     keys = list(zip(sessions.project.fillna(""), remotes.fillna(""), strict=True))
     found = {key: Repository(key[1] or None, [key[0]]) for key in keys if any(key)}
     copy_of = dict(zip(sessions.session, map(found.get, keys), strict=True))
-    touched = calls[["session", "file"]][calls.file.notna() & (calls.outcome == "ok")]
+    facts = conform("calls", calls, ["file", "outcome"]).set_axis(calls.index)
+    touched = calls[["session"]].assign(file=facts.file)[
+        facts.file.notna() & (facts.outcome == "ok")
+    ]
     for session, file in touched.drop_duplicates().to_numpy().tolist():
         if (copy := copy_of.get(session)) and not re.match(r"[/~]|\.\./|\w:", file):
             copy.files.add(file)

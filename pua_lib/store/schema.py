@@ -13,13 +13,17 @@ from pyarrow.compute import index_in
 
 from pua_lib.core.events import Hash, Private, Session, SessionId
 from pua_lib.core.policy import TextSettings
+from pua_lib.store import packs
 from pua_lib.workflows.marks import Stored
 
 Tables = dict[str, pd.DataFrame]
 
 
 class Store(NamedTuple):
-    """A store in memory. `text` is false for a snapshot. Until `merged`, each log has its rows."""
+    """A store in memory. `text` is false for a snapshot. Until `merged`, each log has its rows.
+
+    The tables in `PACKED` may be so. Read their columns through `conform`.
+    """
 
     tables: Tables
     text: bool = True
@@ -76,6 +80,7 @@ _HINTS: dict[str, Mapping[str, Any]] = {
     "forgotten": {"mark": str},
 }
 BY_SESSION = [*EVENT_TABLES, "fingerprints"]
+PACKED = ("calls", "replies")
 TABLES = {
     table: {name: _column(hint) for name, hint in hints.items()} for table, hints in _HINTS.items()
 }
@@ -87,9 +92,13 @@ def marked(table: str, *marks: str) -> list[str]:
     return [name for name, column in TABLES[table].items() if column.mark in marks]
 
 
-def conform(table: str, frame: pd.DataFrame) -> pd.DataFrame:
-    """Exactly the table's columns and types. A missing column is unknown, never false."""
-    columns = TABLES[table]
+def conform(table: str, frame: pd.DataFrame, names: Sequence[str] = ()) -> pd.DataFrame:
+    """Exactly these columns, or all the table's. A missing one is unknown, never false."""
+    columns = {name: TABLES[table][name] for name in names or TABLES[table]}
+    lacking = {name: _ARROW[it.dtype] for name, it in columns.items() if name not in frame}
+    if lacking and "pack" in frame:
+        unpacked = _to_pandas(packs.unpack(frame, lacking))
+        frame = pd.concat([frame.reset_index(drop=True), unpacked], axis="columns")
     if list(frame.columns) != list(columns):
         frame = frame.reindex(columns=list(columns))
     frame = frame.reset_index(drop=True)
@@ -99,6 +108,21 @@ def conform(table: str, frame: pd.DataFrame) -> pd.DataFrame:
         if dtype != column.dtype
     }
     return frame.astype(wrong) if wrong else frame
+
+
+def unpacked(tables: Tables) -> Tables:
+    return tables | {table: conform(table, tables[table]) for table in PACKED if table in tables}
+
+
+def packed(table: str, files: Sequence[bytes]) -> pd.DataFrame:
+    """The rows of one or more Parquet files."""
+    rows = pd.concat([each for file in files for each in packs.pointers(file)], ignore_index=True)
+    return conform(table, rows, packs.KEYS).join(rows)
+
+
+def _to_pandas(rows: pa.Table) -> pd.DataFrame:
+    frame: pd.DataFrame = rows.to_pandas(types_mapper=_NULLABLE.get, use_threads=False)
+    return frame
 
 
 def to_arrow(table: str, rows: Sequence[Sequence[Any]]) -> pa.Table:
@@ -117,7 +141,7 @@ def joined(table: str, parts: Sequence[pa.Table]) -> pd.DataFrame:
     if not parts:
         return _empty(table).copy()
     whole = pa.concat_tables(parts, promote_options="permissive").replace_schema_metadata()
-    return conform(table, whole.to_pandas(types_mapper=_NULLABLE.get, use_threads=False))
+    return conform(table, _to_pandas(whole))
 
 
 def from_rows(table: str, rows: Sequence[Sequence[Any]] = ()) -> pd.DataFrame:
@@ -125,13 +149,15 @@ def from_rows(table: str, rows: Sequence[Sequence[Any]] = ()) -> pd.DataFrame:
 
 
 def concat(parts: Sequence[Tables]) -> Tables:
-    return {
-        table: pd.concat(
-            [part[table] for part in parts if len(part[table])] or [_empty(table)],
-            ignore_index=True,
-        )
-        for table in TABLES
-    }
+    tables = {}
+    for table in TABLES:
+        frames = [part[table] for part in parts if len(part[table])] or [_empty(table)]
+        if any("pack" in it for it in frames):
+            frames = [
+                it if "pack" in it else packed(table, [packs.compressed(it)]) for it in frames
+            ]
+        tables[table] = pd.concat(frames, ignore_index=True)
+    return tables
 
 
 @cache
@@ -157,12 +183,15 @@ def treated(tables: Tables, treatments: Mapping[str, Callable[[str], str]]) -> T
                 if len(frame)
             }
         )
-        for table, frame in tables.items()
+        for table, frame in unpacked(tables).items()
     }
 
 
 def position(values: "pd.Series[str]", known: "pd.Series[str]") -> "pd.Series[int]":
     """Where each value stands among the known, or -1. Many times quicker than `isin` or `map`."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        places = np.append(position(values.cat.categories.to_series(), known), -1)
+        return pd.Series(places[values.array.codes], values.index)  # type: ignore[attr-defined]
     found = index_in(pa.array(values), pa.array(known), skip_nulls=True).fill_null(-1)
     return pd.Series(found.to_numpy(), values.index, dtype="int64")
 

@@ -27,7 +27,7 @@ _PRINTED = ("calls", "replies")
 
 
 def snapshot(store: Store) -> Store:
-    numbers = _serial_numbers()
+    store, numbers = store.having(**schema.unpacked(store.tables)), _serial_numbers()
     hashes, names = _serial_numbers().__getitem__, numbers.__getitem__
     treatments: dict[str, Callable[[str], str]] = {
         "hash": hashes,
@@ -65,7 +65,9 @@ def _serial_numbers() -> dict[str, str]:
 
 def fingerprints(tables: Tables) -> pd.DataFrame:
     """Those that the tables hold, and one for each call and reply that still has its true uid."""
-    events = pd.concat([tables[table][["session", "seq", "uid"]] for table in _PRINTED])
+    events = pd.concat(
+        [schema.conform(table, tables[table], ["session", "seq", "uid"]) for table in _PRINTED]
+    )
     known = tables["fingerprints"]
     stages = known[known.uid.isna()]
     # A run that has stages is known by those.

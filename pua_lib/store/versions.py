@@ -17,6 +17,7 @@ from pua_lib.store.merge import AGAIN, exists, inherit, named, renamed
 from pua_lib.store.schema import (
     Tables,
     concat,
+    conform,
     keep_rows,
     keep_sessions,
     marked,
@@ -87,8 +88,12 @@ def _reword(older: Tables, newer: Tables, old: Run, new: Run) -> pd.DataFrame:
     rows = {row: new.calls[uid] for uid, row in old.calls.items() if uid in new.calls}
     if _agree(old.outline, new.outline):
         rows = dict(zip(old.calls.values(), new.calls.values(), strict=False))
-    calls, words = older["calls"].copy(), marked("calls", "excerpt", "name", "private")
-    calls.loc[list(rows), words] = newer["calls"].loc[list(rows.values()), words].set_axis(rows)
+    calls = conform("calls", older["calls"]).set_axis(older["calls"].index)
+    words, fresh = (
+        marked("calls", "excerpt", "name", "private"),
+        newer["calls"].loc[list(rows.values())],
+    )
+    calls.loc[list(rows), words] = conform("calls", fresh, words).set_axis(rows)
     return calls
 
 
@@ -142,19 +147,19 @@ def _runs(tables: Tables, others: Tables) -> list[Run]:
     runs = {row.session: Run(row) for row in rows.itertuples()}
 
     def cells(table: str, *columns: str) -> Iterator[tuple[Run, list[Any]]]:
-        frame = tables[table].reset_index(names="row")[["session", *columns]]
-        frame = frame[position(frame.session, rows.session) >= 0]
+        own = tables[table][position(tables[table].session, rows.session) >= 0]
+        frame = conform(table, own, ["session", *columns]).assign(row=own.index)
         for session, *values in zip(*(python_values(it) for _, it in frame.items()), strict=True):
             yield runs[session], values
 
-    for run, (uid, value) in cells("fingerprints", "uid", "value"):
+    for run, (uid, value, _) in cells("fingerprints", "uid", "value"):
         run.stages += [] if uid else [value]
     for table in ("calls", "replies", "prompts"):
-        for run, (uid,) in cells(table, "uid"):
+        for run, (uid, _) in cells(table, "uid"):
             run.uids.add(uid)
     outline = ("exit_code", "time", "seconds", "kind")
-    for run, (uid, row, action, command, error, *rest) in cells(
-        "calls", "uid", "row", "input", "command", "error", *outline
+    for run, (uid, action, command, error, *rest, row) in cells(
+        "calls", "uid", "input", "command", "error", *outline
     ):
         run.calls[uid] = row
         run.actions.append((action, rest[0]))

@@ -11,6 +11,7 @@ from pua_lib.detect.excerpts import SCREENED
 from pua_lib.store.filters import Filters
 from pua_lib.store.logs import old_rules_notice, store_of
 from pua_lib.store.mine import forget_in
+from pua_lib.store.schema import unpacked
 from tests.release.left_by_users import RUNS, VALUE, write_own, write_runs
 from tests.store.test_ingest import calls_by_session
 
@@ -30,7 +31,7 @@ def test_every_fact_opens_and_survives_an_ingest(name, tmp_path):
     assert old_rules_notice(opened).startswith("33 of 33 sessions")
     for file in store.glob("*.parquet"):
         written = pd.read_parquet(file).drop(columns=list(SCREENED[2:]), errors="ignore")
-        ours = store_of(opened).tables[file.name.partition("-")[0]]
+        ours = unpacked(store_of(opened).tables)[file.name.partition("-")[0]]
         pd.testing.assert_frame_equal(ours[written.columns], written, obj=file.name)
     log = RUNS[0]._replace(name="dd", start=1).log(2).write(tmp_path / "new.jsonl")
     ingest(log, store=store, no_text=not opened.text)

@@ -6,6 +6,7 @@ from pua_lib.analysis.replay import decide_part, heard_parts
 from pua_lib.policies import presets
 from pua_lib.resources import resource
 from pua_lib.store.logs import old_rules_notice, store_of
+from pua_lib.store.schema import unpacked
 from pua_lib.store.snapshot import snapshot
 
 pytestmark = pytest.mark.xdist_group("corpus")
@@ -26,7 +27,7 @@ def test_the_bundled_store_is_small_and_text_free():
 
 
 def test_the_bundled_store_is_what_the_corpus_gives_today(read):
-    held = store_of(load()).tables
+    held = unpacked(store_of(load()).tables)
     for table, frame in snapshot(store_of(read)).tables.items():
         # The rules go by the source, which may change while the facts stay the same.
         ours, theirs = (it.drop(columns="rules", errors="ignore") for it in (held[table], frame))

@@ -11,6 +11,7 @@ import pytest
 from pua_lib import PuaError, ingest, load, replay
 from pua_lib.store import gather, histories, rows, workers
 from pua_lib.store.logs import store_of
+from pua_lib.store.schema import unpacked
 from tests.samples import Claude, Codex
 from tests.session.story import pua
 
@@ -86,7 +87,7 @@ def test_two_workers_of_which_one_is_killed(logs, address, start_worker, tmp_pat
 
     alone, stored = load(logs), load(tmp_path / "store")
     for table, frame in store_of(alone).tables.items():
-        pd.testing.assert_frame_equal(store_of(stored).tables[table], frame)
+        pd.testing.assert_frame_equal(unpacked(store_of(stored).tables)[table], frame)
     steps = replay(stored, "pua", scheduler=address)
     pd.testing.assert_frame_equal(steps, replay(alone, "pua"))
     assert (len(steps), steps.level.max()) == (66, 4)

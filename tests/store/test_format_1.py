@@ -8,13 +8,14 @@ import pandas as pd
 from pua_lib import audit, ingest, load, replay
 from pua_lib.detect.excerpts import SCREENED
 from pua_lib.store.logs import store_of
+from pua_lib.store.schema import unpacked
 from tests.samples import Claude
 
 STORE = Path(__file__).with_name("format-1")
 
 
 def test_every_cell_opens():
-    tables = store_of(load(STORE)).tables
+    tables = unpacked(store_of(load(STORE)).tables)
     files = list(STORE.glob("*.parquet"))
     assert len(files) == 14
     for file in files:

@@ -17,6 +17,7 @@ from pua_lib.site import copies
 from pua_lib.store import folder, rows, rules
 from pua_lib.store.logs import store_of
 from pua_lib.store.mine import history_folder
+from pua_lib.store.schema import unpacked
 from tests.hosts.scripted_story import install
 from tests.samples import Claude
 from tests.session import story
@@ -39,7 +40,9 @@ def read_again(*paths, cold=True, **options):
     if cold:
         ours, theirs = store_of(warm), store_of(load(*paths, mine=True, no_cache=True, **options))
         for table in theirs.tables.keys() - {"files"}:
-            pd.testing.assert_frame_equal(ours.tables[table], theirs.tables[table], obj=table)
+            pd.testing.assert_frame_equal(
+                unpacked(ours.tables)[table], theirs.tables[table], obj=table
+            )
     return counts[-1]
 
 
