@@ -41,7 +41,7 @@ def read_again(*paths, cold=True, **options):
         ours, theirs = store_of(warm), store_of(load(*paths, mine=True, no_cache=True, **options))
         for table in theirs.tables.keys() - {"files"}:
             pd.testing.assert_frame_equal(
-                unpacked(ours.tables)[table], theirs.tables[table], obj=table
+                unpacked(ours.tables)[table], unpacked(theirs.tables)[table], obj=table
             )
     return counts[-1]
 
