@@ -30,6 +30,7 @@ PASTED = (
 ERROR_LINE = (
     r"(?:\b(?:[A-Z]\w{0,40}(?:Error|Exception)|[eE]rror(?: ?\[?[A-Z]+\d+\]?)?|fatal|panic):"
     r"|\b(?:ERROR|FAIL(?:ED)?|FATAL)\b[\]:]?|npm ERR!|\.go:\d+:\d+:"
+    r"|\bE(?:NOENT|ACCES|PERM|CONN\w+|ADDRINUSE):|\bFailed to|CORS policy:|(?m:^e:)|エラー:"
     r"|: command not found:) \S.{3,200}"
     r"|panicked at \S+\s.{8,200}|Segmentation fault|\w: command not found"
     r"|\b[A-Z]\w{1,40}Exception(?=\s+at )"
@@ -63,7 +64,9 @@ def observe_prompt(text: str, reading: TextSettings, uid: str | None, time: floa
     )
     if compiled(REVIEW).search(text[:OPENING]):
         return prompt
-    shows_fault = frustrated or pasted or compiled(POINTS).fullmatch(own)
+    # "Try again" as often follows an outage, or something that the person has put right.
+    objects = frustrated and not own.startswith(("try again", "retry", "再试"))
+    shows_fault = objects or pasted or compiled(POINTS).fullmatch(own)
     return prompt._replace(
         stance="wrong" if said == "neutral" and shows_fault else said,
         topic=_topic(own),

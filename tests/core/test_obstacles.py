@@ -102,6 +102,7 @@ CASES = {
         [(2, "complaint", 1)],
     ),
     "bare complaints": (talk("Fix Save.", "That didn't work", "Nope"), [(2, "complaint", 1)]),
+    "the turn is handed back": (talk("Add a cart.", "try again", "try again"), []),
     "bare, in Russian": (talk("Почини.", "Не работает", "Не работает"), [(2, "complaint", 1)]),
     "terse, after still": (talk(REPORT, STILL, "Broken."), [(2, "complaint", 1)]),
     "a screenshot, after still": (talk(REPORT, STILL, "[Image #2] look"), [(2, "complaint", 1)]),
@@ -153,7 +154,7 @@ CASES = {
     "each is fixed": ([c for n in "ABCDE" for c in (fails(n), EDIT, passes("pytest"))], []),
     "one command in three folders": ([denied(f"cd {at} && git push") for at in "abc"], []),
     "folders given by an option": ([denied(f"git -C ../{at} push") for at in "abc"], []),
-    "one command in five folders": ([denied(f"cd /{at} && git push") for at in "abcde"], []),
+    "one command in five folders": ([denied(f"cd /{at} && ./push.sh") for at in "abcde"], []),
     "looks, one after another": (
         [shell(f"rg a{at}", "rg: command not found", 127)._replace(time=at) for at in (5, 10, 15)],
         [(2, "error", 1)],

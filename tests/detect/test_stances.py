@@ -170,6 +170,9 @@ def test_what_a_prompt_says_of_the_work(text, stance):
     [
         "KeyError: 'id'",
         "npm ERR! code ERESOLVE",
+        "ENOENT: no such file or directory, open 'a'",
+        "e: file:///a/Main.kt:3:5 Unresolved reference: sum",
+        "Access to fetch has been blocked by CORS policy: No such header",
         "./main.go:12:3: undefined: Load",
         "zsh: command not found: cart",
         "thread 'main' panicked at src/main.rs:3:5:\nindex out of bounds",

@@ -25,7 +25,7 @@ class MissedEdit(Kind):
         # A batch of edits is one slip, as when the file was not read first.
         is_unread = call.failure_class == "tool_misuse" and state.calls - known.met == 1
         is_batch, known = is_unread or known.sent_with(call), known.quoting(call)
-        if is_batch:
+        if is_batch and known.attempts:
             return known._replace(attempts=max(known.attempts, state.times))
         met = known.within(15, state.calls)
         return met if known.eased else met._replace(attempts=known.attempts + 1)

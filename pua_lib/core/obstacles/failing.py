@@ -75,14 +75,17 @@ def _is_met(known: Obstacle, call: Call) -> bool:
     error = error_of(call)
     if known.kind != "error" or not same_error(error, known.signature):
         return False
-    has_moved = call.folder and known.folder and call.folder != known.folder
-    if has_moved and any(each.check == call.check for each in known.checks):
+    if _has_moved(known, call) and any(each.check == call.check for each in known.checks):
         return False
     if error and known.signature:
         return True
     # A bare "1 failed" may be any test. It is not one that may have passed since, or was left out.
     is_elsewhere = call.target and known.target and call.target != known.target
     return known.check_kind == call.check_kind and not (known.eased or is_elsewhere)
+
+
+def _has_moved(known: Obstacle, call: Call) -> bool:
+    return bool(call.folder and known.folder and call.folder != known.folder)
 
 
 def _is_another_way(known: Obstacle, state: State, call: Call) -> bool:
@@ -111,15 +114,13 @@ class Thrash(Kind):
         known = state.known("thrash")
         if known.is_shrinking(call, state.edits):
             known = Obstacle("thrash", "thrash", edits=state.edits)
-        # One command twice running is no new try, though it may be in another folder.
-        is_same = call.check and call.check == known.target and state.calls - known.met == 1
-        is_look = call.failure_class in FINDINGS or known.sent_with(call) or is_same
+        is_look = call.failure_class in FINDINGS or known.sent_with(call) or _has_moved(known, call)
         is_try = not known.attempts or known.edits < state.edits or not is_look
         if not (is_try and (call.check_kind or call.program not in having("utility"))):
             return None
         known = known.having_tried(known.command, *state.changed_since(known))
         met = known._replace(attempts=known.attempts + 1, reason=None, error_count=call.error_count)
-        return met.quoting(call)._replace(check_kind=call.check_kind, target=call.check)
+        return met.quoting(call)._replace(check_kind=call.check_kind, folder=call.folder)
 
     def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
         # One missing package after another is progress too.
