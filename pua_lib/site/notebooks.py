@@ -7,6 +7,7 @@ from contextlib import chdir, contextmanager, redirect_stdout
 from io import TextIOBase
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from traceback import extract_tb
 from typing import Any
 
 import pandas as pd
@@ -122,9 +123,11 @@ class Shell(InteractiveShell):
                 if isinstance(error, KeyboardInterrupt):
                     raise error
                 if error:
-                    start = cell.source.strip().partition("\n")[0]
+                    frames = extract_tb(error.__traceback__)
+                    own = (frame.line for frame in frames if frame.name == "<module>")
+                    line = next(own, None) or cell.source.strip().partition("\n")[0]
                     cause = f"{type(error).__name__}: {error}"
-                    raise PuaError(f"code cell {number} (`{start}`): {cause}") from error
+                    raise PuaError(f"code cell {number} (`{line}`): {cause}") from error
 
 
 @contextmanager

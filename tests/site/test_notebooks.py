@@ -90,6 +90,11 @@ def test_an_error_names_the_cell(outputs, code, cause):
         outputs("1", code, "2")
 
 
+def test_an_error_quotes_the_line_that_failed(outputs):
+    with pytest.raises(pua_lib.PuaError, match=r"code cell 2 \(`json.loads\(text\)`\)"):
+        outputs("import json\ntext = ''\njson.loads(text)\nprint(1)")
+
+
 def test_nothing_leaks_into_the_next_notebook(outputs):
     look = """
 import os, pandas as pd, plotly.express as px, plotly.io as pio
