@@ -173,6 +173,9 @@ def text_free() -> Iterator[None]:
 def _own_settings(folder: Path) -> Iterator[None]:
     """A notebook works in this folder, and what it sets for plotly and pandas ends with it."""
     before = pio.renderers.default, pio.templates.default
+    # Any other that a notebook chooses would open a browser, or load plotly from another server.
+    renderers = dict(pio.renderers.items())
+    pio.renderers.update(dict.fromkeys(renderers, renderers["plotly_mimetype"]))
     pio.renderers.default = "plotly_mimetype"
     use_theme()
     sys.path.insert(0, str(folder.absolute()))
@@ -181,6 +184,7 @@ def _own_settings(folder: Path) -> Iterator[None]:
             yield
     finally:
         sys.path.remove(str(folder.absolute()))
+        pio.renderers.update(renderers)
         pio.renderers.default, pio.templates.default = before
         px.defaults.reset()
         pd.reset_option("^display")

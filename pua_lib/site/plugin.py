@@ -182,12 +182,12 @@ def _cells(html: str, name: str) -> str:
     found = _CELLS.search(html)
     if not found or _REMOTE.search(found[0]):
         raise PuaError(
-            f"the page of {name} could load scripts from other servers: a cell shows one, or the "
-            "template of mkdocs-jupyter or nbconvert is not the one expected; reinstall pua-lib"
+            f"the page of {name} could load scripts from other servers; take out the cell that "
+            "shows one, or if there is none, reinstall pua-lib to get mkdocs-jupyter's own template"
         )
     cells = found[0].replace('class="highlight-ipynb', 'class="highlight')
-    # The theme's copy button would put such an id in a selector, where it is not valid.
-    cells = re.sub(r' id="cell-id=\d+"', "", cells)
+    # The theme would put such an id in a selector, where it is not valid, and fetch Mermaid.
+    cells = re.sub(r' id="cell-id=\d+"| class="mermaid"', "", cells)
     # Search leaves out the folded code, and tables, whose cells it would run together.
     cells = _UNSEARCHED.sub(r"\g<0> data-search-exclude", _PILCROW.sub("", cells))
     return _TOOLS.format(quote(name)) + cells

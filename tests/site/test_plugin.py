@@ -2,6 +2,7 @@
 
 import shutil
 
+import plotly.io as pio
 import pytest
 from mkdocs_jupyter.config import settings
 
@@ -54,8 +55,19 @@ def test_another_template_fails_the_build(render, tmp_path, monkeypatch, changed
     template = templates / "mkdocs_html" / "notebook.html.j2"
     template.write_text(template.read_text("utf-8").replace(WRAPPER, changed), "utf-8")
     monkeypatch.setattr(settings, "templates_dir", str(templates))
-    with pytest.raises(pua_lib.PuaError, match=r"a\.ipynb.*template .* not the one expected"):
+    with pytest.raises(pua_lib.PuaError, match=r"a\.ipynb.*other servers.*template"):
         render("1")
+
+
+def test_charts_are_offline_whatever_a_notebook_asks_for(render):
+    page = render(
+        "# A\n\n```mermaid\ngraph TD; a-->b\n```",
+        "import plotly.express as px, plotly.io as pio; pio.renderers.default = 'colab'",
+        "px.bar(y=[1]).show(renderer='notebook_connected'); px.bar(y=[2])",
+    )
+    assert page.count('class="pua-figure"') == 2
+    assert "graph TD" in page and 'class="mermaid"' not in page
+    assert pio.renderers["colab"] is not pio.renderers["plotly_mimetype"]
 
 
 def test_a_broken_link_fails_the_build(render):
