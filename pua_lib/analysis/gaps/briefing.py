@@ -150,7 +150,7 @@ class Project:
         if not (own and own.call and own.call.outcome != "ok" and command):
             return "\n".join([place, *map(_quote, filter(None, (command, evidence)))])
         parts = [place, _quote(own.text), "Output:", _quote(own.output)]
-        if evidence not in shorten(own.output, QUOTE):
+        if len(own.output) > QUOTE and evidence not in shorten(own.output, QUOTE):
             parts += ["In short:", _quote(evidence)]
         if following and following.call and following.tool == own.tool:
             parts += [f"Next call ({following.call.outcome}):", _quote(following.text)]

@@ -13,7 +13,7 @@ import pandas as pd
 
 from pua_lib.analysis.gaps.cost import Sequel
 from pua_lib.analysis.gaps.remedies import Learner, Remedy
-from pua_lib.hosts import every_host
+from pua_lib.hosts import Host, every_host
 from pua_lib.resources import table
 
 # A name, a path, or a program with its subcommand.
@@ -72,11 +72,8 @@ class Gap:
     def __init__(self, hits: list[Hit], calls: pd.DataFrame) -> None:
         self.hits, self._calls = hits, calls
         self.subject, self.kind = hits[0].subject, hits[0].record
-        # A log may name a host that has no folder of its own. The first one has no settings.
-        name = mode(hit.host for hit in hits)
-        known = [host for host in every_host() if host.name == name]
-        self.host = (known or every_host())[0]
-        self.agent = self.host.title or name
+        self.host = commonest_host(hits)
+        self.agent = self.host.title or mode(hit.host for hit in hits)
         # A sub-agent counts as part of its session.
         self.sessions = len({hit.root for hit in hits})
 
@@ -88,12 +85,12 @@ class Gap:
 
     @cached_property
     def met(self) -> pd.DataFrame:
-        return self._calls.take(sorted({hit.row for hit in self.hits})).assign(is_hit=True)
+        return self._calls.loc[sorted({hit.row for hit in self.hits})].assign(is_hit=True)
 
     @cached_property
     def chances(self) -> pd.DataFrame:
         """The calls that did the work which met it, on the same hosts and machines."""
-        return self._calls.take(self.dated.index).assign(is_hit=self.dated.is_hit)
+        return self._calls.loc[self.dated.index].assign(is_hit=self.dated.is_hit)
 
     @cached_property
     def dated(self) -> pd.DataFrame:
@@ -159,6 +156,12 @@ class Kind:
 
     def evidence(self, hit: Hit) -> str:
         return hit.error or "an error whose words were not kept"
+
+
+def commonest_host(hits: list[Hit]) -> Host:
+    """A log may name a host that has no folder of its own. The first one has no settings."""
+    name = mode(hit.host for hit in hits) if hits else None
+    return next((host for host in every_host() if host.name == name), every_host()[0])
 
 
 def hits(

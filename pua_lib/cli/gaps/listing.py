@@ -10,6 +10,7 @@ import pandas as pd
 from rich.console import Console
 from rich.text import Text
 
+from pua_lib.analysis.gaps.kind import commonest_host
 from pua_lib.analysis.gaps.ledger import Ledger
 from pua_lib.analysis.gaps.ranking import gaps_in
 from pua_lib.analysis.gaps.verdicts import verdicts
@@ -26,9 +27,12 @@ TREND_WEEKS = 12
 QUOTES = {"command": "Call", "evidence": "Got", "worked": "Worked"}
 # The lines that are to be pasted, and must not be broken.
 WHOLE = ("Fix", "Tell", "See")
-NO_TRIAL = "This is no trial: tasks, models and people change too."
+NO_TRIAL = (
+    "A change is clear only if it holds per session too, beyond what chance does to one of so many "
+    "gaps. This is no trial: tasks, models and people change too."
+)
 NEXT = (
-    "`--rules --write AGENTS.md` adopts a project's Tell lines, `--adopt ID` records another fix, "
+    "`--rules --write {}` adopts a project's Tell lines, `--adopt ID` records another fix, "
     "and `--dismiss ID` hides a gap."
 )
 
@@ -62,7 +66,7 @@ def print_gaps(logs: Logs, ledger: Ledger, places: list[str]) -> None:
     notes = {
         f"And {rest:,} more, smaller or gone: `--json` lists them all.": rest,
         f"Dismissed: {', '.join(hidden)}. `--undo ID` brings one back.": hidden,
-        NEXT: len(advice),
+        NEXT.format(commonest_host(ledger.hits).notes): len(advice),
     }
     for note in filter(notes.get, notes):
         _print_paragraph(_text(note))

@@ -1,12 +1,14 @@
 """`pua gaps --rules`: one project's lines, printed or kept in its file of instructions."""
 
+import re
 from datetime import date
 from difflib import unified_diff
 from pathlib import Path
 
 import typer
 
-from pua_lib.analysis.gaps.kind import Hit
+from pua_lib import files
+from pua_lib.analysis.gaps.kind import Hit, commonest_host
 from pua_lib.analysis.gaps.ledger import Ledger
 from pua_lib.analysis.gaps.ranking import gaps_in
 from pua_lib.analysis.gaps.verdicts import repository_named
@@ -54,6 +56,10 @@ def offer(context: typer.Context, logs: Logs, ledger: Ledger, file: Path | None)
         say("Nothing to add: no gap of this project has an instruction as its fix.")
     elif file:
         _write(file, text, rules, repository if logs.text else "")
+        host = commonest_host(hits)
+        read = files.read(file.with_name(host.notes)) or ""
+        if file.name == "AGENTS.md" != host.notes and not re.search("pua:begin|AGENTS.md", read):
+            say(f"So that {host.title} reads them, put the line @AGENTS.md in {host.notes}.")
     else:
         print(block.HEADING, "", *(f"- {line}" for line in rules.values()), sep="\n")
     if file:
