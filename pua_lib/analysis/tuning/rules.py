@@ -155,7 +155,9 @@ class Rules:
         # Long enough to tell the choices apart, and then the first of the kinds.
         ranked = lasting.assign(short=-lasting.attempts.clip(upper=4), doubtful=~is_stuck)
         ranked = ranked.sort_values(["short", "doubtful", "kind"])
-        own = self.tried.merge(ranked[keys].head(1)).drop_duplicates("call").head(HIGHEST)
+        own = self.tried.merge(ranked[keys].head(1)).drop_duplicates("call")
+        # A count falls again as old attempts lapse.
+        own = own.loc[: own.attempts.idxmax()].drop_duplicates("attempts").head(HIGHEST)
         rows = self.logs.calls.loc[own.call, ["session", "index"]]
         rows = rows.assign(kind=KINDS[own.kind.iloc[0]], attempt=own.attempts.to_numpy())
         for name in CHOICES:

@@ -51,7 +51,9 @@ def _by_labels(figures: Figures) -> Iterator[str]:
         yield f"Keep your thresholds. With them, {_trade(old)}."
         if change:
             lead = "You chose" if name == "given" else "The labels lean to"
-            yield f"{lead} {change}, but that is no clear gain. Scored {how}, {_trade(new)}."
+            yield f"{lead} {change}, but that is no clear gain."
+            if _trade(new) != _trade(old):
+                yield f"Scored {how}, {_trade(new)}."
     basis = f"This rests on {counted(figures['positives'] + figures['negatives'], 'labelled span')}"
     if not figures["positives"]:
         yield f"{basis}. With none stuck, only higher thresholds can do better."
