@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from random import randrange
+from typing import Any
 
 import pandas as pd
 
@@ -61,7 +62,8 @@ def saved(logs: Logs) -> pd.DataFrame:
     # The bundled pages are the same for everyone.
     rows = [] if logs.bundled else list(home.rows(FILE))
     wanted = {str(row.get("mark")) for row in rows}
-    places = {mark: at for at, mark in marks(logs).items() if mark in wanted} if rows else {}
+    found = marks(logs).items() if rows else ()
+    places: dict[str, Any] = {mark: place for place, mark in found if mark in wanted}
     latest: dict[object, Span] = {}
     for row in rows:
         match row:

@@ -97,15 +97,15 @@ def _tested(
         tallies[name] = _tally(rows, nudges.reindex(rows.index, fill_value=False))
         if policy := rules.policies.get(name):
             tallies[name]["score"] = rows[policy.pressure.signal]
-    for name, each in {"tuned": among, "stock": ["streak"], "step_count": ["steps"]}.items():
+    for name, tried in {"tuned": among, "stock": ["streak"], "step_count": ["steps"]}.items():
         parts = []
         for out in folds(rows.group, seed):
-            fit = _fit(rows[~out], each, budget, by_model)
+            fit = _fit(rows[~out], tried, budget, by_model)
             # Folds may choose different signals, and ranks make them comparable.
             score = rows[fit.signal].rank()[out]
             parts.append(_tally(rows[out], _nudged(rows[out], fit)).assign(score=score))
             chosen += [fit.signal] * (name == "tuned")
-        tallies[name], fit = pd.concat(parts), _fit(rows, each, budget, by_model)
+        tallies[name], fit = pd.concat(parts), _fit(rows, tried, budget, by_model)
         rules.policies[name] = _as_policy(rules.policies["in_use"], fit)
     figures = foresight.compared(rows, tallies, seed)
     areas, alarms = figures.pop("auroc"), rules.all_alarms()

@@ -55,8 +55,8 @@ def compared(rows: pd.DataFrame, tallies: dict[str, pd.DataFrame], seed: int) ->
     task, tasks = pd.factorize(rows.group)
     even = np.ones(len(tasks))
     times = [even, *np.random.default_rng(seed).multinomial(len(tasks), even / len(tasks), DRAWS)]
-    grouped = rows.assign(task=task).groupby(["host", "model"])
-    mixed = [own for _, own in grouped if own.stuck.nunique() == 2] or [grouped.obj]
+    rows = rows.assign(task=task)
+    mixed = [it for _, it in rows.groupby(["host", "model"]) if it.stuck.nunique() == 2] or [rows]
     strata = [_Stratum(own, np.array(times)) for own in mixed]
 
     def mean(by_stratum: Iterable[ArrayLike]) -> Floats:
