@@ -58,6 +58,7 @@ def test_only_the_person_prompts(events_of):
     refusal = "The user doesn't want to proceed with this tool use. So the user said:\ntry harder"
     typed = {"type": "queued_command", "commandMode": "prompt", "prompt": "also the docs"}
     log = Claude().prompt("hello").prompt("skill", isMeta=True).prompt("x", promptSource="system")
+    log.prompt("Another Claude session sent a message: it still fails")
     log.prompt("x", origin={"kind": "task-notification"}).compact()
     log.record("attachment", attachment=typed).call("Bash", {"command": "ls"}, refusal, True)
     events = events_of(log.prompt("[Request interrupted by user for tool use]"))
