@@ -24,6 +24,7 @@ class Access(NamedTuple):
 
 
 ROLES: dict[str, str] = programs.group_by_name("access")
+SCRIPTING = programs.INTERPRETERS - programs.SHELLS
 NOT_OPENED = programs.words_by_name("not_opened")
 # With one of the first, no operand is the pattern. The value of one of the second is a path.
 PATTERN_OPTIONS = r"-e|--regexp(?:=.*)?|--expression(?:=.*)?|--files|(?i:-pattern|/c:.*)"
@@ -47,44 +48,53 @@ WRITE_TO = (
 ASSIGNMENT = rf"\b(\w{{1,40}}) ?= ?(?:(?:pathlib\.)?Path\()?{LITERAL}"
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=256)
 def shell_access(command: str) -> Access:
     return merged(_walk(split(command), "", 0))
 
 
 def merged(accesses: Iterable[Access]) -> Access:
-    return Access(*map(tuple, map(chain.from_iterable, zip(*accesses, strict=True))))
+    return Access(*[tuple(chain(*each)) for each in zip(*accesses, strict=True)])
 
 
 def _walk(simples: Sequence[Simple], folder: str, depth: int) -> Iterator[Access]:
     for simple in simples:
-        words = programs.launched(simple.run) or ("",)
-        program, arguments = programs.name_of(words[0]).lower(), words[1:]
-        operands = _operands(program, arguments)
-        found = _program_access(program, arguments, operands, simple.heredocs)
-        if simple.invoked == ():
-            found = _expression_access(simple.words)
-        listed = [*found.listed, words[0]] if "/" in words[0] else found.listed
-        read = [*found.read, *(path for sign, path in simple.redirections if sign == "<")]
-        output = simple.writes
-        written = [*found.written, *output]
-        yield Access(
-            within(folder, listed),
-            within(folder, read),
-            written and _changed(folder, written),
-            found.asked,
-            written and _changed(folder, _edited(program, words, found.written, output)),
-            within(folder, found.removed),
-        )
-        if depth < programs.MAX_DEPTH:
-            script = programs.shell_script(words, simple.heredocs)
-            if inner := [*substitutions(simple), *(split(script) if script else ())]:
-                yield from _walk(inner, folder, depth + 1)
-            if program == "ssh":
-                remote = _walk(split(" ".join(operands[1:])), folder, depth + 1)
-                yield from (access._replace(edited=()) for access in remote)
-        if program in ("cd", "pushd", "set-location", "push-location", "popd", "pop-location"):
-            folder = within(folder, operands[:1])[0][-1000:] if operands else ""
+        accesses, folder = _step(simple, folder, depth)
+        yield from accesses
+
+
+# Commands that differ share most of their steps.
+@lru_cache(maxsize=1024)
+def _step(simple: Simple, folder: str, depth: int) -> tuple[Sequence[Access], str]:
+    """What one simple command touches, and the folder that it leaves the shell in."""
+    words = programs.launched(simple.run) or ("",)
+    program, arguments = programs.name_of(words[0]).lower(), words[1:]
+    operands = _operands(program, arguments)
+    found = _program_access(program, arguments, operands, simple.heredocs)
+    if simple.invoked == ():
+        found = _expression_access(simple.words)
+    listed = [*found.listed, words[0]] if "/" in words[0] else found.listed
+    read = [*found.read, *[path for sign, path in simple.redirections if sign == "<"]]
+    output = simple.writes
+    written = [*found.written, *output]
+    own = Access(
+        within(folder, listed),
+        within(folder, read),
+        written and _changed(folder, written),
+        found.asked,
+        written and _changed(folder, _edited(program, words, found.written, output)),
+        within(folder, found.removed),
+    )
+    inner: list[Access] = []
+    if depth < programs.MAX_DEPTH:
+        script = programs.shell_script(words, simple.heredocs)
+        inner += _walk([*substitutions(simple), *split(script or "")], folder, depth + 1)
+        if program == "ssh":
+            remote = _walk(split(" ".join(operands[1:])), folder, depth + 1)
+            inner += (access._replace(edited=()) for access in remote)
+    if program in ("cd", "pushd", "set-location", "push-location", "popd", "pop-location"):
+        folder = within(folder, operands[:1])[0][-1000:] if operands else ""
+    return (own, *inner), folder
 
 
 def _edited(
@@ -113,7 +123,7 @@ def _program_access(
         operands = operands[:1]  # What follows is the text.
     if _changes_operands(program, arguments, operands):
         role, operands = "writes", operands[program == "git" :]
-    elif programs.is_python(program) or program in programs.INTERPRETERS - programs.SHELLS:
+    elif programs.is_python(program) or program in SCRIPTING:
         inline = [word for word in arguments if "(" in word]
         return _script_access("\n".join([*inline, *heredocs]), operands)
     match role:

@@ -82,6 +82,6 @@ def _judge(exchange: Exchange, command: Command) -> tuple[Outcome, bool]:
     """The outcome, and whether it is a masked failure."""
     if exchange.outcome == "failed" and is_empty_answer(exchange, command):
         return "ok", False
-    if exchange.outcome == "ok" and is_masked(exchange, command):
+    if exchange.outcome == "ok" and command.steps and is_masked(exchange, command):
         return "failed", True
     return exchange.outcome, False

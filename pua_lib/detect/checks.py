@@ -2,6 +2,7 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import accumulate, filterfalse, islice, takewhile
 from typing import Any, NamedTuple
 
@@ -58,7 +59,7 @@ def check_facts(
     outcome: Outcome, diagnosis: Diagnosis | None, exchange: Exchange, command: Command
 ) -> dict[str, Any]:
     """The fields of a `Call` that tell which checks it ran."""
-    runs = list(islice(_runs(exchange, command), MAX_CHECKS))
+    runs = list(islice(_runs(exchange, command), MAX_CHECKS)) if command.runs else []
     main = next((run for run in runs if run.step.kind == command.kind), None)
     if not main:
         return {"folder": _folder(exchange.folder, exchange.project)[0]} if exchange.folder else {}
@@ -96,6 +97,7 @@ def _runs(exchange: Exchange, command: Command) -> Iterator[Run]:
             yield Run(step, command.steps[at + 1 :], chain, folder, stashed)
 
 
+@lru_cache(maxsize=256)
 def _folder(folder: str, project: str | None) -> tuple[str | None, bool]:
     """Its last name, since one command says `cd api` and the next `cd /work/api`, and whether it
     is known to be only a part of the project."""
@@ -182,7 +184,7 @@ def _shows_pass(run: Run, output: str, runs: list[Run]) -> bool:
     if len(runs) == 1 and not run.later:
         return False
     rivals = [each for each in runs if each.step.kind == kind and each is not run]
-    if kind is None or rivals or not compiled(table.PASSED[kind]).search(output):
+    if kind is None or rivals or not _says(table.PASSED[kind], output):
         return False
     return not Output(output).find(FAILED[kind] if kind == "lint" else table.CHECK_FAILED)
 
@@ -192,7 +194,7 @@ def _is_hidden(run: Run, exchange: Exchange, output: str, runs: list[Run]) -> bo
     step, later = run.step, run.later
     joiners = [each.joiner for each in later]
     in_background = exchange.command.rstrip().endswith("&") or "&" in joiners
-    if in_background or (step.kind == "test" and compiled(NONE_RAN).search(output)):
+    if in_background or (step.kind == "test" and _says(NONE_RAN, output)):
         is_hidden = True
     elif joiners[:1] != ["|"] and not _ends_chain(later):
         # Had it failed, its code would have been the command's.
@@ -208,7 +210,14 @@ def _is_hidden(run: Run, exchange: Exchange, output: str, runs: list[Run]) -> bo
         signs = {sign for sign, _ in step.simple.redirections}
         is_hidden = is_cut or bool(signs & {">", ">>", "1>", "&>", "*>"}) or not step.kind
     said = table.PASSED.values() if len(runs) == 1 else [table.PASSED.get(step.kind or "", "$^")]
-    return is_hidden and not any(compiled(words).search(output) for words in said)
+    return is_hidden and not any(_says(words, output) for words in said)
+
+
+@lru_cache(maxsize=16)
+def _says(words: str, output: str) -> bool:
+    """A check sums up as it ends, so the end is tried first."""
+    search = compiled(words).search
+    return bool((len(output) > 600 and search(output, len(output) - 300)) or search(output))
 
 
 def echoed_code(later: Sequence[Invocation], command: str, output: str) -> int | None:
@@ -238,7 +247,7 @@ def echoed_code(later: Sequence[Invocation], command: str, output: str) -> int |
 
 def _covered(step: Invocation, result: Result, output: str) -> list[Scope]:
     """What this result speaks for."""
-    found = scopes(step)
+    found = [*scopes(step)]
     if result == "passed":
         found += [each for task in _tasks(step, output) for each in scopes(task)]
         return found + [each for scope in found for each in implied(scope)]

@@ -37,7 +37,7 @@ class Invocation(NamedTuple):
         if self.program == "git":
             return not {"diff", "show", "log", "grep", "blame"}.isdisjoint(self.arguments[:4])
         is_first = self.joiner != "|" and not self.simple.writes
-        return self.program in (*having("filter"), "Get-Content") and is_first
+        return is_first and (self.program in having("filter") or self.program == "Get-Content")
 
     @property
     def drops(self) -> Literal["start", "end", "any"] | None:
@@ -88,6 +88,7 @@ def is_name(text: str) -> bool:
     return len(text) <= 80 and bool(compiled(r"(?a)[@\w][\w.+/@:-]*").fullmatch(text))
 
 
+@lru_cache(maxsize=1024)
 def _steps(simple: Simple, depth: int = 0) -> list[Invocation]:
     words = programs.launched(simple.run)
     if not words:
@@ -110,7 +111,7 @@ def _inner_steps(simples: Sequence[Simple], outer: Simple, depth: int) -> list[I
 
 
 def _is_incidental(step: Invocation) -> bool:
-    if step.joiner == "|" and step.program in (*having("filter"), "where"):
+    if step.joiner == "|" and (step.program in having("filter") or step.program == "where"):
         return True
     return step.program in having("setup") and not step.simple.writes
 

@@ -22,6 +22,7 @@ NAMING = programs.words_by_name("naming")
 FETCHERS = ("curl", "wget", "http", "Invoke-WebRequest", "Invoke-RestMethod")
 # Whatever word follows one of these names a job.
 WITH_JOBS = programs.RUNNERS | {"git", "gh", "docker", "kubectl", "pip", "uv", "az", "gcloud"}
+RUNS_FILES = programs.INTERPRETERS | {"go run", "source", "."}
 WITH_SCRIPTS = r"(?:npm|pnpm|yarn|bun|mise|turbo|nx) run|deno task|aws(?: \S+)?|gh (?!api)\S+"
 JOB = r"[a-z][a-z0-9]*(?:[:_-][a-z0-9]+){0,3}"
 # Flags that take no value, so that an operand follows.
@@ -90,7 +91,7 @@ def _commands(simples: Sequence[Simple], in_doubt: bool, depth: int) -> Iterator
         is_assigned = simple.run != simple.words and simple.words[0] not in ("&", ".")
         # To PowerShell, a word in quotes is a value, as in `'word' | docker login`.
         is_quoted = len(simple.written) == 1 and simple.written[0][0] in "'\""
-        pairs = list(_command(simple.run[:MOST_WORDS], in_doubt or is_assigned or is_quoted, depth))
+        pairs = [*_pairs(simple.run[:MOST_WORDS], in_doubt or is_assigned or is_quoted, depth)]
         if simple.invoked == ():
             pairs = _expression(simple, is_piped=bool(after and after.joiner == "|"))
         # An unquoted value may go on after a `;` or `&`, where the shell takes it for a program.
@@ -112,6 +113,12 @@ def _expression(simple: Simple, is_piped: bool) -> list[Pair]:
     if simple.words[0].lower().startswith("$env:") and "=" in (setting := "".join(simple.words)):
         return [(setting, _setting(setting))]
     return [(word, GAP * is_piped) for word in simple.words[:MOST_WORDS]]
+
+
+# Commands that differ share most of their steps.
+@lru_cache(maxsize=1024)
+def _pairs(words: tuple[str, ...], in_doubt: bool, depth: int) -> tuple[Pair, ...]:
+    return tuple(_command(words, in_doubt, depth))
 
 
 def _command(words: tuple[str, ...], in_doubt: bool, depth: int) -> Iterator[Pair]:
@@ -157,6 +164,7 @@ def _launch(words: Sequence[str]) -> Iterator[Pair]:
             yield word, _value(word, before, launcher)
 
 
+@lru_cache(maxsize=4096)
 def _is_program(word: str, in_doubt: bool) -> bool:
     name, path = programs.name_of(word), compiled(VARIABLE).sub("", word)
     is_known = name in KNOWN or name in OPERANDS or name == "."
@@ -196,8 +204,7 @@ def _arguments(program: str, words: Sequence[str]) -> Iterator[Pair]:
         elif _takes_value(before, role, program):
             kept = _value(word, before, program)
         else:
-            runs_it = job in ("go run", "source", ".", *programs.INTERPRETERS)
-            runs_it |= programs.is_python(job)
+            runs_it = job in RUNS_FILES or programs.is_python(job)
             unknown = "" if values else "paths" if runs_it and not operands else "script"
             kept, operands = _operand(word, role or unknown), operands + 1
         if word.endswith("manage.py"):
@@ -220,6 +227,7 @@ def _takes_value(flag: str, role: str, program: str) -> bool:
     return not (is_known and compiled(SWITCH).fullmatch(flag))
 
 
+@lru_cache(maxsize=4096)
 def _operand(word: str, role: str) -> str:
     file, colons, test = word.partition("::")
     if colons and role == "paths" and is_path(file):
@@ -242,6 +250,7 @@ def _operand(word: str, role: str) -> str:
     return _quoted(word) if is_kept else _small(word)
 
 
+@lru_cache(maxsize=4096)
 def _value(word: str, flag: str, program: str) -> str:
     """What is kept of the word after a flag."""
     if flag in NAMING.get(program, ()):
@@ -254,6 +263,7 @@ def _value(word: str, flag: str, program: str) -> str:
     return _quoted(word) if is_kept else _small(word)
 
 
+@lru_cache(maxsize=4096)
 def _flag(word: str, program: str) -> str:
     name, equals, value = word.partition("=")
     if name.startswith("--") or _is_cmdlet(program):

@@ -108,6 +108,10 @@ class Output:
     def lines(self) -> list[str]:
         return _lines(self._english)
 
+    @cached_property
+    def _lowered_lines(self) -> list[tuple[int, str]]:
+        return [*enumerate(map(str.lower, self.lines))]
+
     def as_written(self, line: str | None) -> str | None:
         """One of the lines, before it was put into English."""
         if self._english is self._text:
@@ -119,11 +123,11 @@ class Output:
         for rule in rules:
             if not any(map(holds, rule.cues)):
                 continue
-            cues = list(filter(holds, rule.cues))
-            lines = [line for line in self.lines if any(map(line.lower().__contains__, cues))]
+            cues = filter(holds, rule.cues)
+            places = {at for cue in cues for at, line in self._lowered_lines if cue in line}
             # The last exception of a chain is the one that ended the program.
-            for line in reversed(lines) if rule.failure_class == "crash" else lines:
-                if match := compiled(table.expanded(rule.pattern)).search(line):
+            for at in sorted(places, reverse=rule.failure_class == "crash"):
+                if match := compiled(table.expanded(rule.pattern)).search(self.lines[at]):
                     return _found(rule, match)
         return None
 
@@ -264,8 +268,10 @@ def _by_purpose(command: Command) -> FailureClass:
     return "network" if last.program == "curl" else "other"
 
 
+@lru_cache(maxsize=8)
 def _lines(text: str) -> list[str]:
-    return [_cut(line) for line in map(str.rstrip, text.splitlines()) if line]
+    lines = filter(None, map(str.rstrip, text.splitlines()))
+    return [line if len(line) <= LINE else _cut(line) for line in lines]
 
 
 def _thrown(lines: list[str]) -> str | None:
@@ -275,7 +281,7 @@ def _thrown(lines: list[str]) -> str | None:
 
 
 def _cut(line: str) -> str:
-    return line if len(line) <= LINE else f"{line[: LINE - 50]} … {line[-50:].partition(' ')[2]}"
+    return f"{line[: LINE - 50]} … {line[-50:].partition(' ')[2]}"
 
 
 def _found(rule: Rule, match: re.Match[str]) -> Diagnosis:

@@ -6,7 +6,7 @@ that the command did not have as a value. A name is known by the fixed words bes
 
 import errno
 from collections.abc import Collection
-from functools import cache
+from functools import cache, lru_cache
 from itertools import chain, pairwise
 from pathlib import Path
 
@@ -134,6 +134,7 @@ def _pieces(values: Collection[str]) -> set[str]:
     return {*chain(*parts), *(value[2:] for value in short if value[:1] == "-")}
 
 
+@lru_cache(maxsize=4096)
 def _at(pattern: str, place: str) -> bool:
     return bool(compiled(pattern).search(place))
 
@@ -144,6 +145,7 @@ def _vocabulary() -> frozenset[str]:
     return frozenset([*words, *map(str.lower, errno.errorcode.values())])
 
 
+@lru_cache(maxsize=4096)
 def _is_fixed(word: str) -> bool:
     """Chinese has no spaces, so the vocabulary lists its characters."""
     if not word.isascii():

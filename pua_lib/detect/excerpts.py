@@ -4,6 +4,8 @@ The roles: a program, subcommand, flag name, file, test, module, rule or excepti
 fixed words of an error message.
 """
 
+from functools import lru_cache
+
 from pua_lib.core.events import Call, Kind
 from pua_lib.detect import programs
 from pua_lib.detect.command_words import OPERANDS, Shown, is_plain_program, shown
@@ -67,6 +69,7 @@ def command_excerpt(command: str) -> str:
     return shown(command).text
 
 
+@lru_cache(maxsize=1024)
 def path_excerpt(path: str, kind: Kind) -> str:
     """A path that a tool was given as one, if it is one."""
     is_taken = kind in (*FILE_TOOLS, "shell") or is_file(path)
@@ -88,6 +91,7 @@ def kept_file(file: str, command: str) -> bool:
     return any(name.endswith(file.replace("\\", "/").rstrip("/")) for name in names)
 
 
+@lru_cache(maxsize=1024)
 def _target(kind: Kind, pattern: str, path: str) -> Shown:
     """What a search looks for is a value, unless it is a pattern for file names."""
     is_glob = "*" in pattern and ".*" not in pattern and is_file(pattern)

@@ -2,9 +2,10 @@
 
 import posixpath
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple, Self
 
-from pua_lib.core.events import Kind, Outcome, Refuser
+from pua_lib.core.events import Kind, Outcome, Refuser, copy_quickly
 from pua_lib.regexes import compiled
 
 # An outcome, or for a refusal who refused.
@@ -55,6 +56,10 @@ class Exchange(NamedTuple):
         return next(map(self.judged, matching), None)
 
 
+copy_quickly(Exchange)
+
+
+@lru_cache(maxsize=1024)
 def relative(path: str, project: str | None) -> str:
     """The same in every clone and worktree, and with either slash."""
     root = project.replace("\\", "/").rstrip("/") + "/" if project else ""

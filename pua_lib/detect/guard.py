@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from itertools import takewhile
 from typing import TypedDict
 
@@ -76,6 +77,7 @@ def _judge(access: Access, exchange: Exchange, exclusions: tuple[str, ...]) -> G
     )
 
 
+@lru_cache(maxsize=1024)
 def _in_project(path: str, project: str) -> str:
     """The path less the folders that it shares with the project, whose names say nothing of it."""
     parts, root = _spelled(path).split("/"), _spelled(project).split("/")

@@ -1,6 +1,7 @@
 """The guards of tanweai/pua 3.5.0 and xnightsky/pi-pua-x 0.6.0, false alarms included."""
 
 import re
+from functools import lru_cache
 
 from pua_lib.core.events import GuardCategory
 from pua_lib.detect.exchange import Exchange
@@ -68,6 +69,7 @@ def _kind(exchange: Exchange) -> str:
     return "other" if exchange.tool.lower().startswith(UNSEEN) else exchange.kind
 
 
+@lru_cache(maxsize=256)
 def _pua_3_5_command(command: str) -> GuardCategory | None:
     paths = _candidates(command)
     found = category_of([*paths, command], HIDDEN) or contamination([command])

@@ -47,11 +47,13 @@ def is_well_known(name: str) -> bool:
     )
 
 
+@lru_cache(maxsize=4096)
 def is_file(word: str) -> bool:
     """Whether it is a path that ends as files do. A dot or a slash alone proves nothing."""
     return is_path(word) and bool(compiled(f"(?:{EXTENSION})$").search(word))
 
 
+@lru_cache(maxsize=4096)
 def is_path(word: str) -> bool:
     return len(word) < 400 and bool(compiled(PATH).fullmatch(word))
 

@@ -133,12 +133,14 @@ def is_masked(exchange: Exchange, command: Command) -> bool:
 def _is_refused_in_pipe(exchange: Exchange, steps: tuple[Invocation, ...]) -> bool:
     """`git push | tail` or `docker compose ps | head`, with no second try after it."""
     chain = _last_chain(steps)
-    piped = [step for step, after in pairwise(chain) if after.joiner == "|"]
-    if not piped or any(step.joiner == "||" or step.prints_files for step in chain):
+    piped = next((step for step, after in pairwise(chain) if after.joiner == "|"), None)
+    if not piped or piped.program not in ("git", "docker"):
         return False
-    if piped[0].program == "git" and any(job in piped[0].arguments[:3] for job in GIT_JOBS):
+    if any(step.joiner == "||" or step.prints_files for step in chain):
+        return False
+    if piped.program == "git" and any(job in piped.arguments[:3] for job in GIT_JOBS):
         return any(map(compiled(GIT_GAVE_UP).match, Output(exchange.output).lines[-8:]))
-    is_docker = piped[0].program == "docker" and "version" not in piped[0].arguments
+    is_docker = piped.program == "docker" and "version" not in piped.arguments
     return is_docker and missing_plugin(Output(exchange.output), exchange.command) is not None
 
 

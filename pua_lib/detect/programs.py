@@ -85,7 +85,7 @@ def name_of(word: str) -> str:
     return name if name.istitle() and name.isalpha() else SPELLINGS.get(name.lower(), name)
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=1024)
 def launched(words: tuple[str, ...]) -> tuple[str, ...]:
     """The words from the program that does the work: `pytest -q` of `CI=1 uv run pytest -q`."""
     index, options = 0, None
@@ -148,6 +148,7 @@ def run_elsewhere(words: tuple[str, ...]) -> tuple[str, ...]:
     return ()
 
 
+@lru_cache(maxsize=1024)
 def is_python(program: str) -> bool:
     return program.rstrip("0123456789.") in ("python", "py", "pypy")
 
@@ -174,6 +175,7 @@ def check_kind(path: str, arguments: tuple[str, ...]) -> CheckKind | None:
     return "test" if "test" in program and compiled(TEST_SCRIPT).fullmatch(program) else None
 
 
+@lru_cache(maxsize=1024)
 def job_kind(program: str, word: str) -> CheckKind | None:
     """The kind of check that this argument of a runner names."""
     if program not in RUNNERS or len(word) > 200 or " " in word:

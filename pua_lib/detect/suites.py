@@ -1,7 +1,8 @@
 """What a check's command line covers: its suite, and what that is narrowed to."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import combinations
 from typing import Literal, NamedTuple
 
@@ -49,7 +50,8 @@ class Scope(NamedTuple):
         return (*filter(None, [self.path]), *self.filters)
 
 
-def scopes(step: Invocation) -> list[Scope]:
+@lru_cache(maxsize=256)
+def scopes(step: Invocation) -> Sequence[Scope]:
     """`go test -v ./api ./db -run Login` is the suite `go test` twice, narrowed by `-run Login`."""
     program = "python" if programs.is_python(step.program) else SAME.get(step.program, step.program)
     if not step.kind:
