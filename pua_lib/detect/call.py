@@ -1,5 +1,8 @@
 """From a tool call with its text to the facts that a `Call` keeps."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from pua_lib.core.events import Call, Outcome
 from pua_lib.core.policy import TextSettings
 from pua_lib.detect import upstream
@@ -19,30 +22,56 @@ COUNTS = {"failed": True, "ok": False}
 
 def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
     """Every fact about a call. Before it has run, those about its input."""
-    command = read_command(exchange.command) if exchange.command else Command()
+    return observe_calls([exchange], reading)[0]
+
+
+def observe_calls(exchanges: Sequence[Exchange], reading: TextSettings) -> list[Call]:
+    """Each detector takes all the calls in turn, so that it stays in the processor's caches."""
+    commands = [read_command(each.command) for each in exchanges]
+    found = zip(
+        [*map(_outcome_facts, exchanges, commands)],
+        [*map(change_facts, exchanges, commands)],
+        [*map(upstream.facts, exchanges)],
+        [guard_facts(each, reading.exclusions) for each in exchanges],
+        strict=True,
+    )
+    return [*map(_call, exchanges, commands, ({**a, **b, **c, **d} for a, b, c, d in found))]
+
+
+def _outcome_facts(exchange: Exchange, command: Command) -> dict[str, Any]:
     outcome, masked = _judge(exchange, command)
-    diagnosis = diagnose(exchange, command) if outcome == "failed" else None
-    missed = exchange.kind == "edit" and diagnosis and diagnosis.failure_class == "edit_mismatch"
-    counts = None if missed else COUNTS.get(outcome)
+    facts: dict[str, Any] = {
+        "outcome": outcome,
+        "masked": masked,
+        "failed_default": COUNTS.get(outcome),
+    }
+    if diagnosis := diagnose(exchange, command) if outcome == "failed" else None:
+        missed = exchange.kind == "edit" and diagnosis.failure_class == "edit_mismatch"
+        facts |= {
+            "failed_default": None if missed else True,
+            "failure_class": diagnosis.failure_class,
+            "subject": diagnosis.subject,
+            "signature_default": signature(diagnosis, exchange, command),
+        }
+    facts["error"] = diagnosis.line if diagnosis else _objection(exchange)
+    facts |= attempt_facts(diagnosis, exchange, command)
+    return facts | check_facts(outcome, diagnosis, exchange, command)
+
+
+def _call(exchange: Exchange, command: Command, facts: dict[str, Any]) -> Call:
     # A patch of several files is rejected for the one that its error names.
+    missed = exchange.kind == "edit" and facts.get("failure_class") == "edit_mismatch"
     said = exchange.output[:LINE].partition("\n")[0].replace("\\", "/") if missed else ""
     named = [each for each in exchange.paths if relative(each, exchange.project) in said]
     path = next(iter(named or exchange.paths), None)
-    pua_3_2, pua_3_5, pua_next, pi_light, pi_pua_x = upstream.verdicts(exchange)
-    signatures = upstream.signatures(exchange) if pua_3_5 or pi_pua_x else (None, None)
-    checks = check_facts(outcome, diagnosis, exchange, command)
     call = Call(
         uid=exchange.uid,
         time=exchange.time,
         seconds=exchange.seconds,
         tool=exchange.tool,
         kind=exchange.kind,
-        outcome=outcome,
         exit_code=exchange.exit_code,
         refused_by=exchange.refused_by,
-        masked=masked,
-        failure_class=diagnosis.failure_class if diagnosis else None,
-        subject=diagnosis.subject if diagnosis else None,
         program=command.program,
         check_kind=command.kind,
         edits=exchange.kind == "edit" or command.edits,
@@ -51,19 +80,7 @@ def observe_call(exchange: Exchange, reading: TextSettings) -> Call:
         shape=command.shape,
         check=command.check,
         path=digest(relative(path, exchange.project)) if path else None,
-        error=diagnosis.line if diagnosis else _objection(exchange),
-        failed_default=counts,
-        failed_pua_3_2=pua_3_2,
-        failed_pua_3_5=pua_3_5,
-        failed_pua_next=pua_next,
-        failed_pi_light=pi_light,
-        failed_pi_pua_x=pi_pua_x,
-        signature_default=signature(diagnosis, exchange, command) if diagnosis else None,
-        signature_pua_3_5=signatures[0] if pua_3_5 else None,
-        signature_pi_pua_x=signatures[1] if pi_pua_x else None,
-        **attempt_facts(diagnosis, exchange, command) | checks,
-        **change_facts(exchange, command),
-        **guard_facts(exchange, reading.exclusions),
+        **facts,
     )
     pattern = exchange.arguments.get("pattern") if exchange.kind == "search" else None
     return with_text(

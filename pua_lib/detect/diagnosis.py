@@ -138,7 +138,7 @@ def _ends(text: str) -> str:
 
 
 # Several detectors read each output.
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def _cleaned(text: str) -> tuple[str, str, str]:
     """As it was written, in English, and in lower case."""
     if "\x1b" in text:
@@ -268,7 +268,7 @@ def _by_purpose(command: Command) -> FailureClass:
     return "network" if last.program == "curl" else "other"
 
 
-@lru_cache(maxsize=8)
+@lru_cache(maxsize=64)
 def _lines(text: str) -> list[str]:
     lines = filter(None, map(str.rstrip, text.splitlines()))
     return [line if len(line) <= LINE else _cut(line) for line in lines]

@@ -97,7 +97,7 @@ class Simple(NamedTuple):
         ]
 
 
-@lru_cache(maxsize=64)
+@lru_cache(maxsize=256)
 def split(command: str) -> tuple[Simple, ...]:
     """The simple commands, in order. `$(...)` stays inside its word; see `substitutions`."""
     commands = _split_bash(command)

@@ -27,11 +27,21 @@ SKELETON = (
     ("", "[0-9]+", "N"),
 )
 
+FIELDS = "failed_pua_3_2", "failed_pua_3_5", "failed_pua_next", "failed_pi_light", "failed_pi_pua_x"
 Verdicts = tuple[bool | None, bool | None, bool | None, bool | None, bool | None]
 
 
+def facts(exchange: Exchange) -> dict[str, bool | str | None]:
+    """The fields of a `Call` that these detectors fill."""
+    found: dict[str, bool | str | None] = dict(zip(FIELDS, verdicts(exchange), strict=True))
+    if found["failed_pua_3_5"] or found["failed_pi_pua_x"]:
+        for name, signature in zip(("pua_3_5", "pi_pua_x"), signatures(exchange), strict=True):
+            found[f"signature_{name}"] = signature if found[f"failed_{name}"] else None
+    return found
+
+
 def verdicts(exchange: Exchange) -> Verdicts:
-    """Whether pua-3.2, pua-3.5, pua-next, pi-light and pi-pua-x see a failure, in that order."""
+    """Whether each detector sees a failure, in the order of `FIELDS`."""
     # No host runs its after-the-call hooks for a call that never ran.
     if exchange.outcome in ("refused", "cancelled") or not is_answered(exchange):
         return None, None, None, None, None

@@ -4,11 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import accumulate, chain
 from typing import Any, NamedTuple
 
 from pua_lib.core.events import Arrival, Call, Compaction, Interrupt, Offer, Prompt, Reply, Session
-from pua_lib.detect.call import observe_call
+from pua_lib.detect.call import observe_calls
 from pua_lib.detect.digest import digest
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.inferred import infer
@@ -22,12 +23,16 @@ from pua_lib.workflows.delivery.events import Scope
 from pua_lib.workflows.marks import Mark, Stored, Trace
 from pua_lib.workflows.traces import Speaker, Workflows, may_hold_markers
 
+# So many calls are observed together, which is fewer than the detectors remember.
+BATCH = 50
 SPEAKERS: dict[Speaker, PassageKind] = {
     "person": "prompt",
     "model": "reply",
     "reply": "reply",
     "hook": "hook",
 }
+# Codex logs each prompt twice, and a fork repeats them all.
+_observe_prompt = lru_cache(maxsize=256)(observe_prompt)
 
 
 def identity(*parts: object) -> str:
@@ -71,6 +76,12 @@ class OpenCall:
     nested: "Sequence[OpenCall]" = ()
     source: Source | None = None
     answer_line: int = 0
+    # Its facts, once the transcript is finished.
+    call: Call | None = None
+
+    @property
+    def result(self) -> Exchange:
+        return self.late if self.late and not self.collected else self.exchange
 
     def settle(self, exchange: Exchange, time: float | None) -> None:
         seconds = exchange.seconds
@@ -177,7 +188,9 @@ class Transcript:
     def prompt(self, words: str, uid: str, time: float | None, *, is_task: bool = False) -> None:
         """A benchmark's task is a bug report: its "still fails" is not about the agent."""
         if words:
-            said = observe_prompt(words, self.source.reading, uid, time)
+            said = _observe_prompt(words, self.source.reading, None, None)._replace(
+                uid=uid, time=time
+            )
             self.add(said._replace(frustrated_default=False, stance="neutral") if is_task else said)
             self.hear("person", words, uid, time)
 
@@ -253,6 +266,7 @@ class Transcript:
 
     def finish(self) -> tuple[Session, list[Stored]]:
         self.end_turn()
+        self._observe()
         workflows, log = Workflows(self.session.project), str(self.source.path.absolute())
         other_log = log if self.session.continues else None
         events = [
@@ -329,19 +343,33 @@ class Transcript:
                 return () if isinstance(step, OpenCall) and step.collected else (entry,)
         return (entry,)
 
-    def _call(self, step: OpenCall, workflows: Workflows) -> Iterator[Call | Trace]:
-        if step.answered:
-            late = None if step.collected else step.late
-            call = observe_call(
-                (late or step.exchange)._replace(project=self.session.project), self.source.reading
+    def _observe(self) -> None:
+        steps = [
+            step for step in _calls(self._entries.values()) if step.answered and not step.hidden
+        ]
+        project, reading = self.session.project, self.source.reading
+        for start in range(0, len(steps), BATCH):
+            batch = steps[start : start + BATCH]
+            calls = observe_calls(
+                [step.result._replace(project=project) for step in batch], reading
             )
-            waste = waste_facts(call, late or step.exchange, self.session.project)
-            call = call._replace(late=late is not None, poll=step.poll, child=step.child, **waste)
-            yield from workflows.call(call, late or step.exchange)
+            for step, call in zip(batch, calls, strict=True):
+                waste, late = waste_facts(call, step.result, project), step.result is step.late
+                step.call = call._replace(late=late, poll=step.poll, child=step.child, **waste)
+
+    def _call(self, step: OpenCall, workflows: Workflows) -> Iterator[Call | Trace]:
+        if step.call:
+            yield from workflows.call(step.call, step.result)
         else:
             self.source.note("unanswered_call", "a call without a result")
         if step.detached:
             yield Mark(sign="agent_out", call=step.exchange.uid)
+
+
+def _calls(entries: Iterable[Entry]) -> Iterator[OpenCall]:
+    for entry in entries:
+        if isinstance(entry, OpenCall):
+            yield from (*_calls(entry.nested), entry)
 
 
 def _stamped(
