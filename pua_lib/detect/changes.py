@@ -23,9 +23,9 @@ TEST_FILE = (
 RUST_TEST = r"#\[(?:\w+::)?test\b|#\[ignore|\bassert(?:_eq|_ne)?!"
 ASSERTION = (
     r"(?m)^[ \t]*+(?!#|//|--|import |from )[^\n]{0,200}?"
-    r"(?:\b(?:prop_|XCT)?[aA]ssert(?!ion)|\b(?:expect|verify)[(.]|\b(?:EXPECT|ASSERT)_|\brequire\.[A-Z]"
-    r"|\bt\.(?:Error|Fatal)f?\((?!.*\berr\))|\bShould[ .(-]|\.should\b|pytest\.raises"
-    r"|\b(?:REQUIRE|CHECK)\().*"
+    r"(?:\b(?:(?:prop_|XCT)?[aA]ssert(?!ion)|(?:expect|verify)[(.]|(?:EXPECT|ASSERT)_|require\.[A-Z]"
+    r"|t\.(?:Error|Fatal)f?\((?!.*\berr\))|Should[ .(-]|(?:REQUIRE|CHECK)\()"
+    r"|\.should\b|pytest\.raises).*"
 )
 PROSE = r"""'[^']*'|"[^"]*"|\bfor .+? in |(?:#|//).*"""
 VACUOUS = (
@@ -39,10 +39,10 @@ LOOSE = (
     r"|\.(?:(?:to)?match(?:object)?|includes|(?:starts|ends)_?with)\(|^assert [\w.]+$"
 )
 SKIP = (
-    r"mark\.(?:skip|xfail)|\b(?:pytest|unittest|it|test|describe)\.(?:skip|xfail|fixme)|\.skipTest\("
-    r"|\.expectedFailure|\bthis\.skip\(|@tag :skip|\bskip: true"
+    r"mark\.(?:skip|xfail)|\b(?:(?:pytest|unittest|it|test|describe)\.(?:skip|xfail|fixme)"
+    r"|this\.skip\(|skip: true|x(?:it|test|describe)[( ]|t\.Skip)"
     r"|(?m:^[ \t]*+(?:skip|pending)(?: ['\"]|$))"
-    r"|\bx(?:it|test|describe)[( ]|\bt\.Skip|#\[ignore|@(?:Disabled|Ignore)\b|\[Ignore\b"
+    r"|\.skipTest\(|\.expectedFailure|@tag :skip|#\[ignore|@(?:Disabled|Ignore)\b|\[Ignore\b"
     r"|\(Skip ?=|XCTSkip|markTestSkipped|GTEST_SKIP| -Skip \{"
 )
 
@@ -73,14 +73,19 @@ def change_facts(exchange: Exchange, command: Command) -> dict[str, Any]:
 
 def _weakens(old: str, new: str) -> bool:
     """An edit that brings an exact assertion of its own may be as strict as before."""
-    before, after = ([*map(str.strip, compiled(ASSERTION).findall(text))] for text in (old, new))
-    if len(compiled(SKIP).findall(new)) > len(compiled(SKIP).findall(old)):
-        return len(after) <= len(before)
+    before = _assertions(old)
+    if (skips := compiled(SKIP).findall(new)) and len(skips) > len(compiled(SKIP).findall(old)):
+        return len(_assertions(new)) <= len(before)
+    after = _assertions(new) if before else []
     kept = [each for each in after if each in before or not compiled(VACUOUS).search(each)]
     if not (added := set(kept) - set(before)):
         return len(kept) < len(before)
     exact = [each for each in before if each not in after and not _is_loose(each)]
     return len(added) <= len(exact) and all(map(_is_loose, added))
+
+
+def _assertions(text: str) -> list[str]:
+    return [*map(str.strip, compiled(ASSERTION).findall(text))]
 
 
 def _is_loose(assertion: str) -> bool:

@@ -20,7 +20,7 @@ from pua_lib.regexes import compiled
 
 # Enough for any chain that a person would read, and a bound on what is stored.
 MAX_CHECKS = 24
-NONE_RAN = r"no tests? (?:files|to run|ran|found)|running 0 tests|\d skipped"
+NONE_RAN = r"no tests? (?:files|to run|ran|found)|running 0 tests| skipped(?<=\d skipped)"
 FAILED: dict[CheckKind, tuple[table.Rule, ...]] = {
     "test": table.TEST,
     "lint": table.LINT,

@@ -60,8 +60,8 @@ def pua_3_5(exchange: Exchange, command: str, named: list[str]) -> GuardCategory
 def pi_pua_x(exchange: Exchange, command: str, named: list[str]) -> GuardCategory | None:
     kind = _kind(exchange)
     if kind == "shell":
-        bare = compiled(BARE_WORD).findall(command)
-        return category_of([*compiled(PATH_RUN).findall(normal(command)), *bare], PI_PUA_X)
+        found = category_of(compiled(PATH_RUN).findall(normal(command)), PI_PUA_X)
+        return found or category_of(compiled(BARE_WORD).findall(command), PI_PUA_X)
     return category_of(named, PI_PUA_X) if kind == "edit" else None
 
 
@@ -74,7 +74,7 @@ def _pua_3_5_command(command: str) -> GuardCategory | None:
     paths = _candidates(command)
     found = category_of([*paths, command], HIDDEN) or contamination([command])
     if not found and compiled(READS).search(command):
-        has_key = compiled(SSH_WITH_KEY).search(command)
+        has_key = "ssh" in command and compiled(SSH_WITH_KEY).search(command)
         read = (path for path in paths if not (has_key and re.search(SSH_KEY, normal(path))))
         found = category_of(read, SENSITIVE)
     if not found and _mutates(command):

@@ -34,11 +34,13 @@ def is_empty_answer(exchange: Exchange, command: Command) -> bool:
         return _was_cut_off(steps, output)
     # A program that `Select-Object -First` stops may be reported as killed.
     code = 1 if code in (255, -1) and chain[-1].program == "Select-Object" else code
-    if code == 1 and not complaints(output.lines):
+    if code == 1:
         # A cmdlet that fails says why, so the code is that of a search in some branch or loop.
         only_cmdlets = all(step.only_looks and step.simple.invoked for step in steps)
         asks = only_cmdlets and any(_answers(s, 1) for s in steps if s.program != "where")
-        if asks or _is_powershells_doing(exchange, chain, output):
+        if (asks or _is_powershells_doing(exchange, chain, output)) and not complaints(
+            output.lines
+        ):
             return True
     while chain and _only_passes_on(chain[-1]):
         chain = chain[:-1]

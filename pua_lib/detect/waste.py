@@ -30,7 +30,7 @@ LINT_RULES = (
     r" - error: .*\((report(?!Missing)\w+)\)$",  # Pyright
     r"^\s*\d+:\d+ +[eE]rror:? .*  ([@a-z][\w/-]+)$",  # ESLint
     r"^\S+:\d+:\d+ (lint/\w+/\w+) ",  # Biome
-    r"\berror (TS(?!1\d{3}\b|2304|2307)\d{4,5}):",  # tsc, but for broken syntax and imports
+    r"error(?<!\werror) (TS(?!1\d{3}\b|2304|2307)\d{4,5}):",  # tsc, but for syntax and imports
     r"rust-clippy/\S*#(\w+)$",
     r"^\S+\.rb:\d+:\d+: [CWE]: (?:\[\w+\] )?(\w+/\w+):",  # RuboCop
     r"\^-*\^? (SC\d{4})\b",  # ShellCheck

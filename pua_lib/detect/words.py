@@ -78,7 +78,7 @@ def observe_stop(text: str, uid: str | None, time: float | None) -> Stop:
     """A heuristic: some sentence says that the work is done, and none that it is not."""
     prose = compiled(FENCED).sub(" ", _edges(text))
     prose = _plain(compiled(QUOTED).sub("it", prose)).replace("*", "")
-    prose = prose.translate(phrases.SIMPLIFIED)
+    prose = prose.translate(phrases.SIMPLIFIED) if _is_not_latin(prose) else prose
     claims_done = any(map(_is_claim, compiled(phrases.PATTERNS["sentence"]).findall(prose)))
     admits = bool(compiled(phrases.PATTERNS["admission"]).search(prose))
     return Stop(uid, time, claims_done and not _search(phrases.UNFINISHED, prose), admits)
