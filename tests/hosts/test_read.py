@@ -141,11 +141,11 @@ HARMLESS = {"unanswered_call", "orphan_result", "unknown_outcomes"}
 def test_non_zero_exits_agree_with_an_independent_reader(corpus, monkeypatch):
     """That reader counts neither late outcomes nor codes that a Codex script prints."""
 
-    def undetected(exchange, _):
-        return Call(tool=exchange.tool, outcome=exchange.outcome, exit_code=exchange.exit_code)
+    def undetected(exchanges, _):
+        return [Call(tool=it.tool, outcome=it.outcome, exit_code=it.exit_code) for it in exchanges]
 
     # The detectors take most of the time, and have no say in this.
-    monkeypatch.setattr("pua_lib.hosts.transcript.observe_call", undetected)
+    monkeypatch.setattr("pua_lib.hosts.transcript.observe_calls", undetected)
     monkeypatch.setattr("pua_lib.hosts.transcript.waste_facts", lambda *_: {})
     with (corpus / "nonzero_exits.csv").open(encoding="utf-8") as file:
         expected = {row["file"]: int(row["nonzero_exits"]) for row in csv.DictReader(file)}
