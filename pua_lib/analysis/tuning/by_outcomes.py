@@ -122,14 +122,12 @@ def _tally(rows: pd.DataFrame, nudged: "pd.Series[bool]") -> pd.DataFrame:
 
 def _left(logs: Logs, spans: pd.DataFrame, alarms: pd.DataFrame) -> Figures:
     """The median calls and tokens that are still to come at a failing session's first nudge."""
-    calls, nudges = logs.calls, alarms.call[alarms.nudge]
-    tokens = calls.call_tokens.astype(float).groupby(calls.session)
-    left = calls[["session"]].assign(
-        calls_left=tokens.cumcount(ascending=False),
-        tokens_left=tokens.transform("sum") - tokens.cumsum(),
-    )
-    first = left.iloc[nudges[is_inside(nudges, spans[spans.stuck])]].drop_duplicates("session")
-    return dict(first[["calls_left", "tokens_left"]].median())
+    nudges, tokens = alarms.call[alarms.nudge], logs.calls.call_tokens.astype(float)
+    first = logs.calls.session.iloc[nudges[is_inside(nudges, spans[spans.stuck])]].drop_duplicates()
+    last = logs.calls.session.drop_duplicates(keep="last")
+    end, spent = first.map(pd.Series(last.index, last)).astype(int), tokens.fillna(0).cumsum()
+    left = (spent[end].to_numpy() - spent[first.index]).where(tokens[first.index].notna())
+    return {"calls_left": (end - first.index).median(), "tokens_left": left.median()}
 
 
 def _task_spans(logs: Logs) -> pd.DataFrame:

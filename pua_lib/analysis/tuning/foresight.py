@@ -13,7 +13,8 @@ from numpy.typing import ArrayLike
 from pua_lib.analysis.tuning.scoring import Figures
 from pua_lib.analysis.tuning.thresholds import Floats
 
-DRAWS = 500
+# Each draw holds a number per session, so a large store gets fewer.
+MOST_DRAWS, LEAST_DRAWS, NUMBERS = 500, 100, 5_000_000
 # Several rivals compete, so a lead needs the 99% interval.
 USUAL, STRICT = 0.95, 0.99
 RIVALS = {"stock": "streak", "attempts": "attempts", "step_count": "steps"}
@@ -53,8 +54,8 @@ class _Stratum:
 def compared(rows: pd.DataFrame, tallies: dict[str, pd.DataFrame], seed: int) -> Figures:
     """The fit's lead over each rival, and under `auroc` how well each rule ranks the sessions."""
     task, tasks = pd.factorize(rows.group)
-    even = np.ones(len(tasks))
-    times = [even, *np.random.default_rng(seed).multinomial(len(tasks), even / len(tasks), DRAWS)]
+    even, draws = np.ones(len(tasks)), np.clip(NUMBERS // len(rows), LEAST_DRAWS, MOST_DRAWS)
+    times = [even, *np.random.default_rng(seed).multinomial(len(tasks), even / len(tasks), draws)]
     rows = rows.assign(task=task)
     mixed = [it for _, it in rows.groupby(["host", "model"]) if it.stuck.nunique() == 2] or [rows]
     strata = [_Stratum(own, np.array(times)) for own in mixed]

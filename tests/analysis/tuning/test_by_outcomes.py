@@ -34,6 +34,7 @@ def test_a_late_nudge_catches_nothing_and_a_sub_agents_counts_for_its_parent():
     runs += [("SeSeS", None, {"parent": "s0000"}), ("", False)]
     found = tune(logs_of(runs), signal="attempts")
     assert (found.figures["in_use"]["caught"], found.figures["in_use"]["stuck"]) == (6, 26)
+    assert found.figures["in_use"]["calls_left"] == len(retries(3)) - len("...SeSeS")
 
 
 def test_groups_are_compared_on_their_shared_tasks_also_with_too_little_to_fit():
