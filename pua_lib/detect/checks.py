@@ -59,10 +59,13 @@ def check_facts(
     outcome: Outcome, diagnosis: Diagnosis | None, exchange: Exchange, command: Command
 ) -> dict[str, Any]:
     """The fields of a `Call` that tell which checks it ran."""
-    runs = list(islice(_runs(exchange, command), MAX_CHECKS)) if command.runs else []
+    placed = list(_runs(exchange, command)) if command.runs or command.program == "git" else []
+    runs = [run for run in placed if run.step.program != "git" or run.step in command.runs]
+    runs = runs[:MAX_CHECKS]
     main = next((run for run in runs if run.step.kind == command.kind), None)
     if not main:
-        return {"folder": _folder(exchange.folder, exchange.project)[0]} if exchange.folder else {}
+        folder = placed[-1].folder if placed else exchange.folder
+        return {"folder": _folder(folder, exchange.project)[0]} if folder else {}
     output = exchange.output[-TAIL:].strip()
     facts: dict[str, Any] = {"folder": _folder(main.folder, exchange.project)[0]}
     if command.kind:
@@ -95,6 +98,9 @@ def _runs(exchange: Exchange, command: Command) -> Iterator[Run]:
             stashed = {"pop", "apply", "list", "show", "drop"}.isdisjoint(words)
         elif step in command.runs[:MAX_CHECKS]:
             yield Run(step, command.steps[at + 1 :], chain, folder, stashed)
+        elif step.program == "git":  # No check, but its failures too belong to a folder.
+            given = words[1].replace("\\", "/") if words[:1] == ("-C",) and words[1:] else ""
+            yield Run(step, (), chain, posixpath.join(folder, given), stashed)
 
 
 @lru_cache(maxsize=256)

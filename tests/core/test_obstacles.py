@@ -152,8 +152,8 @@ CASES = {
         [],
     ),
     "each is fixed": ([c for n in "ABCDE" for c in (fails(n), EDIT, passes("pytest"))], []),
-    "one command in three folders": ([denied(f"cd {at} && git push") for at in "abc"], []),
-    "folders given by an option": ([denied(f"git -C ../{at} push") for at in "abc"], []),
+    "git in five folders": ([denied(f"cd {at} && git push") for at in "abcde"], []),
+    "folders given by an option": ([denied(f"git -C ../{at} push") for at in "abcde"], []),
     "one command in five folders": ([denied(f"cd /{at} && ./push.sh") for at in "abcde"], []),
     "looks, one after another": (
         [shell(f"rg a{at}", "rg: command not found", 127)._replace(time=at) for at in (5, 10, 15)],
