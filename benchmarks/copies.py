@@ -13,17 +13,21 @@ BEFORE_THE_DIGIT = (
     rb'("timestamp": ?"[\d:T-]{19}\.\d\d)\d',
 )
 GAP = b"\0"  # which no JSON text holds
+FOLDERS = {
+    "claude-code": ".claude/projects",
+    "codex": ".codex/sessions",
+    "pi": ".pi/agent/sessions",
+}
 
 
-def copy_tenfold(logs, target):
-    """The ten new folders."""
-    copies = [target / str(digit) for digit in range(10)]
-    for path in filter(lambda path: path.is_file(), logs.rglob("*")):
-        content = path.read_bytes()
-        for pattern in BEFORE_THE_DIGIT:
-            content = re.sub(pattern, lambda found: found[1] + GAP, content)
-        for folder in copies:
-            copy = folder / path.relative_to(logs)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(content.replace(GAP, folder.name.encode()))
-    return copies
+def copy_logs(logs, home, times):
+    """Up to ten copies, in the folders where each host keeps its logs."""
+    for host, folder in FOLDERS.items():
+        for path in filter(lambda path: path.is_file(), (logs / host).rglob("*")):
+            content = path.read_bytes()
+            for pattern in BEFORE_THE_DIGIT:
+                content = re.sub(pattern, lambda found: found[1] + GAP, content)
+            for digit in map(str, range(times)):
+                copy = home / folder / digit / path.relative_to(logs / host)
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_bytes(content.replace(GAP, digit.encode()))

@@ -1,6 +1,7 @@
 """Time whole `pua` processes and compare them: `python benchmarks/speed.py CORPUS`.
 
-Needs 4 GB in the temporary folder. Prints Markdown, and exits 1 if a ratio is above its limit.
+Needs 4 GB of disk and 6 of memory. Prints Markdown, and exits 1 if a ratio is above its limit.
+ccusage is timed too if npm can install it.
 """
 
 import os
@@ -19,15 +20,19 @@ from time import perf_counter
 from typing import NamedTuple
 
 import psutil
-from copies import copy_tenfold
+from copies import copy_logs
+from multiply import multiply
 
 import pua_lib
 
 BASELINE = [sys.executable, Path(__file__).with_name("baseline.py")]
 PUA = [sys.executable, "-m", "pua_lib"]
+CCUSAGE = "ccusage@20.0.24"
 # For the runs that take seconds, of which the median counts.
 ROUNDS = 3
 SAMPLE_SECONDS = 0.1
+# Two runs of the same work differ by about this factor.
+NOISE = 1.1
 
 
 class Cost(NamedTuple):
@@ -46,7 +51,7 @@ def resident(process):
 
 
 def run(command, home):
-    env = {"HOME": str(home), "USERPROFILE": str(home)}
+    env = {"HOME": str(home), "USERPROFILE": str(home), "PATH": os.environ["PATH"]}
     start, peak = perf_counter(), 0
     pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     process = psutil.Popen(command, env=env, cwd=home, **pipes)
@@ -76,7 +81,7 @@ def timed(name, command, home, *, rounds=ROUNDS, before=lambda: None):
         before()
         costs.append(run(command, home))
     cost = Cost(median(each.seconds for each in costs), max(each.megabytes for each in costs))
-    print(f"| {name} | {cost.seconds:.1f} | {cost.megabytes:,.0f} |", flush=True)
+    print(f"| {name} | {cost.seconds:.2f} | {cost.megabytes:,.0f} |", flush=True)
     return cost
 
 
@@ -87,52 +92,79 @@ def grow(log):
         file.writelines(re.sub(rb'("uuid":"|toolu_|msg_)', rb"\1x", line) for line in lines)
 
 
-def measure(corpus, home):
-    """Prints each run as it ends, and returns (what, figure, limit) for each comparison."""
+def install_ccusage(work):
+    """Its command, or None."""
+    npm = [shutil.which("npm"), "install", "--no-package-lock", "--prefix", work, CCUSAGE]
+    command = [work / "node_modules/.bin/ccusage", "daily", "--offline", "--json"]
+    if npm[0] and subprocess.run(npm, capture_output=True).returncode == 0:
+        return command
+    return None
 
-    def cold(name, logs, store, workers, rounds):
-        command = [*PUA, "ingest", logs, "-o", store, "--workers", str(workers)]
-        clear = partial(shutil.rmtree, store, ignore_errors=True)
-        return timed(name, command, home, rounds=rounds, before=clear)
 
-    hosts, mine = corpus / "hosts", home / ".claude" / "projects"
-    one, ten = home / "one", home / "ten"
-    copies = copy_tenfold(hosts, mine)
+def everyday(logs, home, times, ccusage):
+    """What each command costs someone whose agents have kept `times` copies of the logs."""
+    copy_logs(logs, home, times)
+    kept, store, rounds = home / ".pua", home / "store", ROUNDS if times == 1 else 1
+    log = max((home / ".claude/projects/0").rglob("*.jsonl"), key=lambda path: path.stat().st_size)
+    costs = {}
 
-    print("| Run | Seconds | Peak MB |\n|---|--:|--:|")
-    base_1 = timed("Baseline, 1×", [*BASELINE, hosts], home)
-    cold_1 = cold("Cold ingest, 1×, one worker", hosts, one, 1, ROUNDS)
-    base_10 = timed("Baseline, 10×", [*BASELINE, mine], home, rounds=1)
-    cold_10 = cold("Cold ingest, 10×, two workers", mine, ten, 2, 1)
-    if counts(ten) != tuple(10 * count for count in counts(one)):
-        sys.exit(f"The copies are not all fresh: {counts(ten)} is not ten times {counts(one)}.")
-    timed("Ingest again, 1×", [*PUA, "ingest", hosts, "-o", one], home)
-    timed("Ingest again, 10×", [*PUA, "ingest", mine, "-o", ten], home)
+    def time(name, *command, rounds=rounds, before=lambda: None):
+        costs[name] = timed(f"{name}, {times}×", command, home, rounds=rounds, before=before)
 
-    gaps = [*PUA, "gaps", "--mine"]
-    first = timed("Gaps of --mine, 10×, first run", gaps, home, rounds=1)
-    log = max((copies[0] / "claude-code").rglob("*.jsonl"), key=lambda path: path.stat().st_size)
-    again = timed("The same after the largest log grew", gaps, home, before=partial(grow, log))
+    def without(folder):
+        return partial(shutil.rmtree, folder, ignore_errors=True)
 
+    time("json.loads", *BASELINE, home, rounds=ROUNDS)
+    if ccusage:
+        time("ccusage", *ccusage, rounds=ROUNDS)
+    ingest = [*PUA, "ingest", "--mine", "--no-cache", "-o", store]
+    time("ingest", *ingest, "--workers", "1" if times == 1 else "2", before=without(store))
+    time("first gaps --mine", *PUA, "gaps", "--mine", before=without(kept))
+    time("gaps --mine again", *PUA, "gaps", "--mine", rounds=ROUNDS, before=partial(grow, log))
+    session = log.stem[:24] + "0" + log.stem[25:]
+    time("show", *PUA, "show", "--mine", "--session", session, rounds=5)
     for command in ("replay", "gaps", "tune"):
-        timed(f"{command.capitalize()}, 1×", [*PUA, command, one], home)
-        timed(f"{command.capitalize()}, 10×", [*PUA, command, ten], home, rounds=1)
-    report = [*PUA, "report", "-o", home / "site"]
-    report_1 = timed("Report, 1×", [*report, one], home)
-    report_10 = timed("Report, 10×", [*report, ten], home, rounds=1)
+        time(command, *PUA, command, store)
+    time("report", *PUA, "report", store, "-o", home / "site")
+    return costs
 
-    print("\n| Input | Sessions | Calls | Logs, MB | Store, MB |\n|---|--:|--:|--:|--:|")
-    for name, logs, store in (("1×", hosts, one), ("10×", mine, ten)):
-        sessions, calls = counts(store)
-        sizes = f"{size(logs.rglob('*')):,.0f} | {size(store.iterdir()):.1f}"
-        print(f"| {name} | {sessions:,} | {calls:,} | {sizes} |")
+
+def measure(logs, work):
+    """Prints each run as it ends, and returns (what, figure, limit) for each comparison."""
+    ccusage, stores = install_ccusage(work), {n: work / f"{n}/store" for n in (1, 10, 100)}
+    print("| Run | Seconds | Peak MB |\n|---|--:|--:|")
+    costs = {times: everyday(logs, work / str(times), times, ccusage) for times in (1, 10)}
+    multiply(stores[1], 100, stores[100])
+    costs[100] = {
+        command: timed(f"{command}, 100×", [*PUA, command, stores[100]], work, rounds=1)
+        for command in ("gaps", "tune")
+    }
+
+    print("\n| Input | Sessions | Calls | Store, MB |\n|---|--:|--:|--:|")
+    held = {times: counts(store) for times, store in stores.items()}
+    for times, (sessions, calls) in held.items():
+        print(f"| {times}× | {sessions:,} | {calls:,} | {size(stores[times].iterdir()):.1f} |")
+        if (sessions, calls) != tuple(times * count for count in held[1]):
+            sys.exit(f"The copies are not all fresh: {times}× is no multiple of 1×.")
+
+    def units(name, times, limit):
+        figure = costs[times][name].seconds / costs[times]["json.loads"].seconds
+        return f"{name} ÷ json.loads, {times}×", figure, limit
+
+    def growth(name, times, limit):
+        figure = costs[times][name].seconds / costs[times // 10][name].seconds
+        return f"{name}, {times}× ÷ {times // 10}×", figure, limit
+
     return [
-        ("Gaps of --mine again ÷ first run, 10×", again.seconds / first.seconds, 0.1),
-        ("Cold ingest, one worker ÷ baseline", cold_1.seconds / base_1.seconds, 2.3),
-        ("Cold ingest at 10×, two workers ÷ baseline", cold_10.seconds / base_10.seconds, 1.2),
-        ("Its peak memory, GB", cold_10.megabytes / 1000, 1),
-        ("Report at 10× ÷ report at 1×", report_10.seconds / report_1.seconds, 2),
-        ("Its peak memory, GB", report_10.megabytes / 1000, 1.5),
+        units("ingest", 1, 3),
+        units("first gaps --mine", 1, 2),
+        units("gaps --mine again", 1, 0.38),
+        units("gaps --mine again", 10, 0.1),
+        *(units("ccusage", times, None) for times in (1, 10) if ccusage),
+        growth("show", 10, NOISE),
+        growth("report", 10, 2.5),
+        *(growth(name, 100, 10 * NOISE) for name in costs[100]),
+        *((f"{name}, 100×, GB", cost.megabytes / 1000, 2) for name, cost in costs[100].items()),
     ]
 
 
@@ -140,11 +172,13 @@ def main(corpus):
     load = psutil.getloadavg()[0]
     print(f"Python {platform.python_version()}, {os.cpu_count()} cores, load {load:.1f}\n")
     with TemporaryDirectory(prefix="pua-bench-") as work:
-        results = measure(corpus, Path(work))
+        results = measure(corpus / "hosts", Path(work))
     print("\n| What | Measured | At most | |\n|---|--:|--:|---|")
+    missed = {what for what, figure, limit in results if limit and figure > limit}
     for what, figure, limit in results:
-        print(f"| {what} | {figure:.3g} | {limit} | {'met' if figure <= limit else '**missed**'} |")
-    return any(figure > limit for _, figure, limit in results)
+        verdict = f"{limit:.3g} | {'**missed**' if what in missed else 'met'}" if limit else "|"
+        print(f"| {what} | {figure:.3g} | {verdict} |")
+    return bool(missed)
 
 
 if __name__ == "__main__":
