@@ -4,8 +4,9 @@ Fields go by name: one that a later release adds takes its default, and one that
 ignored. Written by hand, because a hook cannot afford to import a validation library.
 """
 
+from functools import cache
 from math import isfinite
-from types import UnionType
+from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pua_lib.errors import suggest
@@ -25,12 +26,13 @@ def encode(value: Any) -> Any:
     if value is None or type(value) in PLAIN:
         return value
     if hasattr(value, "_fields"):
-        unset = {name for name, default in value._field_defaults.items() if default is None}
-        fields = value._asdict().items()
-        kept = {name: item for name, item in fields if item is not None or name not in unset}
+        fields, defaults = zip(value._fields, value, strict=True), value._field_defaults
+        kept = {
+            name: it for name, it in fields if it is not None or defaults.get(name, 0) is not None
+        }
         return {TAG: type(value).__name__} | encode(kept)
     if isinstance(value, dict):
-        return {key: encode(item) for key, item in value.items()}
+        return {key: it if type(it) in PLAIN else encode(it) for key, it in value.items()}
     return list(map(encode, value)) if isinstance(value, tuple | list | frozenset) else value
 
 
@@ -78,11 +80,24 @@ def _named_tuple(table: dict[str, Any], kind: Any, key: str, strict: bool) -> An
     hints, prefix = kind.__annotations__, key and f"{key}."
     if strict and (unknown := [name for name in table if name not in hints]):
         raise ValueError(f"unknown key {prefix}{unknown[0]}; {suggest(unknown[0], hints)}")
-    known = {name: hints[name] for name in table if name in hints}
+    known = {name: table[name] for name in table if name in hints}
     is_whole = len(known | kind._field_defaults) == len(kind._fields)
     is_other = table.get(TAG, kind.__name__) != kind.__name__
     _require(is_whole and not is_other, key, f"a whole {kind.__name__}", list(table))
-    return kind(**{name: decode(table[name], known[name], prefix + name, strict) for name in known})
+    for name, value in known.items():
+        if type(value) not in _plain_types(kind, name):
+            known[name] = decode(value, hints[name], prefix + name, strict)
+    return kind(**known)
+
+
+@cache
+def _plain_types(kind: Any, field: str) -> list[Any]:
+    """Those of which any value suits a field. Most values are such, and need no closer look."""
+    hint = kind.__annotations__[field]
+    options = get_args(hint) if get_origin(hint) in (Union, UnionType) else [hint]
+    marked = (get_args(it) for it in options if get_origin(it) is Annotated)
+    bare = [*options, *(parts[0] for parts in marked if not hasattr(parts[1], "holds"))]
+    return [it for it in bare if type(it) is type and it in (bool, int, str, NoneType)]
 
 
 def _require(holds: bool, key: str, wanted: str, value: Any) -> Any:

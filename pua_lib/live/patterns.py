@@ -4,7 +4,7 @@ Compiling the detectors' patterns is the largest cost of a hook, and `re` has no
 save the result. This reaches into CPython's compiler, so whatever is amiss falls back to it.
 """
 
-import json
+import marshal
 import re
 import sys
 from collections.abc import Iterator
@@ -16,6 +16,10 @@ from pua_lib import files, home
 
 # A few patterns are built from a call's text, so the cache starts afresh when it is this full.
 MOST = 500
+FILE = "cache", "patterns.bin"
+
+# By pattern and flags. Each stays as bytes until it is needed.
+Programs = dict[object, bytes]
 
 
 @contextmanager
@@ -26,20 +30,20 @@ def kept() -> Iterator[None]:
         yield
         return
     engine, translate, programs = compiler._sre, compiler.compile, _read()
-    fresh: dict[str, str] = {}
+    fresh: Programs = {}
 
     def compile_(pattern: Any, flags: int = 0, *more: Any, **named: Any) -> Any:
         if more or named:
             return translate(pattern, flags, *more, **named)
-        key = f"{int(flags)} {pattern!a}"
+        key = pattern, int(flags)
         with suppress(Exception):  # The engine checks a program before it accepts one.
-            *program, names = json.loads(programs[key])
-            return engine.compile(pattern, *program, tuple(names))
+            return engine.compile(pattern, *marshal.loads(programs[key]))
 
         def keep(source: Any, *program: Any) -> Any:
             compiled = engine.compile(source, *program)
-            with suppress(TypeError):
-                fresh[key] = json.dumps(program)
+            with suppress(TypeError, ValueError):
+                flags, code, *groups = program
+                fresh[key] = marshal.dumps((int(flags), [*map(int, code)], *groups))
             return compiled
 
         try:
@@ -56,19 +60,13 @@ def kept() -> Iterator[None]:
     finally:
         compiler.compile = translate
     if fresh:
-        _write((programs if len(programs) < MOST else {}) | fresh)
+        programs = (programs if len(programs) < MOST else {}) | fresh
+        with suppress(OSError, ValueError):
+            files.write(home.path(*FILE), marshal.dumps({sys.version: programs}))
 
 
-def _read() -> dict[str, str]:
-    """Programs stay as text until they are needed. They suit one build of Python only."""
-    with suppress(OSError, ValueError):
-        version, *lines = home.path("cache", "patterns.txt").read_text("utf-8").split("\n")
-        if version == ascii(sys.version):
-            return dict(zip(lines[::2], lines[1::2], strict=True))
+def _read() -> Programs:
+    """They suit one build of Python only."""
+    with suppress(Exception):
+        return dict(marshal.loads(home.path(*FILE).read_bytes())[sys.version])
     return {}
-
-
-def _write(programs: dict[str, str]) -> None:
-    lines = [ascii(sys.version), *(line for pair in programs.items() for line in pair)]
-    with suppress(OSError):
-        files.write(home.path("cache", "patterns.txt"), "\n".join(lines))

@@ -26,13 +26,13 @@ def test_a_kept_pattern_is_the_same_and_is_not_parsed_again(monkeypatch):
     assert again == expected
 
 
-@pytest.mark.parametrize(("old", "new"), [("[", "{"), ("[14, ", "[99, "), ("\n", "")])
+@pytest.mark.parametrize(("old", "new"), [(b"[", b"{"), (b"i\x0e", b"i\x63"), (b"\0", b"")])
 def test_a_damaged_cache_is_compiled_again(old, new):
     with patterns.kept():
         expected = found()
-    file = home.path("cache", "patterns.txt")
-    assert old in file.read_text()
-    file.write_text(file.read_text().replace(old, new))
+    file = home.path(*patterns.FILE)
+    assert old in file.read_bytes()
+    file.write_bytes(file.read_bytes().replace(old, new))
     with patterns.kept():
         assert found() == expected
 
@@ -54,4 +54,4 @@ def test_another_compiler_is_used_as_it_is(monkeypatch, change):
     monkeypatch.setattr(re, "_compiler", other)
     with patterns.kept():
         assert found() == expected
-    assert not home.path("cache", "patterns.txt").exists()
+    assert not home.path(*patterns.FILE).exists()
