@@ -129,3 +129,12 @@ def test_the_person_is_asked_for_the_key_unless_unwanted_or_sandboxed(load, host
         log.shell("git commit -m a", 128, "error: gpg failed to sign the data").shell(then)
 
     assert ("signing key" in advice(load(*twice(work, host)))) == is_rule
+
+
+def test_a_hooks_wrapper_is_given_only_in_the_forms_that_worked(load):
+    def work(log):
+        tries = {"rg a": "rtk rg a", "cat a": "rtk read a"}
+        for refused, then in (tries | {"ls": "rtk ls"} if log.session == "a" else tries).items():
+            refuse(log, [refused], "PreToolUse:Bash hook error: [a.sh]: Not like that.").shell(then)
+
+    assert "refuses `rg` and `ls`. Use `rtk rg` and `rtk ls`." in advice(load(*twice(work)))

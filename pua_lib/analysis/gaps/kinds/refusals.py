@@ -48,10 +48,11 @@ class Hook(Kind):
             if (gap.met.habit == want).mean() >= 0.5:
                 return Advice(line=line)
         # A wrapper may have other names for other programs, so only forms that worked are given.
+        starts = gap.recurring(lambda hit: (hit.remedy.launch or "").partition(" ")[0])
         forms = [
             form
-            for form in gap.recurring(lambda hit: hit.remedy.launch)
-            if names([form]) and not re.match(EVASION, form)
+            for form in gap.recurring(lambda hit: hit.remedy.launch, 1)
+            if names([form]) and form.split()[0] in starts and not re.match(EVASION, form)
             if not gap.met.command.str.startswith(form).any()
         ]
         instead = {h.remedy.launch: h.program or "" for h in gap.hits}
