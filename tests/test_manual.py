@@ -35,7 +35,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 SET_UP = r"#|(?:\w+=\S+ )*(?:make|pip|python -m venv|python benchmarks/|pytest|dask|\. |\.venv|cd )"
 SCHEDULER = "tcp://head:8786"
 # The reader below has few calls, and one gap.
-STAND_INS = {"/shared/runs": "runs", "per-100 0.2": "per-100 50", " ID ": " c9aa6b "}
+STAND_INS = {"/shared/runs": "runs", "per-100 0.2": "per-100 50", " ID ": " c9aa6b38 "}
 EXAMPLE = r"(?ms)^ *```(sh|python)\n(.*?)^ *```\n(?:\n```text\n(.*?)^```)?"
 # What a command prints for the reader below, by a pattern for its words. The first match counts.
 PRINTS = {

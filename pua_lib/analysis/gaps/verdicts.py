@@ -68,7 +68,7 @@ def repository_named(logs: Logs, name: str | None) -> str | None:
     # A text-free store has forgotten the names, so there a fix is judged on all repositories.
     if not name or not (logs.text or real):
         return None
-    names = {real.get(it, it): it for it in logs.sessions.repository.dropna().unique()}
+    names = {real.get(it, it): str(it) for it in logs.sessions.repository.dropna().unique()}
     alike = [
         it for it in names if it.endswith(f"/{name.lower()}") or name.endswith(f"/{it.lower()}")
     ]
