@@ -26,7 +26,7 @@ def test_a_kept_pattern_is_the_same_and_is_not_parsed_again(monkeypatch):
     assert again == expected
 
 
-@pytest.mark.parametrize(("old", "new"), [(b"[", b"{"), (b"i\x0e", b"i\x63"), (b"\0", b"")])
+@pytest.mark.parametrize(("old", "new"), [(b"[", b"{"), (b"\xe9\x0e", b"\xe9\x63"), (b"\0", b"")])
 def test_a_damaged_cache_is_compiled_again(old, new):
     with patterns.kept():
         expected = found()
