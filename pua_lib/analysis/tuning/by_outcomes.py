@@ -126,7 +126,7 @@ def _left(logs: Logs, spans: pd.DataFrame, alarms: pd.DataFrame) -> Figures:
     first = logs.calls.session.iloc[nudges[is_inside(nudges, spans[spans.stuck])]].drop_duplicates()
     last = logs.calls.session.drop_duplicates(keep="last")
     end, spent = first.map(pd.Series(last.index, last)).astype(int), tokens.fillna(0).cumsum()
-    left = (spent[end].to_numpy() - spent[first.index]).where(tokens[first.index].notna())
+    left = spent[first.index].rsub(spent[end].to_numpy()).where(tokens[first.index].notna())
     return {"calls_left": (end - first.index).median(), "tokens_left": left.median()}
 
 
