@@ -20,7 +20,7 @@ class CopilotInstaller(Installer):
         quoted = " ".join(f"'{re.sub(QUOTES, lambda it: it[0] * 2, w)}'" for w in hook.program)
         entry = {
             "type": "command",
-            "bash": f"{shlex.join(hook.program)} || true",
+            "bash": f"{shlex.join(hook.program)} 2>/dev/null || true",
             "powershell": f"try {{ & {quoted} }} catch {{}}; exit 0",
         }
         hooks = {event: [{**entry, "timeoutSec": most}] for event, most in hook.seconds.items()}
