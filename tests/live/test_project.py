@@ -70,7 +70,7 @@ def test_the_hook_runs_where_pua_is_and_is_silent_elsewhere(pua, agent, tmp_path
 
 def test_copilots_hook_is_silent_where_pua_is_missing(pua, tmp_path):
     pua("install", "copilot-cli", "--project")
-    [entry], *_ = json.loads(install.hooks_file("copilot-cli", True).read_bytes())["hooks"].values()
+    [entry], *_ = json.loads(*written(tmp_path / ".github").values())["hooks"].values()
     command = ["/bin/bash", "-c", entry["bash"]]
     missing = subprocess.run(command, env={"PATH": str(tmp_path)}, capture_output=True)
     assert (missing.returncode, missing.stdout, missing.stderr) == (0, b"", b"")
