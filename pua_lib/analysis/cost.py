@@ -7,13 +7,15 @@ import pandas as pd
 
 from pua_lib.analysis.shared import once
 from pua_lib.store.histories import nearest
-from pua_lib.store.logs import TOKENS, Logs, total_tokens
+from pua_lib.store.logs import TOKENS, Logs, facts, total_tokens
 from pua_lib.store.prices import token_prices
 from pua_lib.store.schema import look_up
 
 # A log with more calls than this for each reply gives sums over a turn or a run, not requests.
 MOST_CALLS_A_REQUEST = 5
 COLUMNS = ["host", "repository", "model", *TOKENS, "cache_write_tokens"]
+PRICED = ["time", "model", "provider", "tier", "stated_dollars", *TOKENS]
+PRICED += ["cache_write_tokens", "cache_write_1h_tokens"]
 
 
 def costs(logs: Logs, by: Literal["reply", "call"] = "reply") -> pd.DataFrame:
@@ -39,6 +41,8 @@ def costs(logs: Logs, by: Literal["reply", "call"] = "reply") -> pd.DataFrame:
         is_priced = calls.session.isin(replies.session[replies.dollars.notna()].unique())
         return calls.assign(dollars=np.where(is_priced, dollars, np.nan))
     replies["index"] = calls["index"].astype("Int64").array.take(rows, allow_fill=True)
+    replies["session"] = replies.session.astype("str")
+    replies["repository"] = look_up(replies.session, logs.sessions.set_index("session").repository)
     return replies[["session", "seq", "index", "time", *COLUMNS, "tokens", "dollars", "priced_by"]]
 
 
@@ -49,9 +53,8 @@ def requests(logs: Logs) -> pd.DataFrame:
 
 def _priced(logs: Logs) -> pd.DataFrame:
     sessions = logs.sessions.set_index("session")
-    replies = logs.replies.assign(
-        **{name: look_up(logs.replies.session, sessions[name]) for name in ("host", "repository")}
-    )
+    replies = facts(logs, "replies", *PRICED)
+    replies["host"] = look_up(replies.session, sessions.host)
     replies["model"] = replies.model.fillna(look_up(replies.session, sessions.model))
     counts = replies[TOKENS].astype("float")
     replies["tokens"] = total_tokens(replies)
@@ -59,7 +62,7 @@ def _priced(logs: Logs) -> pd.DataFrame:
     written = replies.cache_write_tokens.astype("float").fillna(0).clip(upper=fresh)
     for_an_hour = replies.cache_write_1h_tokens.astype("float").fillna(0).clip(upper=written)
 
-    calls_each = logs.calls.session.value_counts() / replies.session.value_counts()
+    calls_each = facts(logs, "calls").session.value_counts() / replies.session.value_counts()
     context = (fresh + cached).mask(look_up(replies.session, calls_each) > MOST_CALLS_A_REQUEST)
     dates = replies.time.fillna(look_up(replies.session, sessions.started))
     price = token_prices(replies.assign(time=dates, context=context))

@@ -18,14 +18,14 @@ from pua_lib.resources import resource
 from pua_lib.store.filters import Filters, Names, When
 from pua_lib.store.folder import write_store, writing
 from pua_lib.store.gather import Request, add, empty, gather, sources
-from pua_lib.store.histories import histories, nearest, parts
+from pua_lib.store.histories import CALLS_UNPACKED, cut, histories, nearest, parts
 from pua_lib.store.merge import merge
 from pua_lib.store.mine import history, kept_history, own_places
 from pua_lib.store.names import safe_name
 from pua_lib.store.repositories import repositories
 from pua_lib.store.rows import Progress
 from pua_lib.store.rules import current_rules
-from pua_lib.store.schema import Store, conform, look_up, relabel
+from pua_lib.store.schema import EVENT_TABLES, Store, conform, look_up, relabel
 from pua_lib.store.update import ingest_into
 from pua_lib.store.workers import Workers
 from pua_lib.workflows.marks import Stored
@@ -163,6 +163,15 @@ def facts(logs: Logs, table: str, *columns: str) -> pd.DataFrame:
     rows = logs._store.tables[table].reset_index(drop=True)
     frame = conform(table, rows, columns) if columns else rows[[]]
     return frame.assign(session=rows.session.astype("category"), seq=rows.seq)
+
+
+def batches(logs: Logs) -> Iterator[tuple[slice, Logs]]:
+    """Runs of whole sessions that take little memory, each with its rows of `Logs.calls`."""
+    start = 0
+    for part in cut(logs._store.tables, list(EVENT_TABLES), CALLS_UNPACKED):
+        some = Logs(logs._store.having(**part))
+        some.sessions = logs.sessions.loc[part["sessions"].index]
+        yield slice(start, start := start + len(part["calls"])), some
 
 
 def on_old_rules(logs: Logs) -> int:

@@ -192,7 +192,7 @@ def position(values: "pd.Series[str]", known: "pd.Series[str]") -> "pd.Series[in
     if isinstance(values.dtype, pd.CategoricalDtype):
         places = np.append(position(values.cat.categories.to_series(), known), -1)
         return pd.Series(places[values.array.codes], values.index)  # type: ignore[attr-defined]
-    found = index_in(pa.array(values), pa.array(known), skip_nulls=True).fill_null(-1)
+    found = index_in(pa.array(values), pa.array(known.astype("str")), skip_nulls=True).fill_null(-1)
     return pd.Series(found.to_numpy(), values.index, dtype="int64")
 
 

@@ -5,18 +5,21 @@ Large outputs take their tokens from what is left of later requests, and a long 
 """
 
 from collections.abc import Iterator
-from itertools import takewhile
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from pua_lib.analysis.cost import requests
 from pua_lib.core.checks import runs_again
 from pua_lib.core.programs import having
 from pua_lib.hosts import capabilities_of
-from pua_lib.store.histories import nearest, python_values
-from pua_lib.store.logs import Logs
+from pua_lib.store.histories import nearest
+from pua_lib.store.logs import Logs, batches
 from pua_lib.store.schema import position
 
 Numbers = NDArray[np.float64]
@@ -34,7 +37,6 @@ LONGEST_SECONDS = 120
 # What a narrower command would still have printed.
 NARROW_OUTPUT = 10_000
 CHARACTERS_A_TOKEN = 4
-HITS_AT_ONCE = 10_000
 LONG_CONTEXT = 200_000
 # The tokens of the summary that a compaction writes.
 SUMMARY = 5_000
@@ -53,8 +55,10 @@ def in_turns(logs: Logs, steps: pd.DataFrame) -> pd.DataFrame:
     columns = ["session", "seq", "time"]
     prompts = logs.prompts[columns].assign(complains=logs.prompts.stance.isin(["again", "wrong"]))
     breaks = pd.concat([prompts, logs.stops[columns], logs.interrupts[columns]])
-    events = pd.concat([steps[columns], breaks.set_axis([-1] * len(breaks))])
-    events["session"] = position(events.session, logs.sessions.session).to_numpy()
+    events = pd.concat(
+        each.assign(session=position(each.session, logs.sessions.session))
+        for each in (steps[columns], breaks.set_axis([-1] * len(breaks)))
+    )
     events = events.take(np.lexsort((events.seq.to_numpy("int64"), events.session)))
     is_break = events.index == -1
     events["turn"] = (is_break | ~events.session.duplicated()).cumsum()
@@ -65,13 +69,28 @@ def in_turns(logs: Logs, steps: pd.DataFrame) -> pd.DataFrame:
 
 
 def charge(
-    logs: Logs, steps: pd.DataFrame, requests: pd.DataFrame, hits: pd.DataFrame
-) -> pd.DataFrame:
-    """The hits with their costs, and then those of `long_context`.
+    logs: Logs, steps: pd.DataFrame, hits: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The hits with their costs and then those of `long_context`, and what each request cost.
 
-    Each has its `row` of `steps`, and the number of calls that it has `lost` from there on.
+    Each hit has its `row` of `steps`, and the number of calls that it has `lost` from there on.
     """
-    requests = requests.reset_index(drop=True)
+    results = []
+    for rows, some in batches(logs):
+        priced = requests(some).reset_index(drop=True)
+        own = hits[hits.row.between(rows.start, rows.stop - 1)]
+        results.append((*_charge(some, steps[rows], priced, own), priced[["dollars", "tokens"]]))
+    costs, found, gains, spent = map(pd.concat, zip(*results, strict=True))
+    found = found.sort_values("subject", key=lambda subject: subject != OVER_LIMIT, kind="stable")
+    pays = found.pop("host").map(gains.groupby(level=0).sum()) > 0
+    subject = found.subject.mask(found.pop("is_bridged") & pays, SHORT_PAUSE)
+    hits = pd.concat([hits.join(costs), found.assign(subject=subject, cause=subject)])
+    return hits.fillna({"calls_lost": 0}).reset_index(drop=True), spent
+
+
+def _charge(
+    logs: Logs, steps: pd.DataFrame, requests: pd.DataFrame, hits: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame, "pd.Series[float]"]:
     made_by = _request_of(steps, requests)
     share = 1 / made_by.groupby(made_by).transform("size")
     owners = _owners(steps, hits)
@@ -99,14 +118,17 @@ def charge(
     pools = Pools.of(requests, left.clip(lower=0).to_numpy())
     carried, pools = _carry(excess, large.row.map(made_by), stretch, pools)
     costs.loc[large.index, ["tokens", "dollars"]] = carried
-    charged = pd.concat([hits.join(costs), _long_context(steps, requests, stretch, pools)])
-    return charged.fillna({"calls_lost": 0}).reset_index(drop=True)
+    return costs, *_long_context(steps, requests, stretch, pools)
 
 
 def _owners(steps: pd.DataFrame, hits: pd.DataFrame) -> "pd.Series[float]":
     """For each lost call, the hit that lost it."""
-    owners, sleeps = np.full(len(steps), np.nan), (steps.program == "sleep").to_numpy()
-    for label, row, lost, gap in hits[["row", "lost", "gap"]].itertuples():
+    owners, sleeps = (
+        np.full(len(steps), np.nan),
+        ((steps.program == "sleep") & steps.session.duplicated(keep="last")).to_numpy(),
+    )
+    hits = hits[["row", "lost", "gap"]].assign(row=steps.index.get_indexer(hits.row))
+    for label, row, lost, gap in hits.itertuples():
         # A later hit takes over the calls that it shares with an earlier one.
         owners[row : row + lost] = label
         if gap == "polling" and row and sleeps[row - 1]:
@@ -117,7 +139,6 @@ def _owners(steps: pd.DataFrame, hits: pd.DataFrame) -> "pd.Series[float]":
 class Step(NamedTuple):
     """The facts of a call by which an agent is followed. An unknown text is empty."""
 
-    turn: int
     edits: bool
     kind: str
     outcome: str
@@ -144,20 +165,35 @@ class Step(NamedTuple):
         return self.kind == "search" or self.program in ("rg", "grep")
 
 
-class Sequel(NamedTuple):
+@dataclass
+class Sequel:
     """A hit and the calls after it in its turn. Each method counts calls that a fix would save."""
 
     subject: str
-    hit: Step
-    rest: list[Step]
+    calls: pa.Table
+    rows: range
+
+    @cached_property
+    def _steps(self) -> list[Step]:
+        """Made only if asked for, which most kinds do not."""
+        near = self.calls.slice(self.rows.start, min(len(self.rows), 1 + WINDOW))
+        columns = (
+            ["" if value is None else value for value in column.to_pylist()]
+            for column in near.columns
+        )
+        return list(map(Step._make, zip(*columns, strict=True)))
+
+    @property
+    def hit(self) -> Step:
+        return self._steps[0]
 
     @property
     def later(self) -> list[Step]:
         # Whatever follows a person's refusal is the person's choice.
-        return [] if self.hit.refused_by == "person" else self.rest[:WINDOW]
+        return [] if self.hit.refused_by == "person" else self._steps[1:]
 
     def rest_of_turn(self) -> int:
-        return 1 + len(self.rest)
+        return len(self.rows)
 
     def went_unheeded(self) -> bool:
         """An agent that goes on to edit has seen the failure, and has lost nothing."""
@@ -193,19 +229,11 @@ class Sequel(NamedTuple):
 
 
 def sequels(steps: pd.DataFrame, hits: pd.DataFrame) -> Iterator[Sequel]:
-    """A few at a time, since calls as Python's objects take much memory."""
-    for start in range(0, len(hits), HITS_AT_ONCE):
-        yield from _sequels(steps, hits[start : start + HITS_AT_ONCE])
-
-
-def _sequels(steps: pd.DataFrame, hits: pd.DataFrame) -> Iterator[Sequel]:
-    near = np.unique(np.add.outer(hits.row.to_numpy(int), np.arange(REWORK)))
-    near = near[near < len(steps)]
-    columns = (python_values(steps[name].take(near).fillna("")) for name in Step._fields)
-    calls = dict(zip(near.tolist(), map(Step._make, zip(*columns, strict=True)), strict=True))
-    for row, subject in zip(hits.row, hits.subject, strict=True):
-        hit, rest = calls[row], (calls[at] for at in range(row + 1, min(row + REWORK, len(steps))))
-        yield Sequel(subject, hit, list(takewhile(lambda call: call.turn == hit.turn, rest)))  # noqa: B023
+    rows, turns = hits.row.to_numpy(int), steps.turn.to_numpy()
+    ends = np.minimum(np.searchsorted(turns, turns[rows], "right"), rows + REWORK)
+    calls = pa.Table.from_pandas(steps[list(Step._fields)], preserve_index=False)
+    for subject, row, end in zip(hits.subject, rows.tolist(), ends.tolist(), strict=True):
+        yield Sequel(subject, calls, range(row, end))
 
 
 def _seconds(steps: pd.DataFrame, waited: "pd.Series[float]") -> "pd.Series[float]":
@@ -235,8 +263,8 @@ def _stretches(logs: Logs, requests: pd.DataFrame) -> "pd.Series[int]":
     """Numbers the runs of requests in which nothing leaves the context."""
     compacted = requests.index.isin(_nearest(logs.compactions, requests, "forward").dropna())
     # One small request may be an aside, such as a title or a summary.
-    half = requests.context.shift() / 2
-    shrank = (requests.context < half) & ~(requests.context.shift(-1) >= half)
+    half, after = requests.context.shift() / 2, requests.groupby("session").context.shift(-1)
+    shrank = (requests.context < half) & ~(after >= half)
     return (shrank | compacted | ~requests.session.duplicated()).astype(int).cumsum()
 
 
@@ -291,7 +319,8 @@ def _carry(
 
 def _long_context(
     steps: pd.DataFrame, requests: pd.DataFrame, stretch: "pd.Series[int]", pools: Pools
-) -> pd.DataFrame:
+) -> tuple[pd.DataFrame, "pd.Series[float]"]:
+    """The hits, and by host what a longer cache would have gained."""
     over = np.maximum(pools.fresh + pools.cached - LONG_CONTEXT, 0)
     *gross, pools = pools.take(over, new=False)
     compactions = np.ceil(pd.Series(over).groupby(stretch).transform("max") / LONG_CONTEXT)
@@ -317,18 +346,17 @@ def _long_context(
     written = requests.cache_write_tokens.astype("float") - for_an_hour - bridged
     gain = bridged * (requests.fresh_price - requests.cached_price)
     gain -= written * requests.fresh_price * LONG_CACHE_SURCHARGE
-    pays = (bridged > 0) & (gain.groupby(requests.host).transform("sum") > 0)
+    each = requests[["time", "host"]].assign(row=rows)
     found = pd.concat(
-        pd.DataFrame({"tokens": tokens, "dollars": dollars, "row": rows}).assign(
-            subject=subject, cause=subject, size=size, time=requests.time
-        )
-        for (tokens, dollars), subject, size in (
-            (long, OVER_LIMIT, requests.context),
-            (rebuilds, np.where(pays, SHORT_PAUSE, REBUILT), pause),
+        each.assign(tokens=tokens, dollars=dollars, size=size, is_bridged=is_bridged)[
+            (tokens >= 1) & ~(dollars <= 0) & rows.notna()
+        ].assign(subject=subject)
+        for (tokens, dollars), subject, size, is_bridged in (
+            (long, OVER_LIMIT, requests.context, False),
+            (rebuilds, REBUILT, pause, bridged > 0),
         )
     )
-    saves = (found.tokens >= 1) & ~(found.dollars <= 0)
-    return found[saves & found.row.notna()].astype({"row": "int64"})
+    return found.astype({"row": "int64"}), gain.groupby(requests.host).sum()
 
 
 def _less_compaction(

@@ -3,23 +3,26 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from sys import intern
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from pua_lib.analysis.cost import requests
 from pua_lib.analysis.gaps.cost import charge, in_turns, sequels
 from pua_lib.analysis.gaps.kind import Gap, Hit, Kind
 from pua_lib.analysis.gaps.kinds import KINDS, LONG_CONTEXT, REWORK
 from pua_lib.analysis.gaps.remedies import Remedy
 from pua_lib.analysis.shared import once
+from pua_lib.core.events import Call
 from pua_lib.fixes.record import gap_id
 from pua_lib.policies import PolicyLike, load_policy
 from pua_lib.store.gather import check_reading
 from pua_lib.store.histories import python_values
-from pua_lib.store.logs import Logs, store_of
+from pua_lib.store.logs import Logs, facts, store_of
+from pua_lib.store.schema import position
 
 DAY, CURRENT_DAYS = 86_400, 14
+NO_REMEDY = Remedy()
 # What a text-free store has for a private name.
 SERIAL = r"(?<!\S)#\d+"
 # Calls that agree in these ran in the same surroundings.
@@ -27,7 +30,10 @@ PLACE = ["repository", "host", "person"]
 # What advice is checked against.
 HISTORY = [*PLACE, "place", "session", "root", "time", "day", "seconds", "tool", "kind", "outcome"]
 HISTORY += ["refused_by", "program", "job", "check", "input", "result", "command", "error"]
-HISTORY += ["habit", "edits", "poll", "file", "lint_rule", "check_kind"]
+HISTORY += ["call", "habit", "edits", "poll", "file", "lint_rule", "check_kind"]
+# The columns of calls that are read: those, and what else the kinds are recognised by.
+FACTS = [name for name in HISTORY if name in Call._fields]
+FACTS += ["failure_class", "subject", "checks", "waits", "output_size"]
 # In the order of the ranking.
 STATUSES = {
     "current": f"seen in the last {CURRENT_DAYS} days of these logs",
@@ -59,10 +65,11 @@ def read_ledger(logs: Logs, policy: PolicyLike) -> Ledger:
 
 
 def _ledger(logs: Logs) -> Ledger:
-    if logs.calls.empty:
+    if facts(logs, "calls").empty:
         return Ledger([], logs.calls)
-    steps, spent = _steps(logs), requests(logs)
-    hits = charge(logs, steps, spent, _found(steps))
+    steps = _steps(logs)
+    hits, spent = charge(logs, steps, _found(steps))
+    steps = steps[HISTORY]
     hits["record"] = hits.record.map(lambda kind: kind if isinstance(kind, Kind) else LONG_CONTEXT)
     hits = hits.join(
         steps[steps.columns.intersection([*Hit._fields]).difference(hits.columns)], "row"
@@ -75,7 +82,7 @@ def _ledger(logs: Logs) -> Ledger:
     found = _as_hits(hits, store_of(logs).names)
     return Ledger(
         sorted(found, key=lambda hit: (-hit.weight, -hit.calls_lost)),
-        steps[HISTORY],
+        steps,
         steps.session.nunique(),
         len(steps),
         spent.dollars.sum(),
@@ -87,15 +94,15 @@ def _ledger(logs: Logs) -> Ledger:
 
 def _steps(logs: Logs) -> pd.DataFrame:
     """The calls, with what the records read besides."""
-    sessions = logs.sessions.set_index("session")[[*PLACE, "root"]]
-    sessions = sessions.fillna({"repository": ""})
+    sessions = logs.sessions[[*PLACE, "root"]].fillna({"repository": ""})
     sessions["place"] = sessions.groupby(PLACE, dropna=False).ngroup()
-    calls = logs.calls.fillna({"edits": False, "poll": False}).astype({"edits": bool, "poll": bool})
-    calls = calls.assign(
-        call=calls["index"], job=calls.job.fillna(calls.program).fillna(calls.tool)
-    )
-    calls = calls.assign(day=calls.time // DAY).join(sessions, on="session")
-    return calls.join(in_turns(logs, calls))
+    sessions = sessions.astype(dict.fromkeys([*PLACE, "root"], "category"))
+    calls = facts(logs, "calls", *FACTS).fillna({"edits": False, "poll": False})
+    calls = calls.astype({"edits": bool, "poll": bool, "kind": "category", "outcome": "category"})
+    calls["job"] = calls.job.fillna(calls.program).fillna(calls.tool)
+    calls = calls.assign(call=calls.groupby("session").cumcount(), day=calls.time // DAY)
+    own = sessions.take(position(calls.session, logs.sessions.session)).set_axis(calls.index)
+    return pd.concat([calls, own, in_turns(logs, calls)], axis="columns")
 
 
 def _found(steps: pd.DataFrame) -> pd.DataFrame:
@@ -119,17 +126,20 @@ def _found(steps: pd.DataFrame) -> pd.DataFrame:
 
 def _as_hits(hits: pd.DataFrame, names: Mapping[str, str]) -> Iterable[Hit]:
     plain = [name for name in Hit._fields if name not in ("record", "id", "true_id", "remedy")]
+    # Hits share their words, which would otherwise take most of their memory.
+    columns = (
+        [intern(it) if type(it) is str else it for it in python_values(hits[name])]
+        for name in plain
+    )
     ids: dict[tuple[str, str], tuple[str, str]] = {}
-    rows = zip(*(python_values(hits[name]) for name in plain), strict=True)
-    for kind, remedy, row in zip(hits.record, hits.remedy, rows, strict=True):
-        facts = dict(zip(plain, row, strict=True))
-        gap = facts["gap"] or kind.name
-        cause = " in ".join([facts["cause"], *(facts[column] for column in kind.per)])
-        remedy = remedy if isinstance(remedy, Remedy) else Remedy()
-        facts.update(gap=gap, cause=cause)
+    for kind, remedy, *row in zip(hits.record, hits.remedy, *columns, strict=True):
+        own = dict(zip(plain, row, strict=True))
+        gap = own["gap"] or kind.name
+        cause = intern(" in ".join([own["cause"], *(own[column] for column in kind.per)]))
+        own.update(gap=gap, cause=cause, remedy=remedy if isinstance(remedy, Remedy) else NO_REMEDY)
         if (gap, cause) not in ids:
-            ids[gap, cause] = _ids(facts, names)
-        yield Hit(kind, *ids[gap, cause], **facts, remedy=remedy)
+            ids[gap, cause] = _ids(own, names)
+        yield Hit(kind, *ids[gap, cause], **own)
 
 
 def _ids(first: Mapping[str, Any], names: Mapping[str, str]) -> tuple[str, str]:

@@ -61,7 +61,7 @@ class LargeOutput(Kind):
     def find(self, calls: pd.DataFrame) -> pd.DataFrame:
         is_file = (calls.kind == "read") | calls.job.isin(having("prints"))
         is_search = (calls.kind == "search") | calls.job.isin(having("crawls", "searches"))
-        checks = ("checks in " + calls.repository).where(calls.check_kind.notna())
+        checks = "checks in " + calls.repository.where(calls.check_kind.notna()).astype("str")
         cause = checks.fillna(calls.job).mask(is_search, "search").mask(is_file, "files")
         met = (calls.output_size > LARGE_OUTPUT) & (calls.kind != "subagent")
         return hits(met, calls.file.fillna("").where(is_file, calls.job), cause)

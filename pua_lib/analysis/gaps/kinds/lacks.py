@@ -193,7 +193,9 @@ class McpByHand(Kind):
     def advise(self, gap: Gap) -> Advice | None:
         # Whoever is writing the server has good reason to test it by hand.
         edits = gap.history[gap.history.edits.fillna(False)]
-        builders = edits.root[(edits.repository + " " + edits.file).str.contains(SERVER_CODE)]
+        builders = edits.root[
+            (edits.repository.astype("str") + " " + edits.file).str.contains(SERVER_CODE)
+        ]
         if gap.met.root.drop_duplicates().isin(builders).mean() >= 0.5:
             return None
         how = gap.setting("mcp") or "Add it to the agent's MCP servers."
