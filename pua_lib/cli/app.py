@@ -10,14 +10,12 @@ from typing import Annotated, Any
 import typer
 from typer.main import get_command
 
-from pua_lib.cli import live
 from pua_lib.cli.audit import audit
 from pua_lib.cli.forget import forget
 from pua_lib.cli.gaps import gaps
 from pua_lib.cli.ingest import ingest
 from pua_lib.cli.notebooks import notebooks
 from pua_lib.cli.output import Notices, say
-from pua_lib.cli.plan import plan
 from pua_lib.cli.replay import replay
 from pua_lib.cli.report import report
 from pua_lib.cli.review import label, review
@@ -26,19 +24,30 @@ from pua_lib.cli.tune import tune
 from pua_lib.errors import PuaError
 
 SETTINGS: dict[str, Any] = {"help_option_names": ["-h", "--help"]}
+ANALYSES = (report, gaps, show, review, label, tune, audit, replay, ingest, forget, notebooks)
 
-app = typer.Typer(
-    name="pua",
-    no_args_is_help=True,
-    add_completion=False,
-    # A traceback with its local variables would print log text.
-    pretty_exceptions_enable=False,
-    context_settings=SETTINGS,
-)
-for command in (report, gaps, show, review, label, tune, audit, replay, ingest, forget, notebooks):
-    app.command(rich_help_panel="Analyse logs")(command)
-live.register(app)
-app.add_typer(plan, rich_help_panel="Workflows")
+
+def application(wanted: str = "") -> typer.Typer:
+    """All commands, or only the wanted analysis, which then need not wait for the others."""
+    app = typer.Typer(
+        name="pua",
+        no_args_is_help=True,
+        add_completion=False,
+        # A traceback with its local variables would print log text.
+        pretty_exceptions_enable=False,
+        context_settings=SETTINGS,
+    )
+    app.callback()(_main)
+    alone = [command for command in ANALYSES if command.__name__ == wanted]
+    for command in alone or ANALYSES:
+        app.command(rich_help_panel="Analyse logs")(command)
+    if not alone:
+        from pua_lib.cli import live
+        from pua_lib.cli.plan import plan
+
+        live.register(app)
+        app.add_typer(plan, rich_help_panel="Workflows")
+    return app
 
 
 def _show_version(wanted: bool) -> None:
@@ -47,7 +56,6 @@ def _show_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _main(
     _: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
@@ -72,7 +80,7 @@ def run() -> None:
     logging.getLogger("pua_lib").addHandler(Notices())
     try:
         try:
-            _with_bare_flags(get_command(app))(prog_name="pua")
+            _with_bare_flags(get_command(application(*sys.argv[1:2])))(prog_name="pua")
         finally:
             sys.stdout.flush()
     except BrokenPipeError:

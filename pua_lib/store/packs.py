@@ -48,21 +48,15 @@ def pointers(content: bytes) -> Iterator[pd.DataFrame]:
 def unpack(frame: pd.DataFrame, types: Mapping[str, pa.DataType]) -> pa.Table:
     """These columns of a packed frame. One that a pack lacks is unknown."""
     codes, packs = pd.factorize(frame.pack)
-    order = codes.argsort(kind="stable")
-    places = np.split(frame.place.to_numpy()[order], np.bincount(codes).cumsum()[:-1])
-    files = [opened(pack.content) for pack in packs]
-    back = None if (np.diff(codes) >= 0).all() else order.argsort()
+    files = [(opened(pack.content), pack.group) for pack in packs]
+    sizes = [file.metadata.row_group(group).num_rows for file, group in files]
+    rows = np.cumsum([0, *sizes])[codes] + frame.place.to_numpy()
+    is_all = np.array_equal(rows, np.arange(sum(sizes)))
     columns = {}
-    # One at a time, since each is copied to put it in order.
+    # One at a time, since each is copied to pick its rows.
     for name, type in types.items():
-        pieces = [pa.nulls(0, type)]
-        for pack, file, rows in zip(packs, files, places, strict=False):
-            read = file.read_row_group(pack.group, [name], use_threads=False)
-            pieces += (
-                read[0].take(rows).cast(type).chunks
-                if read.columns
-                else [pa.nulls(len(rows), type)]
-            )
-        whole = pa.concat_arrays(pieces)
-        columns[name] = whole if back is None else whole.take(back)
+        read = (file.read_row_group(group, [name], use_threads=False) for file, group in files)
+        pieces = (it[0].cast(type) if it.columns else pa.nulls(len(it), type) for it in read)
+        column = pa.chunked_array(pieces, type).combine_chunks()
+        columns[name] = column if is_all else column.take(rows)
     return pa.table(columns)

@@ -28,13 +28,12 @@ def is_gone(calls: pd.DataFrame) -> bool:
 
     If nothing had changed, the days with a hit would seldom all come before so many quiet ones.
     """
-    days = calls.groupby("day").is_hit.agg(["any", "size"])
-    is_before = days["any"][::-1].cummax()[::-1]
-    before, since = days[is_before], days[~is_before]
-    if before.empty:
+    days, sizes = np.unique(calls.day.dropna(), return_counts=True)
+    before = np.trim_zeros(np.isin(days, calls.day[calls.is_hit]), "b")
+    if not (count := len(before)):
         return False
     # Days with less of the work than before count for less.
-    quiet = min(len(since), since["size"].sum() / before["size"].mean())
-    unit = spell([before["any"]])
-    met, earlier = ceil(before["any"].sum() / unit), ceil(len(before) / unit)
+    quiet = min(len(days) - count, sizes[count:].sum() / sizes[:count].mean())
+    unit = spell([pd.Series(before)])
+    met, earlier = ceil(before.sum() / unit), ceil(count / unit)
     return comb(earlier, met) / comb(earlier + int(quiet / unit), met) < FALSELY_GONE

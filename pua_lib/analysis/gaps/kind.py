@@ -96,9 +96,11 @@ class Gap:
     def dated(self) -> pd.DataFrame:
         """Only the `day` and `is_hit` of each chance. Most gaps need no more, and copies cost."""
         calls = self._calls
-        marked = calls[["day"]].assign(is_hit=np.isin(calls.index, self.met.index))
-        is_same = marked.is_hit | self.kind.does_the_work(calls, self)
-        return marked[is_same & np.isin(calls.place, self.met.place)]
+        is_hit = np.zeros(len(calls), bool)
+        is_hit[calls.index.get_indexer(self.met.index)] = True
+        rows = np.flatnonzero(is_hit | self.kind.does_the_work(calls, self).to_numpy(bool))
+        rows = rows[np.isin(calls.place.to_numpy()[rows], self.met.place.unique())]
+        return calls.day.take(rows).to_frame().assign(is_hit=is_hit[rows])
 
     def recurring(self, value: Callable[[Hit], str | None], sessions: int = 2) -> list[str]:
         """The values that hits have in at least so many sessions, the commonest first."""

@@ -69,7 +69,7 @@ def _ledger(logs: Logs) -> Ledger:
         return Ledger([], logs.calls)
     steps = _steps(logs)
     hits, spent = charge(logs, steps, _found(steps))
-    steps = steps[HISTORY]
+    steps = steps[HISTORY].astype({"job": "category"})
     hits["record"] = hits.record.map(lambda kind: kind if isinstance(kind, Kind) else LONG_CONTEXT)
     hits = hits.join(
         steps[steps.columns.intersection([*Hit._fields]).difference(hits.columns)], "row"
@@ -126,11 +126,7 @@ def _found(steps: pd.DataFrame) -> pd.DataFrame:
 
 def _as_hits(hits: pd.DataFrame, names: Mapping[str, str]) -> Iterable[Hit]:
     plain = [name for name in Hit._fields if name not in ("record", "id", "true_id", "remedy")]
-    # Hits share their words, which would otherwise take most of their memory.
-    columns = (
-        [intern(it) if type(it) is str else it for it in python_values(hits[name])]
-        for name in plain
-    )
+    columns = (_shared(hits[name]) for name in plain)
     ids: dict[tuple[str, str], tuple[str, str]] = {}
     for kind, remedy, *row in zip(hits.record, hits.remedy, *columns, strict=True):
         own = dict(zip(plain, row, strict=True))
@@ -140,6 +136,12 @@ def _as_hits(hits: pd.DataFrame, names: Mapping[str, str]) -> Iterable[Hit]:
         if (gap, cause) not in ids:
             ids[gap, cause] = _ids(own, names)
         yield Hit(kind, *ids[gap, cause], **own)
+
+
+def _shared(column: "pd.Series[Any]") -> Iterable[Any]:
+    """Equal values are one object, or they would take most of the memory of many hits."""
+    codes, values = pd.factorize(column)
+    return map([*python_values(values.to_series()), None].__getitem__, codes)
 
 
 def _ids(first: Mapping[str, Any], names: Mapping[str, str]) -> tuple[str, str]:
