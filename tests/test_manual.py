@@ -22,7 +22,7 @@ from scipy.stats import binomtest
 from typer.testing import CliRunner
 
 from pua_lib import charts, ingest, load, load_policy
-from pua_lib.cli.app import app
+from pua_lib.cli.app import application
 from pua_lib.files import write
 from pua_lib.site import build
 from tests.live.conftest import Agent
@@ -130,7 +130,9 @@ def run(line, is_shown=False):
     first, *words = shlex.split(os.path.expandvars(command), comments=True)
     assert first == "pua", line
     words = [it for word in map(os.path.expanduser, words) for it in sorted(glob(word)) or [word]]  # noqa: PTH207
-    result = CliRunner().invoke(app, words + ["--port", "0"] * ("--serve" in words), input="y\n")
+    result = CliRunner().invoke(
+        application(), words + ["--port", "0"] * ("--serve" in words), input="y\n"
+    )
     assert result.exit_code == 0, (line, result.output, result.exception)
     if "--export" in words:  # The reader answers.
         sheet = Path(words[words.index("--export") + 1], "labels.csv")

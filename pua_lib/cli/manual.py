@@ -8,7 +8,7 @@ from mkdocs.config.defaults import MkDocsConfig
 from typer.main import get_command
 
 from pua_lib import load, load_policy
-from pua_lib.cli.app import app
+from pua_lib.cli.app import application
 from pua_lib.site.plugin import ReportPlugin
 from pua_lib.site.report import Report
 
@@ -19,7 +19,7 @@ def on_config(config: MkDocsConfig) -> None:
 
 
 def reference() -> str:
-    return "\n".join(_commands(get_command(app), "pua"))
+    return "\n".join(_commands(get_command(application()), "pua"))
 
 
 def _commands(command: Any, name: str) -> Iterator[str]:

@@ -167,7 +167,7 @@ def _assembled(manifest: Manifest, parts: dict[str, bytes]) -> Store:
     for table in TABLES:
         own = [part for name, part in parts.items() if _table_of(name) == table]
         is_packed = own and table in PACKED
-        tables[table] = packed(table, own) if is_packed else joined(table, list(map(_decoded, own)))
+        tables[table] = packed(own) if is_packed else joined(table, list(map(_decoded, own)))
         is_old |= table == "calls" and any(is_unscreened(opened(it).schema.names) for it in own)
     if manifest.text and is_old:
         tables = upgrade_tables(unpacked(tables))

@@ -7,13 +7,18 @@ where no later writer of the store can take them away.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-KEYS = ["session", "seq", "uid"]
+KEYS = {
+    "session": pa.dictionary(pa.int32(), pa.large_string()),
+    "seq": pa.int64(),
+    "uid": pa.large_string(),
+}
 # A few rows cost the decoding of their whole pack.
 MOST_ROWS = 100_000
 
@@ -56,7 +61,8 @@ def unpack(frame: pd.DataFrame, types: Mapping[str, pa.DataType]) -> pa.Table:
     # One at a time, since each is copied to pick its rows.
     for name, type in types.items():
         read = (file.read_row_group(group, [name], use_threads=False) for file, group in files)
-        pieces = (it[0].cast(type) if it.columns else pa.nulls(len(it), type) for it in read)
-        column = pa.chunked_array(pieces, type).combine_chunks()
+        chunks = (it[0].chunks if it.columns else [pa.nulls(len(it))] for it in read)
+        pieces = (it.cast(type) for it in chain.from_iterable(chunks))
+        column = pa.concat_arrays([pa.array([], type), *pieces])
         columns[name] = column if is_all else column.take(rows)
     return pa.table(columns)

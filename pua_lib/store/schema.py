@@ -114,10 +114,10 @@ def unpacked(tables: Tables) -> Tables:
     return tables | {table: conform(table, tables[table]) for table in PACKED if table in tables}
 
 
-def packed(table: str, files: Sequence[bytes]) -> pd.DataFrame:
+def packed(files: Sequence[bytes]) -> pd.DataFrame:
     """The rows of one or more Parquet files."""
     rows = pd.concat([each for file in files for each in packs.pointers(file)], ignore_index=True)
-    return conform(table, rows, packs.KEYS).join(rows)
+    return _to_pandas(packs.unpack(rows, packs.KEYS)).join(rows)
 
 
 def _to_pandas(rows: pa.Table) -> pd.DataFrame:
@@ -153,9 +153,9 @@ def concat(parts: Sequence[Tables]) -> Tables:
     for table in TABLES:
         frames = [part[table] for part in parts if len(part[table])] or [_empty(table)]
         if any("pack" in it for it in frames):
-            frames = [
-                it if "pack" in it else packed(table, [packs.compressed(it)]) for it in frames
-            ]
+            frames = [it if "pack" in it else packed([packs.compressed(it)]) for it in frames]
+            keys = pd.concat(it.session.drop_duplicates().astype("str") for it in frames).unique()
+            frames = [it.astype({"session": pd.CategoricalDtype(keys)}) for it in frames]
         tables[table] = pd.concat(frames, ignore_index=True)
     return tables
 

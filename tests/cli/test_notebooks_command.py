@@ -2,14 +2,14 @@ import pytest
 from typer.testing import CliRunner
 
 import pua_lib
-from pua_lib.cli.app import app
+from pua_lib.cli.app import application
 from pua_lib.site import copies
 from tests.analysis.planted import load
 from tests.notebooks.running import cells
 
 
 def pua(*arguments):
-    return CliRunner().invoke(app, ["notebooks", *map(str, arguments)])
+    return CliRunner().invoke(application(), ["notebooks", *map(str, arguments)])
 
 
 def first_cell(path):

@@ -7,7 +7,7 @@ import pytest
 from typer.testing import CliRunner
 
 from pua_lib import home
-from pua_lib.cli.app import app
+from pua_lib.cli.app import application
 from pua_lib.errors import PuaError
 from pua_lib.live import commands, hook
 
@@ -66,7 +66,9 @@ def pua(pua, tmp_path):
             return pua(*words, cwd=cwd, **how)
         try:
             with chdir(cwd):
-                result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+                result = CliRunner().invoke(
+                    application(), list(map(str, words)), catch_exceptions=False
+                )
         except PuaError as error:
             return CompletedProcess(words, 1, "", str(error))
         return CompletedProcess(words, result.exit_code, result.stdout, result.stderr)

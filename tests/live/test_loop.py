@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 from typer.testing import CliRunner
 
-from pua_lib.cli.app import app
+from pua_lib.cli.app import application
 from pua_lib.workflows.loop import records, verify
 from tests.live.conftest import Agent
 
@@ -18,7 +18,7 @@ PROMISE = "<promise>LOOP_DONE</promise>"
 def shell(home, tmp_path, monkeypatch):
     """A command in this process, in the project's folder."""
     monkeypatch.chdir(tmp_path)
-    return lambda *words: CliRunner().invoke(app, words)
+    return lambda *words: CliRunner().invoke(application(), words)
 
 
 def stops(agent, reply="Not yet.", **fields):

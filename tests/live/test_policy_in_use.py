@@ -9,13 +9,13 @@ from typer.testing import CliRunner
 import pua_lib
 from pua_lib import Monitor
 from pua_lib import home as live_home
-from pua_lib.cli.app import app
+from pua_lib.cli.app import application
 from tests.live.conftest import Agent
 from tests.samples import Claude
 
 
 def run(*words):
-    return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    return CliRunner().invoke(application(), list(map(str, words)), catch_exceptions=False)
 
 
 def retries(agent, times):

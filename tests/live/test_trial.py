@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 
 import pua_lib
 from pua_lib import home as live_home
-from pua_lib.cli.app import app
+from pua_lib.cli.app import application
 from pua_lib.messages.voice import Voice
 from pua_lib.trials import local as trial
 from tests.live.conftest import Agent
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("configure")
 
 
 def pua(*words):
-    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    result = CliRunner().invoke(application(), list(map(str, words)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 

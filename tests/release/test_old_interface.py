@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 import pua_lib
-from pua_lib.cli.app import app
+from pua_lib.cli.app import application
 from tests.release import scripted
 from tests.release.pinned import HERE, columns, frames, parameters, pinned, printed_keys
 
@@ -30,7 +30,9 @@ def many(tmp_path_factory):
 def pua(tmp_path, monkeypatch):
     """In this process, since there are dozens of commands."""
     monkeypatch.chdir(tmp_path)
-    return lambda *words: CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    return lambda *words: CliRunner().invoke(
+        application(), list(map(str, words)), catch_exceptions=False
+    )
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 import pua_lib
-from pua_lib.cli.app import app
+from pua_lib.cli.app import application
 from pua_lib.live.hook import respond
 
 SECRET = "hunter2plainword"
@@ -20,7 +20,7 @@ GIST = r"\[PUA [^|]+|Flavor \w+|\d+ attempts|in a row: \d+|ended \d+|deny"
 
 
 def pua(*words):
-    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
+    result = CliRunner().invoke(application(), list(map(str, words)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 

@@ -4,7 +4,7 @@ import pytest
 from typer.testing import CliRunner
 
 from pua_lib import PuaError, ingest, load
-from pua_lib.cli.app import app
+from pua_lib.cli.app import application
 from pua_lib.store import rules
 from pua_lib.store.filters import Filters
 from pua_lib.store.mine import forget_in
@@ -21,7 +21,7 @@ def forget(store=None, **filters):
 @pytest.mark.usefixtures("logs")
 def test_it_counts_and_asks_first():
     def pua(*words, stdin=""):
-        return CliRunner().invoke(app, words, stdin)
+        return CliRunner().invoke(application(), words, stdin)
 
     assert pua("forget", "--yes").exit_code == 2
     for answer in ("n\n", ""):

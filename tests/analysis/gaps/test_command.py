@@ -5,7 +5,7 @@ import pytest
 from typer.testing import CliRunner
 
 from pua_lib import gaps
-from pua_lib.cli.app import app
+from pua_lib.cli.app import application
 from tests.analysis.gaps.logs import Billed, missing, planted, wander
 from tests.samples import Claude, Pi
 
@@ -16,7 +16,7 @@ FORMAT_1 = Path(__file__).parents[2] / "store" / "format-1"
 def run(tmp_path):
     def invoke(logs, *flags):
         paths = [str(log.write(tmp_path / f"{at}.jsonl")) for at, log in enumerate(logs)]
-        return CliRunner().invoke(app, ["gaps", *paths, *flags])
+        return CliRunner().invoke(application(), ["gaps", *paths, *flags])
 
     return invoke
 
