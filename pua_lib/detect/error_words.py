@@ -48,9 +48,10 @@ RAN_A_LINE = r"^\S+?:(?: line | )?\d+: .*(?:not found|[nN]o such file)"
 
 # In a place, ¤ stands for the word, and ' for any quote.
 VALUE_PLACE = (
-    r"(?i)(?:password|passphrase|secret|token|key|pin|(?<!moved )value|string|literal|user|input)"
+    r"(?i)(?=[pstkvlui=¤])(?:"  # Only for speed.
+    r"(?:password|passphrase|secret|token|key|pin|(?<!moved )value|string|literal|user|input)"
     r": '?¤(?! [a-z\d])|(?:password|passphrase|secret|token|key) (?:is |was )?'¤"
-    r"|[^\s=]=[(\[ ]?'?¤|test\S*\[[^\]]*¤|¤' \(untyped"
+    r"|=(?<=[^\s=]=)[(\[ ]?'?¤|test\S*\[[^\]]*¤|¤' \(untyped)"
 )
 RUN_PLACE = r"¤: (?:command )?not found(?!:)|command not found: ¤"
 NUMBER_PLACE = r"(?i)(?:line|port|errno|error|column|position) ¤|\(¤,\d|¤ (?:passed|failed)"

@@ -39,15 +39,16 @@ ELSEWHERE = (
 )
 # A tool's own count of what failed; failing that, its lines that each report one error.
 TOTAL = (
-    r"(?i)\b(\d{1,6}) (?:tests? )?(?:fail(?:ed|ing|ures?|$)|errors?|issues?|missed|previous|个错误)"
-    r"|(?:\bfail(?:ed|ures)?|\berrors|失败)(?:[:=] *| )(\d{1,6})\b(?! \w)|\+\d+ -(\d{1,6}): "
+    r"(?i)(?=[\dfe失+])(?:"  # Only for speed.
+    r"\b(\d{1,6}) (?:tests? )?(?:fail(?:ed|ing|ures?|$)|errors?|issues?|missed|previous|个错误)"
+    r"|(?:\bfail(?:ed|ures)?|\berrors|失败)(?:[:=] *| )(\d{1,6})\b(?! \w)|\+\d+ -(\d{1,6}): )"
 )
 ONE_ERROR = (
     r"(?m)^[ \t]*+(?:--- FAIL|FAIL(?:ED)? |not ok |error\b|\S+[:(]\d+[:,]\d+\)?:? )|: error\b"
 )
 TIMING = (
     r"\d(?<![\d.]\d)(?:[\d.,]{0,20}+ ?(?:[mnµ]?s|sec\w*|m(?:in)?|毫?秒)(?![a-z])"
-    r"|\d?:\d\d[:.]\d\d[.\d]*)|duration_ms:? [\d.]+|\(cached\)|(?m:^\d\d:\d\d )|seed:? \d+"
+    r"|\d?:\d\d[:.]\d\d[.\d]*|(?<![^\n].)\d:\d\d )|duration_ms:? [\d.]+|\(cached\)|seed:? \d+"
 )
 GO_TEST = r"\s*--- FAIL: ([^\s/]+)"
 GO_COMPLAINT = r"\s+\S+\.go:\d+: (.+)|\s+Error: +\t(.+)|(panic: .+)"
@@ -90,8 +91,8 @@ def attempt_facts(
         "waits": watches or sleeps or any(map(compiled(POLLS).match, starts)),
         "installs": any(map(compiled(INSTALLS).match, starts)),
     }
-    output = exchange.output[-TAIL:].strip()
     if diagnosis and exchange.kind == "shell":
+        output = exchange.output[-TAIL:].strip()
         facts["error_cut"] = bool(command.kind) and _hides_error(diagnosis, output, command)
         detail = _detail(diagnosis, exchange, command)
         plain = without_noise if diagnosis.failure_class != "missing_path" else str
@@ -106,7 +107,7 @@ def attempt_facts(
     elif command.steps:
         facts["error_cut"] = False
     if command.runs and exchange.outcome == "ok" and len(exchange.output) <= TAIL:
-        facts["gist"] = digest(compiled(TIMING).sub("", output))
+        facts["gist"] = digest(compiled(TIMING).sub("", exchange.output.strip()))
     return facts
 
 
@@ -117,7 +118,7 @@ def _elsewhere(command: Command) -> str:
 
 def _count(output: str) -> int | None:
     lines = map(compiled(TOTAL).findall, output[-HEAD:].splitlines())
-    totals = (sum(int("".join(groups)) for groups in line) for line in lines)
+    totals = (sum(int("".join(groups)) for groups in line) for line in lines if line)
     return max(totals, default=0) or len(compiled(ONE_ERROR).findall(output)) or None
 
 

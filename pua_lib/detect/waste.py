@@ -75,12 +75,12 @@ BY_HAND = (
 )
 
 
-def waste_facts(call: Call, exchange: Exchange, project: str | None) -> dict[str, Any]:
-    command = read_command(exchange.command) if exchange.command else Command()
+def waste_facts(call: Call, exchange: Exchange) -> dict[str, Any]:
+    command = read_command(exchange.command)
     file = _file(call, exchange, command)
     file = file if file and (not command.steps or kept_file(file, exchange.command)) else None
     is_check = call.check_kind or call.failure_class in ("lint", "build")
-    cure, said = recognise(call, exchange._replace(project=project))
+    cure, said = recognise(call, exchange)
     # The line with the cause tells more than its consequence, unless a check has failed too.
     if said and call.failure_class not in ("test", "build"):
         call = with_text(call._replace(error=said), exchange.command)
@@ -89,7 +89,7 @@ def waste_facts(call: Call, exchange: Exchange, project: str | None) -> dict[str
         "subject": _hook(exchange.output) if call.refused_by == "rule" else call.subject,
         "output_size": len(exchange.output.strip()),
         "job": kept_job(_job(command), exchange.command) if command.steps else None,
-        "file": path_excerpt(relative(file, project), call.kind) if file else None,
+        "file": path_excerpt(relative(file, exchange.project), call.kind) if file else None,
         "lint_rule": _lint_rule(exchange.output) if is_check and call.outcome == "failed" else None,
         "habit": cure.name if cure else _habit(call, exchange, command),
     }

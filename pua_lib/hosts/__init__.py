@@ -63,12 +63,12 @@ class Dialect:
 
     def ask(self, tool: str, arguments: Mapping[str, object]) -> Exchange:
         """A call with its command or its paths. The `finder` calls its glob `pattern`."""
-        exchange, names = Exchange(tool, self.kind_of(tool), arguments), self._arguments
-        if exchange.kind == "shell":
+        kind, names = self.kind_of(tool), self._arguments
+        if kind == "shell":
             folder = first(arguments, *names.get("folder", ()))
-            return exchange._replace(command=first(arguments, "command"), folder=folder)
+            return Exchange(tool, kind, arguments, first(arguments, "command"), folder=folder)
         glob = "pattern" if tool == names["finder"] else names["glob"]
-        return exchange._replace(paths=strings(arguments, *names["paths"], glob))
+        return Exchange(tool, kind, arguments, paths=strings(arguments, *names["paths"], glob))
 
 
 class Host(ABC):

@@ -350,11 +350,12 @@ class Transcript:
         project, reading = self.session.project, self.source.reading
         for start in range(0, len(steps), BATCH):
             batch = steps[start : start + BATCH]
-            calls = observe_calls(
-                [step.result._replace(project=project) for step in batch], reading
-            )
-            for step, call in zip(batch, calls, strict=True):
-                waste, late = waste_facts(call, step.result, project), step.result is step.late
+            results = [step.result._replace(project=project) for step in batch]
+            calls = observe_calls(results, reading)
+            for step, call, waste in zip(
+                batch, calls, [*map(waste_facts, calls, results)], strict=True
+            ):
+                late = step.result is step.late
                 step.call = call._replace(late=late, poll=step.poll, child=step.child, **waste)
 
     def _call(self, step: OpenCall, workflows: Workflows) -> Iterator[Call | Trace]:

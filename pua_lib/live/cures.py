@@ -26,7 +26,7 @@ def _lines_for(call: Call, exchange: Exchange, turn: Turn) -> dict[str, str]:
     Whoever can commit can change the project's files. So a rule is quoted only if the user's own
     record has the same words, and is otherwise only pointed to.
     """
-    cure = cure_for(call, exchange._replace(project=turn.agent.folder))
+    cure = cure_for(call, exchange := exchange._replace(project=turn.agent.folder))
     lines = {record.gap_id(cure.gap, cure.name): cure.line} if cure else {}
     own = (
         [it for it in record.entries() if it.line or it.signs] if cure or record.signs(call) else []
@@ -36,7 +36,7 @@ def _lines_for(call: Call, exchange: Exchange, turn: Turn) -> dict[str, str]:
     from pua_lib.detect.waste import waste_facts
     from pua_lib.fixes.block import rules_above
 
-    signs = record.signs(call._replace(**waste_facts(call, exchange, turn.agent.folder))).values()
+    signs = record.signs(call._replace(**waste_facts(call, exchange))).values()
     due = {each.id for each in own if each.id in lines or any(it in each.signs for it in signs)}
     approved = {(each.id, each.line) for each in own}
     for file, id, _, line, _ in rules_above(Path(turn.agent.folder)) if due else ():

@@ -164,7 +164,7 @@ def written(command, output="", code=0):
     """All that a store keeps of a call."""
     call = shell(command, output, code)
     exchange = Exchange("Bash", "shell", {}, command, output=output)
-    return str(call._replace(**waste_facts(call, exchange, None)))
+    return str(call._replace(**waste_facts(call, exchange)))
 
 
 @pytest.mark.parametrize("template", COMMANDS)
@@ -347,7 +347,7 @@ def test_another_tool_keeps_no_value_in_its_name_or_its_path(kind, name, argumen
     output = f"Error: {path}: No such file or directory"
     exchange = Exchange(name, kind, arguments, paths=(path,), output=output, outcome="failed")
     call = observe_call(exchange, TextSettings())
-    assert "swordfish" not in str(call._replace(**waste_facts(call, exchange, None)))
+    assert "swordfish" not in str(call._replace(**waste_facts(call, exchange)))
     assert "swordfish" not in str(screened(Call(tool=name, kind=kind, command=path, file=path)))
 
 

@@ -146,7 +146,7 @@ def test_a_passing_row_of_a_listing_is_not_the_error():
 def test_what_the_shell_refused_is_shown_though_the_rest_ran(command, is_shown):
     output = "zsh: no matches found: *.go\n/shop"
     exchange = Exchange("Bash", "shell", {}, command, output=output)
-    facts = waste_facts(shell(command, output), exchange, None)
+    facts = waste_facts(shell(command, output), exchange)
     assert ("no matches found" in (facts["error"] or "")) is is_shown
 
 

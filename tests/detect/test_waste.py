@@ -10,7 +10,7 @@ def shell(command, code=0, output=""):
     outcome = "failed" if code else "ok"
     exchange = Exchange("Bash", "shell", {}, command, (), output, outcome, code)
     call = observe_call(exchange, TextSettings())
-    return call._replace(**waste_facts(call, exchange, "/work/shop"))
+    return call._replace(**waste_facts(call, exchange._replace(project="/work/shop")))
 
 
 @pytest.mark.parametrize(
