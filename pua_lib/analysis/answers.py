@@ -18,7 +18,7 @@ from pua_lib import files, home
 from pua_lib.detect.digest import digest
 from pua_lib.detect.scrub import excerpt
 from pua_lib.errors import PuaError
-from pua_lib.store.logs import Logs, PathText, store_of
+from pua_lib.store.logs import Logs, PathText, batches, facts, store_of
 from pua_lib.store.merge import merge
 from pua_lib.store.mine import kept_history
 from pua_lib.store.outcomes import finder, opened, table_rows, verdict
@@ -62,7 +62,7 @@ def saved(logs: Logs) -> pd.DataFrame:
     # The bundled pages are the same for everyone.
     rows = [] if logs.bundled else list(home.rows(FILE))
     wanted = {str(row.get("mark")) for row in rows}
-    found = marks(logs).items() if rows else ()
+    found = (each for _, some in batches(logs) for each in marks(some).items()) if rows else ()
     places: dict[str, Any] = {mark: place for place, mark in found if mark in wanted}
     latest: dict[object, Span] = {}
     for row in rows:
@@ -111,7 +111,7 @@ def _frame(rows: list[Span]) -> pd.DataFrame:
 
 
 def _read(logs: Logs, text: str, name: str) -> pd.DataFrame:
-    sessions, sizes = store_of(logs).tables["sessions"], logs.calls.session.value_counts()
+    sessions, sizes = store_of(logs).tables["sessions"], facts(logs, "calls").session.value_counts()
     rows_named, ids = finder(sessions), sessions.session.to_dict()
     kept, unused = list[Span](), []
     for place, (given, first, last, stuck, weight) in _answered(text):

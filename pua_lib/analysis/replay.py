@@ -30,7 +30,7 @@ from pua_lib.core.policy import Policy
 from pua_lib.policies import PolicyLike, load_policy, presets
 from pua_lib.store.gather import check_reading
 from pua_lib.store.histories import histories, parts
-from pua_lib.store.logs import TOKENS, Logs, store_of
+from pua_lib.store.logs import TOKENS, Logs, facts, store_of
 from pua_lib.store.schema import Tables
 from pua_lib.store.workers import Workers, spread
 
@@ -77,13 +77,23 @@ def replay(
     """
     rules = load_policy(policy)
     check_reading(store_of(logs), rules.reading)
+    return pd.concat([logs.calls, decisions_of(logs, rules, workers, scheduler)], axis="columns")
+
+
+def decisions_of(
+    logs: Logs, policy: Policy, workers: int = 1, scheduler: str | None = None
+) -> pd.DataFrame:
+    """Only the columns that `replay` adds."""
 
     def decide() -> pd.DataFrame:
-        work, small = partial(decide_part, [rules]), len(logs.calls) < PARALLEL_FROM_CALLS
-        decided = spread(work, list(heard_parts(logs)), Workers(workers, scheduler), small=small)
+        work, small = (
+            partial(decide_part, [policy]),
+            len(facts(logs, "calls")) < PARALLEL_FROM_CALLS,
+        )
+        decided = spread(work, heard_parts(logs), Workers(workers, scheduler), small=small)
         return pd.concat((frame for (frame,) in decided), ignore_index=True)
 
-    return pd.concat([logs.calls, once(logs, ("replay", rules), decide)], axis="columns")
+    return once(logs, ("replay", policy), decide)
 
 
 def heard_parts(logs: Logs) -> Iterator[Tables]:

@@ -165,6 +165,12 @@ def facts(logs: Logs, table: str, *columns: str) -> pd.DataFrame:
     return frame.assign(session=rows.session.astype("category"), seq=rows.seq)
 
 
+def numbered(logs: Logs) -> pd.DataFrame:
+    """Only the `session` and `index` of `Logs.calls`."""
+    calls = facts(logs, "calls")[["session"]]
+    return calls.assign(index=calls.groupby("session").cumcount())
+
+
 def batches(logs: Logs) -> Iterator[tuple[slice, Logs]]:
     """Runs of whole sessions that take little memory, each with its rows of `Logs.calls`."""
     start = 0

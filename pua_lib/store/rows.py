@@ -68,7 +68,7 @@ def read_files(
     small = sum(seen.size for seen in files.values()) < PARALLEL_FROM_BYTES
     read = partial(_read_batch if workers.scheduler is None else _read_on_cluster, reading)
     parts, done = [], 0
-    for part in spread(read, list(_batches(list(files.items()))), workers, small=small):
+    for part in spread(read, _batches(list(files.items())), workers, small=small):
         parts.append(part)
         done += len(part["files"])
         if progress:

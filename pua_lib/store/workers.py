@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 from importlib import import_module
@@ -31,15 +31,16 @@ class Workers(NamedTuple):
 
 
 def spread(
-    work: Callable[[Task], Result], tasks: Sequence[Task], workers: Workers, *, small: bool
+    work: Callable[[Task], Result], tasks: Iterable[Task], workers: Workers, *, small: bool
 ) -> Iterator[Result]:
     """A `small` job takes less time than processes take to start."""
     if workers.processes < 1:
         raise PuaError(f"workers must be 1 or more, not {workers.processes}")
     if workers.scheduler is not None:
-        return _on_cluster(work, tasks, workers.scheduler)
-    processes = min(workers.processes, len(tasks))
-    return map(work, tasks) if small or processes < 2 else _on_processes(work, tasks, processes)
+        return _on_cluster(work, list(tasks), workers.scheduler)
+    if small or workers.processes < 2 or len(tasks := list(tasks)) < 2:
+        return map(work, tasks)
+    return _on_processes(work, tasks, min(workers.processes, len(tasks)))
 
 
 def _on_processes(

@@ -128,6 +128,8 @@ class Kind:
     fewest = 1
     # So many hits count as recurring even within one session.
     burst = float("inf")
+    # Whether `find` needs only a call's own session, so that it can take a few at a time.
+    is_local = False
     # How to find what worked after a hit.
     learner: Learner | None = None
 

@@ -18,7 +18,7 @@ from pua_lib.fixes.record import gap_id
 from pua_lib.policies import PolicyLike, load_policy
 from pua_lib.store.gather import check_reading
 from pua_lib.store.histories import python_values
-from pua_lib.store.logs import Logs, facts, store_of
+from pua_lib.store.logs import Logs, batches, facts, store_of
 from pua_lib.store.schema import position
 
 DAY, CURRENT_DAYS = 86_400, 14
@@ -68,7 +68,7 @@ def _ledger(logs: Logs) -> Ledger:
     if facts(logs, "calls").empty:
         return Ledger([], logs.calls)
     steps = _steps(logs)
-    hits, spent = charge(logs, steps, _found(steps))
+    hits, spent = charge(logs, steps, _found(steps, [rows for rows, _ in batches(logs)]))
     steps = steps[HISTORY].astype({"job": "category"})
     hits["record"] = hits.record.map(lambda kind: kind if isinstance(kind, Kind) else LONG_CONTEXT)
     hits = hits.join(
@@ -105,11 +105,12 @@ def _steps(logs: Logs) -> pd.DataFrame:
     return pd.concat([calls, own, in_turns(logs, calls)], axis="columns")
 
 
-def _found(steps: pd.DataFrame) -> pd.DataFrame:
+def _found(steps: pd.DataFrame, runs: list[slice]) -> pd.DataFrame:
     """The hits in the order of their calls, with the calls that each has lost."""
 
     def of(kind: Kind) -> pd.DataFrame:
-        found = kind.find(steps).assign(record=kind)  # type: ignore[arg-type]
+        some = (steps[rows] for rows in runs) if kind.is_local else [steps]
+        found = pd.concat(map(kind.find, some)).assign(record=kind)  # type: ignore[arg-type]
         return found if "gap" in found else found.assign(gap=kind.name)
 
     found = pd.concat(map(of, KINDS))

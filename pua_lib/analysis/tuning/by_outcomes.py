@@ -28,7 +28,7 @@ from pua_lib.core import pressure, signals
 from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import Policy
 from pua_lib.store.histories import histories
-from pua_lib.store.logs import Logs
+from pua_lib.store.logs import Logs, batches, facts
 
 SIGNALS = (*signals.PLAIN, "weighted")
 # A nudge in a failing session's last calls comes too late.
@@ -122,9 +122,11 @@ def _tally(rows: pd.DataFrame, nudged: "pd.Series[bool]") -> pd.DataFrame:
 
 def _left(logs: Logs, spans: pd.DataFrame, alarms: pd.DataFrame) -> Figures:
     """The median calls and tokens that are still to come at a failing session's first nudge."""
-    nudges, tokens = alarms.call[alarms.nudge], logs.calls.call_tokens.astype(float)
-    first = logs.calls.session.iloc[nudges[is_inside(nudges, spans[spans.stuck])]].drop_duplicates()
-    last = logs.calls.session.drop_duplicates(keep="last")
+    each = (some.calls.call_tokens.astype(float) for _, some in batches(logs))
+    nudges, tokens = alarms.call[alarms.nudge], pd.concat(each, ignore_index=True)
+    sessions = facts(logs, "calls").session.cat.codes
+    first = sessions.iloc[nudges[is_inside(nudges, spans[spans.stuck])]].drop_duplicates()
+    last = sessions.drop_duplicates(keep="last")
     end, spent = first.map(pd.Series(last.index, last)).astype(int), tokens.fillna(0).cumsum()
     left = spent[first.index].rsub(spent[end].to_numpy()).where(tokens[first.index].notna())
     return {"calls_left": (end - first.index).median(), "tokens_left": left.median()}
@@ -135,7 +137,7 @@ def _task_spans(logs: Logs) -> pd.DataFrame:
     sessions = logs.sessions.set_index("session", drop=False)
     unit = sessions.session.where(sessions.resolved.notna(), sessions.root)
     stuck = ~unit.map(sessions.resolved).dropna().astype(bool)
-    calls = logs.calls.session.value_counts().reindex(stuck.index, fill_value=0)
+    calls = facts(logs, "calls").session.value_counts().reindex(stuck.index, fill_value=0)
     last = calls - 1 - TOO_LATE * (stuck & (unit[stuck.index] == stuck.index))
     spans = pd.DataFrame({"unit": unit, "first": 0, "last": last.clip(lower=-1), "stuck": stuck})
     return spans.dropna().astype({"stuck": bool}).assign(weight=np.nan).reset_index(names="session")
@@ -153,7 +155,7 @@ def _units(rules: Rules, spans: pd.DataFrame) -> pd.DataFrame:
     peaks["attempts"] = tried.groupby("session").score.max().reindex(peaks.index)
     task = sessions.task.groupby(sessions.family).transform("first").fillna(sessions.family)
     rows = sessions[["host", "model", "resolved"]].assign(group=pd.factorize(task)[0])
-    rows["calls"] = rules.logs.calls.session.value_counts()
+    rows["calls"] = rules.calls.session.value_counts()
     rows = rows.dropna(subset="resolved").join(peaks.groupby(spans.set_index("session").unit).max())
     rows = rows.assign(stuck=~rows.resolved.astype(bool), weight=1.0, drawn=False)
     return rows.fillna({"model": "", "calls": 0} | dict.fromkeys(SIGNALS, 0))

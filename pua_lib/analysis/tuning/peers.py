@@ -2,18 +2,24 @@
 
 import pandas as pd
 
-from pua_lib.store.logs import Logs
+from pua_lib.store.histories import nearest
+from pua_lib.store.logs import Logs, batches, facts
 
 PEERS = {"openhands": "OpenHands", "gemini_cli": "Gemini CLI", "cline": "Cline"}
 
 
 def peer_alarms(logs: Logs) -> dict[str, pd.DataFrame]:
     """For each rule, the calls at which it holds. It nudges at the first of each run of them."""
-    runs = {name: _run_length(holds)[holds] for name, holds in _holds(logs.calls, logs).items()}
+    each = pd.concat((pd.DataFrame(_holds(some)) for _, some in batches(logs)), ignore_index=True)
+    runs = {name: _run_length(each[name])[each[name]] for name in PEERS}
     return {it: pd.DataFrame({"call": run.index, "nudge": run == 1}) for it, run in runs.items()}
 
 
-def _holds(calls: pd.DataFrame, logs: Logs) -> "dict[str, pd.Series[bool]]":
+def _holds(logs: Logs) -> "dict[str, pd.Series[bool]]":
+    calls, replies = (
+        facts(logs, "calls", "input", "result", "outcome", "masked"),
+        facts(logs, "replies"),
+    )
     call = calls.input
     exchange = call + calls.result.fillna("")
     since_prompt = _stretches(calls, logs.prompts)
@@ -22,17 +28,14 @@ def _holds(calls: pd.DataFrame, logs: Logs) -> "dict[str, pd.Series[bool]]":
         "gemini_cli": pd.concat(
             [_cycles(call, calls.session, length, 5) for length in range(1, 6)], axis="columns"
         ).any(axis="columns"),
-        "cline": _cycles(call, calls.session, 1, 3) | _failed_turns(calls, logs.replies, 3),
+        "cline": _cycles(call, calls.session, 1, 3) | _failed_turns(calls, replies, 3),
     }
 
 
 def _stretches(calls: pd.DataFrame, marks: pd.DataFrame) -> "pd.Series[int]":
     """Numbers the runs of calls between one mark, or the start of a session, and the next."""
-    place = ["session", "seq"]
-    both = pd.concat([calls[place].assign(mark=False), marks[place].assign(mark=True)])
-    both = both.sort_values(place)
-    starts = both.session.ne(both.session.shift()) | both.mark
-    return starts.astype(int).cumsum()[~both.mark].reindex(calls.index)
+    last = pd.Series(nearest(calls, marks, "backward"), calls.index)
+    return (last.ne(last.shift()) | ~calls.session.duplicated()).astype(int).cumsum()
 
 
 def _run_length(holds: "pd.Series[bool]") -> "pd.Series[int]":

@@ -15,7 +15,7 @@ from pua_lib.core.policy import Policy
 from pua_lib.errors import PuaError
 from pua_lib.policies import BASE, DEFAULT, load_policy
 from pua_lib.resources import resource
-from pua_lib.store.logs import Logs, load
+from pua_lib.store.logs import Logs, load, numbered
 
 # The common thresholds that every answer shows, by their first.
 CHOICES = {f"from_{first}": first for first in range(2, 7)}
@@ -46,7 +46,7 @@ class Rules:
 
     def __init__(self, logs: Logs, in_use: Policy) -> None:
         self.logs, self.start = logs, for_obstacles(in_use)
-        self.tried = tries(logs, in_use)
+        self.calls, self.tried = numbered(logs), tries(logs, in_use)
         self.policies = {name: self._starting_at(first) for name, first in CHOICES.items()}
         pua, shipped = load_policy(BASE).with_reading(in_use.reading), load_policy(DEFAULT)
         self.policies |= {"in_use": in_use, "as_shipped": pua}
@@ -77,8 +77,8 @@ class Rules:
         raise PuaError(f"even from attempt {HIGHEST} there are {least:.2g} nudges in 100 calls")
 
     def totals(self, alarms: pd.DataFrame) -> Figures:
-        sessions = self.logs.calls.session.iloc[alarms.call[alarms.nudge]]
-        per_100 = 100 * len(sessions) / max(len(self.logs.calls), 1)
+        sessions = self.calls.session.iloc[alarms.call[alarms.nudge]]
+        per_100 = 100 * len(sessions) / max(len(self.calls), 1)
         return {"nudges": len(sessions), "nudges_per_100": per_100, "sessions": sessions.nunique()}
 
     def scored(self, tallies: dict[str, pd.DataFrame], more: Figures | None = None) -> Figures:
@@ -101,9 +101,9 @@ class Rules:
 
     def ladder(self, name: str) -> Figures:
         """A policy's totals, and a row for each level."""
-        settings, calls = self.policies[name].pressure, self.logs.calls
+        settings, calls = self.policies[name].pressure, self.calls
         nudges = self.alarms(self.policies[name]).query("nudge")
-        nudges = nudges.join(calls[["session", "index"]], on="call")
+        nudges = nudges.join(calls, on="call").astype({"session": "str"})
         nudges = nudges.assign(start=nudges.call - nudges["index"])
         # The obstacle that the agent had last met, if it is one that a check can show to be gone.
         met = self.tried[self.tried.kind.isin(map(KINDS.index, PROVABLE))].astype("int64")
@@ -158,7 +158,7 @@ class Rules:
         own = self.tried.merge(ranked[keys].head(1)).drop_duplicates("call")
         # A count falls again as old attempts lapse.
         own = own.loc[: own.attempts.idxmax()].drop_duplicates("attempts").head(HIGHEST)
-        rows = self.logs.calls.loc[own.call, ["session", "index"]]
+        rows = self.calls.loc[own.call].astype({"session": "str"})
         rows = rows.assign(kind=KINDS[own.kind.iloc[0]], attempt=own.attempts.to_numpy())
         for name in CHOICES:
             rows[name] = self.alarms(self.policies[name]).query("nudge").set_index("call").level

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pua_lib.analysis.rates import Rate, rate
-from pua_lib.store.logs import Logs
+from pua_lib.store.logs import Logs, facts
 
 FOLDS = 10
 Flags = NDArray[np.bool_]
@@ -27,7 +27,7 @@ def located(logs: Logs, spans: pd.DataFrame) -> pd.DataFrame:
 
     Sessions that share a parent or a fork are one group, since their answers resemble each other.
     """
-    starts = logs.calls.session.drop_duplicates()
+    starts = facts(logs, "calls").session.drop_duplicates().astype("str")
     start = spans.session.map(pd.Series(starts.index, starts)).astype(float)
     spans = spans.assign(
         begin=start + spans["first"],

@@ -10,7 +10,7 @@ from math import inf
 
 import pandas as pd
 
-from pua_lib.analysis.replay import heard_parts, replay
+from pua_lib.analysis.replay import decisions_of, heard_parts
 from pua_lib.analysis.shared import once
 from pua_lib.analysis.tuning.thresholds import KINDS, first_levels, for_obstacles
 from pua_lib.core import attempts
@@ -85,7 +85,7 @@ def alarms(logs: Logs, policy: Policy, tried: pd.DataFrame) -> pd.DataFrame:
     """
     is_plain = policy.pressure.signal == "attempts" and policy.frustration.effect == "message"
     if not is_plain or policy.models or policy.pressure.max_nudges:
-        steps = replay(logs, policy)
+        steps = decisions_of(logs, policy)
         steps = steps.loc[steps.nudge | (steps.counted & (steps.level > 0)), ["level", "nudge"]]
         return steps.assign(level=steps.level.clip(lower=1)).reset_index(names="call")
     over = tried[tried.attempts >= first_levels(policy)[tried.kind]]

@@ -20,7 +20,7 @@ class Polling(Kind):
     """Polls of a running job, and status commands run again, that showed nothing or the same."""
 
     name, title = "polling", "Polls of {names} bring nothing new"
-    per, fewest, burst = ("host",), 3, 20
+    per, fewest, burst, is_local = ("host",), 3, 20, True
 
     def find(self, calls: pd.DataFrame) -> pd.DataFrame:
         asked = [calls.turn, calls.poll, calls.check.fillna(calls.input)]
@@ -56,7 +56,7 @@ class Polling(Kind):
 class LargeOutput(Kind):
     """Files and diffs are mostly read whole because the task needs them, so they get no advice."""
 
-    name = "large_output"
+    name, is_local = "large_output", True
 
     def find(self, calls: pd.DataFrame) -> pd.DataFrame:
         is_file = (calls.kind == "read") | calls.job.isin(having("prints"))

@@ -26,7 +26,7 @@ class Hook(Kind):
     def find(self, calls: pd.DataFrame) -> pd.DataFrame:
         unguarded = calls.host.isin([host.name for host in every_host() if not host.has_rules])
         met = (calls.refused_by == "rule") & (calls.habit.str.startswith("hook") | unguarded)
-        hook = calls.subject.fillna(calls.kind)
+        hook = calls.subject.fillna(calls.kind.astype("str"))
         return hits(met, hook, hook.mask(calls.habit == "hook_crash", hook + " crashes"))
 
     def recurs(self, gap: Gap) -> bool:
