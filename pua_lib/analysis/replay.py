@@ -86,10 +86,8 @@ def decisions_of(
     """Only the columns that `replay` adds."""
 
     def decide() -> pd.DataFrame:
-        work, small = (
-            partial(decide_part, [policy]),
-            len(facts(logs, "calls")) < PARALLEL_FROM_CALLS,
-        )
+        work = partial(decide_part, [policy])
+        small = len(facts(logs, "calls")) < PARALLEL_FROM_CALLS
         decided = spread(work, heard_parts(logs), Workers(workers, scheduler), small=small)
         return pd.concat((frame for (frame,) in decided), ignore_index=True)
 

@@ -303,7 +303,7 @@ def _gathered(tables: Tables, rows: dict[str, Rows], pieces: pd.DataFrame) -> Ta
         spared = tables[table].drop(columns=["session", *["uid"] * is_packed])
         events, piece = schema.take_rows(spared, order), piece[order]
         names = pieces.session.astype("category" if is_packed else "str")
-        events.insert(0, "session", names.array.take(piece))
+        events.insert(0, "session", names.take(piece).set_axis(events.index))
         if starts.any() and table in schema.EVENT_TABLES:
             events["seq"] += starts[piece]
             if "log_file" in schema.TABLES[table]:

@@ -155,7 +155,7 @@ def concat(parts: Sequence[Tables]) -> Tables:
         if any("pack" in it for it in frames):
             frames = [it if "pack" in it else packed([packs.compressed(it)]) for it in frames]
             keys = pd.concat(it.session.drop_duplicates().astype("str") for it in frames).unique()
-            frames = [it.astype({"session": pd.CategoricalDtype(keys)}) for it in frames]
+            frames = [it.astype({"session": pd.CategoricalDtype(pd.Index(keys))}) for it in frames]
         tables[table] = pd.concat(frames, ignore_index=True)
     return tables
 
@@ -191,7 +191,7 @@ def position(values: "pd.Series[str]", known: "pd.Series[str]") -> "pd.Series[in
     """Where each value stands among the known, or -1. Many times quicker than `isin` or `map`."""
     if isinstance(values.dtype, pd.CategoricalDtype):
         places = np.append(position(values.cat.categories.to_series(), known), -1)
-        return pd.Series(places[values.array.codes], values.index)  # type: ignore[attr-defined]
+        return pd.Series(places[values.cat.codes], values.index, dtype="int64")
     found = index_in(pa.array(values), pa.array(known.astype("str")), skip_nulls=True).fill_null(-1)
     return pd.Series(found.to_numpy(), values.index, dtype="int64")
 

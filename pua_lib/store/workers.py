@@ -38,9 +38,11 @@ def spread(
         raise PuaError(f"workers must be 1 or more, not {workers.processes}")
     if workers.scheduler is not None:
         return _on_cluster(work, list(tasks), workers.scheduler)
-    if small or workers.processes < 2 or len(tasks := list(tasks)) < 2:
+    if small or workers.processes < 2:
         return map(work, tasks)
-    return _on_processes(work, tasks, min(workers.processes, len(tasks)))
+    listed = list(tasks)
+    processes = min(workers.processes, len(listed))
+    return map(work, listed) if processes < 2 else _on_processes(work, listed, processes)
 
 
 def _on_processes(

@@ -80,7 +80,7 @@ def charge(
         priced = requests(some).reset_index(drop=True)
         own = hits[hits.row.between(rows.start, rows.stop - 1)]
         results.append((*_charge(some, steps[rows], priced, own), priced[["dollars", "tokens"]]))
-    costs, found, gains, spent = map(pd.concat, zip(*results, strict=True))
+    costs, found, gains, spent = (pd.concat(each) for each in zip(*results, strict=True))
     found = found.sort_values("subject", key=lambda subject: subject != OVER_LIMIT, kind="stable")
     pays = found.pop("host").map(gains.groupby(level=0).sum()) > 0
     subject = found.subject.mask(found.pop("is_bridged") & pays, SHORT_PAUSE)
@@ -127,7 +127,7 @@ def _owners(steps: pd.DataFrame, hits: pd.DataFrame) -> "pd.Series[float]":
         np.full(len(steps), np.nan),
         ((steps.program == "sleep") & steps.session.duplicated(keep="last")).to_numpy(),
     )
-    hits = hits[["row", "lost", "gap"]].assign(row=steps.index.get_indexer(hits.row))
+    hits = hits[["row", "lost", "gap"]].assign(row=steps.index.get_indexer(pd.Index(hits.row)))
     for label, row, lost, gap in hits.itertuples():
         # A later hit takes over the calls that it shares with an earlier one.
         owners[row : row + lost] = label

@@ -101,7 +101,7 @@ def _steps(logs: Logs) -> pd.DataFrame:
     calls = calls.astype({"edits": bool, "poll": bool, "kind": "category", "outcome": "category"})
     calls["job"] = calls.job.fillna(calls.program).fillna(calls.tool)
     calls = calls.assign(call=calls.groupby("session").cumcount(), day=calls.time // DAY)
-    own = sessions.take(position(calls.session, logs.sessions.session)).set_axis(calls.index)
+    own = sessions.iloc[position(calls.session, logs.sessions.session)].set_axis(calls.index)
     return pd.concat([calls, own, in_turns(logs, calls)], axis="columns")
 
 
