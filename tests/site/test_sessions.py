@@ -210,7 +210,7 @@ def test_an_odd_address_gets_an_answer(sessions_page, visit):
     [
         ("index.html", ".pua-fixes a", "Gap: "),
         ("gaps.html", "p a[href*='call=']", "Gap: "),
-        ("audit.html", "tr:has-text('stale_evidence') a", "Rule: "),
+        ("audit.html", "tr:has-text('no check after the last edit') a", "Rule: "),
     ],
 )
 def test_a_finding_leads_to_its_call_and_says_why(site, visit, start, links, reason):
