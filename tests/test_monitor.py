@@ -10,7 +10,7 @@ import pytest
 import pua_lib
 from pua_lib import PuaError
 from pua_lib.core.policy import TextSettings, Watch
-from pua_lib.detect.call import observe_call
+from pua_lib.detect.call import observe_calls
 from pua_lib.detect.words import observe_prompt
 from pua_lib.hosts import transcript
 from pua_lib.hosts.read import read_log
@@ -32,16 +32,16 @@ def texts_in(log, monkeypatch):
     """A host's log as its reader saw it: the exchanges, and the prompts with their times."""
     exchanges, prompts = [], []
 
-    def call(exchange, reading):
-        exchanges.append(exchange)
-        return observe_call(exchange, reading)
+    def calls(batch, reading):
+        exchanges.extend(batch)
+        return observe_calls(batch, reading)
 
     def prompt(text, reading, uid, time):
         prompts.append((time, text))
         return observe_prompt(text, reading, uid, time)
 
     with monkeypatch.context() as patch:
-        patch.setattr(transcript, "observe_call", call)
+        patch.setattr(transcript, "observe_calls", calls)
         patch.setattr(transcript, "observe_prompt", prompt)
         read_log(log, TextSettings())
     return exchanges, prompts
