@@ -190,7 +190,7 @@ def treated(tables: Tables, treatments: Mapping[str, Callable[[str], str]]) -> T
 def position(values: "pd.Series[str]", known: "pd.Series[str]") -> "pd.Series[int]":
     """Where each value stands among the known, or -1. Many times quicker than `isin` or `map`."""
     if isinstance(values.dtype, pd.CategoricalDtype):
-        places = np.append(position(values.cat.categories.to_series(), known), -1)
+        places = np.append(position(pd.Series(values.cat.categories, dtype="str"), known), -1)
         return pd.Series(places[values.cat.codes], values.index, dtype="int64")
     found = index_in(pa.array(values), pa.array(known.astype("str")), skip_nulls=True).fill_null(-1)
     return pd.Series(found.to_numpy(), values.index, dtype="int64")
