@@ -109,7 +109,9 @@ def _tested(
         rules.policies[name] = _as_policy(rules.policies["in_use"], fit)
     figures = foresight.compared(rows, tallies, seed)
     areas, alarms = figures.pop("auroc"), rules.all_alarms()
-    more = {it: areas[it] | _left(rules.logs, spans, alarms[it]) for it in tallies}
+    spent = (some.calls.call_tokens.astype(float) for _, some in batches(rules.logs))
+    calls = rules.calls.assign(tokens=pd.concat(spent, ignore_index=True))
+    more = {it: areas[it] | _left(calls, spans, alarms[it]) for it in tallies}
     figures |= rules.scored(tallies, more)
     new = tallies.get("given", tallies["tuned"]).nudges.astype(int)
     is_better = _is_gain(rows, new) and _is_gain(rows, new - tallies["in_use"].nudges)
@@ -120,11 +122,9 @@ def _tally(rows: pd.DataFrame, nudged: "pd.Series[bool]") -> pd.DataFrame:
     return rows.assign(alarms=nudged, nudges=nudged, score=nudged)
 
 
-def _left(logs: Logs, spans: pd.DataFrame, alarms: pd.DataFrame) -> Figures:
+def _left(calls: pd.DataFrame, spans: pd.DataFrame, alarms: pd.DataFrame) -> Figures:
     """The median calls and tokens that are still to come at a failing session's first nudge."""
-    each = (some.calls.call_tokens.astype(float) for _, some in batches(logs))
-    nudges, tokens = alarms.call[alarms.nudge], pd.concat(each, ignore_index=True)
-    sessions = facts(logs, "calls").session.cat.codes
+    nudges, tokens, sessions = alarms.call[alarms.nudge], calls.tokens, calls.session.cat.codes
     first = sessions.iloc[nudges[is_inside(nudges, spans[spans.stuck])]].drop_duplicates()
     last = sessions.drop_duplicates(keep="last")
     end, spent = first.map(pd.Series(last.index, last)).astype(int), tokens.fillna(0).cumsum()
