@@ -63,6 +63,6 @@ def unpack(frame: pd.DataFrame, types: Mapping[str, pa.DataType]) -> pa.Table:
         read = (file.read_row_group(group, [name], use_threads=False) for file, group in files)
         chunks = (it[0].chunks if it.columns else [pa.nulls(len(it))] for it in read)
         pieces = (it.cast(type) for it in chain.from_iterable(chunks))
-        column = pa.concat_arrays([pa.array([], type), *pieces])
+        column = pa.concat_arrays([pa.nulls(0, type), *pieces])
         columns[name] = column if is_all else column.take(rows)
     return pa.table(columns)
