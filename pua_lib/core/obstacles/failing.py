@@ -93,6 +93,10 @@ def _is_another_way(known: Obstacle, state: State, call: Call) -> bool:
         return False
     if call.check_kind and call.failure_class in ("crash", "other"):
         return False
+    # A script that crashes alike under other options is being looked into, as a check would be.
+    scripts = {each.target for each in failures(call) if each.target}
+    if call.failure_class == "crash" and any(each.target in scripts for each in known.checks):
+        return False
     # Looks are sent several at a time, and then end together. A hook cannot see when they began.
     is_batch = call.program in having("utility") and state.calls - known.met == 1
     is_batch &= (call.time or 0) - (known.time or 0) < 2
