@@ -11,6 +11,7 @@ import socket
 import struct
 import subprocess
 import sys
+import time
 from contextlib import redirect_stdout
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from threading import Thread, Timer
@@ -58,6 +59,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_error(404)
             return
         else:
+            # No real model answers before Copilot CLI has written its log, which takes 0.1 s.
+            time.sleep(0.2 * self.path.startswith("/copilot"))
             request = json.loads(body)
             reply = "".join(protocol(self.server.next_step(request), request))
         self.send_response(200)

@@ -39,6 +39,19 @@ def test_copilot_is_recognised_in_claude_codes_hooks(
     assert (home.last_seen("claude-code"), bool(home.last_seen("copilot-cli"))) == (None, True)
 
 
+def test_copilots_stop_waits_for_the_last_message_to_reach_the_log(home, monkeypatch):
+    def line(second, type, **data):
+        return json.dumps({"type": type, "data": data, "timestamp": f"2026-01-01T00:00:0{second}Z"})
+
+    log, earlier = home / ".copilot/session-state/s/events.jsonl", line(1, "user.message")
+    late = [earlier, line(2, "assistant.message", content="Done."), line(3, "hook.start")]
+    put(log, f"{earlier}\n".encode())
+    monkeypatch.setattr("time.sleep", lambda _: log.write_text("\n".join(late) + "\n"))
+    stop = {"hook_event_name": "Stop", "session_id": "s", "timestamp": "2026-01-01T00:00:03Z"}
+    [host] = live_hosts("copilot-cli")
+    assert host.hooks().read(stop).last_message == "Done."
+
+
 @pytest.mark.parametrize("name", ["claude-code", "copilot-cli"])
 @pytest.mark.parametrize(
     "fields",

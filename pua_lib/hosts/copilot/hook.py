@@ -6,6 +6,7 @@ ids, but those of one reply are announced first, in order and with one timestamp
 
 import json
 import os
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
@@ -34,6 +35,7 @@ ENDS = ("PostToolUse", "PostToolUseFailure")
 SPEAKING = ("SessionStart", "UserPromptSubmit", "PreToolUse", *ENDS)
 JOB_ENDED = rf"\(shellId: (\S+)\) has (?:exited with exit code {CODE}|completed)[^()]*\Z"
 TAIL = 64_000
+LOOKS, PAUSE_SECONDS = 25, 0.02
 
 
 class CopilotHooks(Hooks):
@@ -54,6 +56,8 @@ class CopilotHooks(Hooks):
             return Payload()  # A sub-agent's start, which only Claude Code's settings ask for.
         own, agent = first(fields, "session_id", "sessionId"), first(fields, "agent_id")
         main = _main(first(fields, "parent_agent_id")) if agent else own
+        if first(fields, "hook_event_name") == "Stop":
+            _await_log(main, fields)
         # No payload names the model or holds the last message.
         reply = _last_reply(main, agent)
         said = "" if reply.get("toolRequests") else first(reply, "content")
@@ -147,6 +151,15 @@ def _refused(payload: Payload, memory: Memory) -> Iterator[Exchange]:
 
 def _end_of_log(session: str) -> bytes:
     return tail(f"{host.Copilot().layout.user_folder()}/session-state/{session}/events.jsonl", TAIL)
+
+
+def _await_log(session: str, fields: Fields) -> None:
+    """The log is written a tenth of a second late, and a hook may be quicker than that."""
+    for _ in range(LOOKS):
+        last = next(records(_end_of_log(session), '"timestamp"'), None)
+        if not last or first(last, "timestamp") >= first(fields, "timestamp"):
+            return
+        time.sleep(PAUSE_SECONDS)
 
 
 def _main(parent: str) -> str:
