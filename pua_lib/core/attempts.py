@@ -53,7 +53,7 @@ def after_call(
             cleared.append(each)
         if state.calls - each.met <= kind.memory and (rest := kind.after_call(each, state, call)):
             remaining.append(rest)
-    state = state._replace(open=tuple(remaining))
+    state = state._replace(open=tuple(remaining)) if state.open else state
     for kind in _watched(policy):
         if met := kind.on_call(state, call):
             state = _meet(state, met, policy)

@@ -82,6 +82,8 @@ def failures(call: Call) -> tuple[Check, ...]:
 
 def passes(call: Call) -> tuple[Check, ...]:
     """What this call shows to pass. A call that fails may have got past some of its checks."""
+    if not (call.check or call.checks or call.check_kind or call.suite):
+        return ()
     found = tuple(each for each in checks_of(call) if each.result == "passed")
     if call.outcome != "ok" or call.error_cut:
         return found
@@ -92,7 +94,8 @@ def passes(call: Call) -> tuple[Check, ...]:
 
 
 def still_failing(failing: tuple[Check, ...], call: Call) -> tuple[Check, ...]:
-    passed = passes(call) if failing else ()
+    if not (passed := failing and passes(call)):
+        return failing
     return tuple(each for each in failing if not any(one.clears(each) for one in passed))
 
 

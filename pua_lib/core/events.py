@@ -289,13 +289,13 @@ def tell_apart(kinds: object) -> None:
 
 def copy_quickly(kind: Any) -> None:
     """Give a named tuple a `_replace` that looks up only the fields that change."""
-    places = {name: at for at, name in enumerate(kind._fields)}
+    places, make = {name: at for at, name in enumerate(kind._fields)}, tuple.__new__
 
     def replace(old: tuple[object, ...], /, **fields: object) -> object:
         values = [*old]
         for name, value in fields.items():
             values[places[name]] = value
-        return tuple.__new__(kind, values)
+        return make(kind, values)
 
     kind._replace = replace
 

@@ -29,6 +29,7 @@ from pua_lib.core.events import (
     Repeat,
     Stop,
     column,
+    copy_quickly,
 )
 from pua_lib.core.obstacles import Obstacle
 from pua_lib.core.obstacles import State as ObstacleState
@@ -73,6 +74,7 @@ class State(NamedTuple):
         return PATTERNS[len(set(self.signatures))] if len(self.signatures) == 3 else None
 
 
+copy_quickly(State)
 Result = tuple[State, tuple[Decision, ...]]
 
 

@@ -7,7 +7,7 @@ No policy has a say in that; `core.attempts` keeps the counts and holds them to 
 from typing import NamedTuple, Self
 
 from pua_lib.core.checks import Check
-from pua_lib.core.events import Call, CheckKind, ObstacleKind, Prompt, Stop
+from pua_lib.core.events import Call, CheckKind, ObstacleKind, Prompt, Stop, copy_quickly
 from pua_lib.core.programs import having
 
 # How many of anything an obstacle remembers, so that a hook's state stays small.
@@ -106,7 +106,7 @@ class State(NamedTuple):
 
     @property
     def current(self) -> Obstacle | None:
-        return next((each for each in self.open if each.key == self.scored), None)
+        return self._open(self.scored)
 
     @property
     def score(self) -> int:
@@ -114,11 +114,20 @@ class State(NamedTuple):
 
     def known(self, kind: ObstacleKind, key: str | None = None) -> Obstacle:
         """The open obstacle with this key, or a new one."""
-        new = Obstacle(key or kind, kind, edits=self.edits)
-        return next((each for each in self.open if each.key == new.key), new)
+        return self._open(key or kind) or Obstacle(key or kind, kind, edits=self.edits)
+
+    def _open(self, key: str | None) -> Obstacle | None:
+        for each in self.open:
+            if each.key == key:
+                return each
+        return None
 
     def changed_since(self, obstacle: Obstacle) -> tuple[str, ...]:
         return self.changes[obstacle.edits - self.edits :] if self.edits > obstacle.edits else ()
+
+
+copy_quickly(Obstacle)
+copy_quickly(State)
 
 
 class Kind:

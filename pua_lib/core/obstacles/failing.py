@@ -56,7 +56,8 @@ class SameError(Kind):
         )
 
     def gives_way(self, obstacle: Obstacle, call: Call) -> bool:
-        return _commands(still_failing(obstacle.checks, call)) < _commands(obstacle.checks)
+        left = still_failing(obstacle.checks, call)
+        return left != obstacle.checks and _commands(left) < _commands(obstacle.checks)
 
     def after_call(self, obstacle: Obstacle, state: State, call: Call) -> Obstacle | None:
         if not (passed := passes(call)):
