@@ -1,6 +1,7 @@
 """The `pua` command: arguments and printing, no logic."""
 
 import gc
+import os
 import sys
 
 
@@ -14,6 +15,8 @@ def main() -> None:
 
     # Modules and events form hardly any garbage, yet the collector would walk them again and again.
     gc.set_threshold(100_000)
+    # Arrow's own allocator keeps what it has freed from NumPy.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
     from pua_lib.cli.app import run
 
     try:

@@ -231,8 +231,7 @@ class Sequel:
 def sequels(steps: pd.DataFrame, hits: pd.DataFrame) -> Iterator[Sequel]:
     rows, turns = hits.row.to_numpy(int), steps.turn.to_numpy()
     ends = np.minimum(np.searchsorted(turns, turns[rows], "right"), rows + REWORK)
-    texts = steps[list(Step._fields)].astype({"kind": "str", "outcome": "str"})
-    calls = pa.Table.from_pandas(texts, preserve_index=False)
+    calls = pa.Table.from_pandas(steps[list(Step._fields)], preserve_index=False)
     for subject, row, end in zip(hits.subject, rows.tolist(), ends.tolist(), strict=True):
         yield Sequel(subject, calls, range(row, end))
 

@@ -34,6 +34,7 @@ HISTORY += ["call", "habit", "edits", "poll", "file", "lint_rule", "check_kind"]
 # The columns of calls that are read: those, and what else the kinds are recognised by.
 FACTS = [name for name in HISTORY if name in Call._fields]
 FACTS += ["failure_class", "subject", "checks", "waits", "output_size"]
+FEW_VALUES = ["kind", "outcome", "refused_by", "check_kind"]
 # In the order of the ranking.
 STATUSES = {
     "current": f"seen in the last {CURRENT_DAYS} days of these logs",
@@ -95,14 +96,17 @@ def _ledger(logs: Logs) -> Ledger:
 def _steps(logs: Logs) -> pd.DataFrame:
     """The calls, with what the records read besides."""
     sessions = logs.sessions[[*PLACE, "root"]].fillna({"repository": ""})
-    sessions["place"] = sessions.groupby(PLACE, dropna=False).ngroup()
+    sessions["place"] = sessions.groupby(PLACE, dropna=False).ngroup().astype("int32")
     sessions = sessions.astype(dict.fromkeys([*PLACE, "root"], "category"))
-    calls = facts(logs, "calls", *FACTS).fillna({"edits": False, "poll": False})
-    calls = calls.astype({"edits": bool, "poll": bool, "kind": "category", "outcome": "category"})
-    calls["job"] = calls.job.fillna(calls.program).fillna(calls.tool)
+    # What takes much memory for a moment comes before the texts, which take most of it for good.
+    calls = facts(logs, "calls", "time", *FEW_VALUES).astype(dict.fromkeys(FEW_VALUES, "category"))
     calls = calls.assign(call=calls.groupby("session").cumcount(), day=calls.time // DAY)
     own = sessions.iloc[position(calls.session, logs.sessions.session)].set_axis(calls.index)
-    return pd.concat([calls, own, in_turns(logs, calls)], axis="columns")
+    calls = pd.concat([calls, own, in_turns(logs, calls)], axis="columns")
+    rest = [name for name in FACTS if name not in calls]
+    calls[rest] = facts(logs, "calls", *rest)[rest].fillna({"edits": False, "poll": False})
+    calls["job"] = calls.job.fillna(calls.program).fillna(calls.tool)
+    return calls.astype({"edits": bool, "poll": bool, "call": "int32", "turn": "int32"})
 
 
 def _found(steps: pd.DataFrame, runs: list[slice]) -> pd.DataFrame:
