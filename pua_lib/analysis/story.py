@@ -11,7 +11,7 @@ from pua_lib.analysis.gaps import gaps
 from pua_lib.analysis.lookup import only
 from pua_lib.analysis.replay import replay
 from pua_lib.policies import PolicyLike
-from pua_lib.store.logs import Logs
+from pua_lib.store.logs import Logs, ancestors, store_of
 
 
 class Stretch(NamedTuple):
@@ -41,8 +41,10 @@ class Story(NamedTuple):
 
 
 def story(logs: Logs, session: str, policy: PolicyLike) -> Story:
-    sessions = logs.sessions
-    is_below = (sessions.root == session) | (sessions.parent == session)
+    # `logs.sessions` would work out the repository of every other session too.
+    sessions = store_of(logs).tables["sessions"]
+    roots = ancestors(sessions.session, sessions.parent)
+    is_below = (roots == session) | (sessions.parent == session)
     sub_agents = sessions.session[is_below & (sessions.session != session)].tolist()
     family = only(logs, [session, *sub_agents])
     own = only(family, [session])

@@ -70,8 +70,8 @@ class Logs:
             project=relabel(sessions.project, tilde),
             repository=repositories(sessions, self._store.tables["calls"]),
             log=relabel(sessions.log, tilde),
-            root=_ancestors(sessions.session, sessions.parent),
-            family=_ancestors(sessions.session, sessions.parent.fillna(sessions.forked_from)),
+            root=ancestors(sessions.session, sessions.parent),
+            family=ancestors(sessions.session, sessions.parent.fillna(sessions.forked_from)),
         )
 
     @cached_property
@@ -204,7 +204,7 @@ def full_histories(logs: Logs) -> Iterator[tuple[str, list[Stored]]]:
     )
 
 
-def _ancestors(sessions: "pd.Series[str]", links: "pd.Series[str]") -> "pd.Series[str]":
+def ancestors(sessions: "pd.Series[str]", links: "pd.Series[str]") -> "pd.Series[str]":
     above = dict(zip(sessions[links.notna()], links.dropna(), strict=True))
 
     def top(session: str) -> str:
