@@ -1,7 +1,7 @@
 """Time `pua hook` against a bare `python -c pass`: `python benchmarks/hook.py`.
 
 The package is installed into a clean virtual environment. Calls and bare starts alternate, so
-that a busy machine slows both.
+that a busy machine slows both. Exits 1 if an event takes more than its limit.
 """
 
 import json
@@ -16,6 +16,7 @@ from time import perf_counter
 
 ROOT = Path(__file__).parents[1]
 ROUNDS = 30
+MOST_BARE_STARTS = 4
 EARLIER_CALLS = 250  # Enough to fill every bounded part of a session's state.
 TRANSCRIPT_MEGABYTES = 100
 ERROR = 'Traceback (most recent call last):\n  File "app.py", line 3\nKeyError: "price"'
@@ -93,8 +94,9 @@ def main(work):
     print(f"| python -c pass | {start * 1000:.0f} | 1 |")
     for name, runs in times.items():
         print(f"| {name} | {median(runs) * 1000:.0f} | {median(runs) / start:.1f} |")
+    return max(map(median, times.values())) > MOST_BARE_STARTS * start
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        main(Path(folder))
+        sys.exit(main(Path(folder)))

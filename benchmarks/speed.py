@@ -14,7 +14,6 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 from time import perf_counter
 from typing import NamedTuple
@@ -28,7 +27,7 @@ import pua_lib
 BASELINE = [sys.executable, Path(__file__).with_name("baseline.py")]
 PUA = [sys.executable, "-m", "pua_lib"]
 CCUSAGE = "ccusage@20.0.24"
-# For the runs that take seconds, of which the median counts.
+# For the runs that take seconds, of which the quickest counts: noise only ever adds time.
 ROUNDS = 3
 SAMPLE_SECONDS = 0.1
 # Two runs of the same work differ by about this factor.
@@ -75,12 +74,12 @@ def counts(store):
 
 
 def timed(name, command, home, *, rounds=ROUNDS, before=lambda: None):
-    """Prints the median run, with the most memory that any took."""
+    """Prints the quickest run, with the most memory that any took."""
     costs = []
     for _ in range(rounds):
         before()
         costs.append(run(command, home))
-    cost = Cost(median(each.seconds for each in costs), max(each.megabytes for each in costs))
+    cost = Cost(min(each.seconds for each in costs), max(each.megabytes for each in costs))
     print(f"| {name} | {cost.seconds:.2f} | {cost.megabytes:,.0f} |", flush=True)
     return cost
 
