@@ -35,6 +35,8 @@ TAKES_VALUE = (
     r"|config(?:uration)?|destination|derivedDataPath|max-warnings|log-level|pretty|rootdir|Output)"
     r"|.*(?:-tags|--features)"
 )
+# Options of Python that change what it reports, and not what a script does.
+ONLY_REPORTS = r"\Apython (?:-[Buv]+ |-X ?(?:dev|faulthandler|tracemalloc|importtime) )+"
 SAME = {"mvnw": "mvn", "gradlew": "gradle", "py.test": "pytest", "pnpm": "npm", "yarn": "npm"}
 
 
@@ -55,7 +57,8 @@ def scopes(step: Invocation) -> Sequence[Scope]:
     """`go test -v ./api ./db -run Login` is the suite `go test` twice, narrowed by `-run Login`."""
     program = "python" if programs.is_python(step.program) else SAME.get(step.program, step.program)
     if not step.kind:
-        return [Scope("other", " ".join((program, *step.arguments, *step.simple.heredocs)))]
+        line = " ".join((program, *step.arguments, *step.simple.heredocs))
+        return [Scope("other", compiled(ONLY_REPORTS).sub("python ", line))]
     operands, filters, wider = _sorted_words(program, step.arguments[:60])
     launcher = step.simple.words[: -len(step.arguments) - 1][:20]
     filters += compiled(LAUNCHED_NARROWLY).findall(" ".join(launcher)[:500])

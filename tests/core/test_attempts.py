@@ -270,8 +270,9 @@ def test_no_preset_calls_a_failure_solved_while_its_check_still_fails(preset, ev
     assert decisions[0].solved is solved
 
 
-def test_a_script_that_crashes_alike_under_other_options_is_only_looked_into():
+def test_a_script_that_crashes_alike_under_aids_to_debugging_is_only_looked_into():
     crash = 'Traceback (most recent call last):\n  File "app.py", line 3\nKeyError: "price"'
-    looks = [shell(f"python {x} app.py", crash) for x in ("", "-X dev", "-W error", "-u -v")]
+    looks = [shell(f"python {x} app.py", crash) for x in ("", "-X dev", "-X faulthandler", "-u -v")]
     assert where("nudge", looks) == []
     assert where("nudge", [looks[0], EDIT, looks[1], EDIT, looks[2]]) == [4]
+    assert where("nudge", [shell(f"python app.py --batch {n}", crash) for n in (8, 4, 2)]) == [2]

@@ -1,6 +1,6 @@
 """A command that keeps failing, and two ways of getting round that without a fix."""
 
-from pua_lib.core.checks import Check, failures, passes, still_failing
+from pua_lib.core.checks import Check, failures, is_same_failure, passes, still_failing
 from pua_lib.core.events import Call, Prompt, Stop
 from pua_lib.core.obstacles import FINDINGS, MEMORY, Kind, Obstacle, State, runs_something
 from pua_lib.core.programs import having
@@ -94,9 +94,8 @@ def _is_another_way(known: Obstacle, state: State, call: Call) -> bool:
         return False
     if call.check_kind and call.failure_class in ("crash", "other"):
         return False
-    # A script that crashes alike under other options is being looked into, as a check would be.
-    scripts = {each.target for each in failures(call) if each.target}
-    if call.failure_class == "crash" and any(each.target in scripts for each in known.checks):
+    # A script that crashes alike under Python's aids to debugging is only being looked into.
+    if call.failure_class == "crash" and is_same_failure(known.checks, failures(call)):
         return False
     # Looks are sent several at a time, and then end together. A hook cannot see when they began.
     is_batch = call.program in having("utility") and state.calls - known.met == 1
