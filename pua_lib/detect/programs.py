@@ -102,15 +102,21 @@ def launched(words: tuple[str, ...]) -> tuple[str, ...]:
             index, options = index + 2, LAUNCHERS[pair]
         elif name in LAUNCHERS:
             index, options = index + 1, LAUNCHERS[name]
-        elif (is_python(name) or name[:1] == "$") and words[index + 1] == "-m":
+        elif name[:1] == "$" and words[index + 1] == "-m":
             index, options = index + 2, None
-        elif is_python(name) and words[index + 1 : index + 4 : 2] == ("-X", "-m"):
-            index, options = index + 4, None
-        elif is_python(name) and words[index + 1][:1] == "-" and "-m" in words[index + 2 :][:1]:
-            index, options = index + 3, None
+        elif is_python(name) and (rest := _past_options(words[index + 1 :]))[:1] == ("-m",):
+            index, options = len(words) - len(rest) + 1, None
         else:
             break
     return words[index:]
+
+
+def _past_options(arguments: tuple[str, ...]) -> tuple[str, ...]:
+    """Python's arguments from its script, `-m` or `-c` on."""
+    at = 0
+    while at < len(arguments) and arguments[at][:1] == "-" and arguments[at] not in ("-m", "-c"):
+        at += 2 if arguments[at] in ("-W", "-X") else 1
+    return arguments[at:]
 
 
 def shell_script(words: Sequence[str], heredocs: Sequence[str] = ()) -> str | None:
@@ -169,6 +175,7 @@ def check_kind(path: str, arguments: tuple[str, ...]) -> CheckKind | None:
     if program in INTERPRETERS or is_python(program):
         if "--test" in arguments:
             return "test"
+        arguments = _past_options(arguments) if is_python(program) else arguments
         script = next((word for word in arguments if not word.startswith("-")), "")
         if script and arguments[0] not in ("-c", "-e"):
             return check_kind(script[:200], arguments[1:3] if base_name(script) in RUNNERS else ())

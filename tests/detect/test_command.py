@@ -1,6 +1,7 @@
 import pytest
 
 from pua_lib.detect.access import shell_access
+from pua_lib.detect.command import read_command
 from tests.detect.calls import shell
 
 
@@ -116,3 +117,10 @@ def test_the_excerpt_keeps_no_pattern_message_or_comment():
 def test_shape_ignores_values_quoted_text_and_numbers():
     assert shell("run --n=a 'x' \"y\" 12").shape == shell(" run --n=b 'z' \"w\" 3").shape
     assert shell("run a").shape != shell("run b").shape
+
+
+@pytest.mark.parametrize("options", ["-W error", "-X dev", "-B -u -W ignore -X utf8"])
+def test_pythons_own_options_hide_no_check(options):
+    assert read_command(f"python {options} -m pytest -q").kind == "test"
+    assert read_command(f"python {options} test_cart.py").kind == "test"
+    assert read_command(f"python {options} app.py -m pytest").kind is None
