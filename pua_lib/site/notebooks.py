@@ -1,5 +1,6 @@
 """Runs notebooks in this process with IPython, and keeps what they show, as a kernel would."""
 
+import gc
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -141,10 +142,13 @@ def started() -> Iterator[Shell]:
             display_pub_class=_Outputs,
             displayhook_class=_LastValue,
         )
+    # IPython collects garbage after each notebook, and need not walk all our modules for that.
+    gc.freeze()
     try:
         yield shell
     finally:
         shell.reset()
+        gc.unfreeze()
         shell.cleanup()
         Shell.clear_instance()
 

@@ -21,6 +21,7 @@ from pua_lib.analysis.gaps.ledger import (
     read_ledger,
 )
 from pua_lib.analysis.gaps.wording import is_withheld
+from pua_lib.analysis.shared import once
 from pua_lib.fixes.record import dismissed
 from pua_lib.policies import PolicyLike
 from pua_lib.store.logs import Logs
@@ -63,7 +64,8 @@ def gaps(logs: Logs, policy: PolicyLike = "default") -> pd.DataFrame:
         policy: A preset's name, the path of a policy file, or a loaded policy. The logs must have
             been read by its settings; it does not change the gaps.
     """
-    return gaps_in(read_ledger(logs, policy))
+    ledger = read_ledger(logs, policy)
+    return once(logs, "gaps", lambda: gaps_in(ledger))
 
 
 def gaps_in(ledger: Ledger) -> pd.DataFrame:
