@@ -153,7 +153,8 @@ class Source:
                 from pyarrow import CompressedInputStream  # Slow to import, and seldom needed.
 
                 frames = CompressedInputStream(stream, "zstd")
-                stream = stack.enter_context(io.BufferedReader(frames))
+                # A read that meets damage loses all that it had decoded, so reads are small.
+                stream = stack.enter_context(io.BufferedReader(frames, 128))
             # A crash can leave zeros at the start of a file, which are no sign of UTF-32.
             encoding = json.detect_encoding(stream.peek(4)[:4].removeprefix(bytes(4)))
             if encoding == "utf-8-sig":

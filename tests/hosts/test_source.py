@@ -84,6 +84,13 @@ def test_a_compressed_log_cut_short_keeps_its_start_and_says_so(tmp_path, suffix
     assert "the compressed data is damaged or cut short" in [each.detail for each in problems]
 
 
+def test_damage_after_a_zstandard_frame_spares_the_calls_before_it(tmp_path):
+    path = Claude("a").shell("make").shell("ls").say("Done.").write(tmp_path / "a.zst")
+    path.write_bytes(path.read_bytes() + bytes(64))
+    [(_, events)], _ = read(path)
+    assert len(only(events)) == 2
+
+
 def test_any_number_of_odd_fields_leaves_a_document_readable(tmp_path):
     log = Mini(version=1)
     for _ in range(300):
