@@ -112,9 +112,9 @@ def launched(words: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _past_options(arguments: tuple[str, ...]) -> tuple[str, ...]:
-    """Python's arguments from its script, `-m` or `-c` on."""
+    """Python's arguments from its script, `-`, `-m` or `-c` on."""
     at = 0
-    while at < len(arguments) and arguments[at][:1] == "-" and arguments[at] not in ("-m", "-c"):
+    while at < len(arguments) and compiled(r"-[^mc]").match(arguments[at]):
         at += 2 if arguments[at] in ("-W", "-X") else 1
     return arguments[at:]
 
@@ -177,7 +177,7 @@ def check_kind(path: str, arguments: tuple[str, ...]) -> CheckKind | None:
             return "test"
         arguments = _past_options(arguments) if is_python(program) else arguments
         script = next((word for word in arguments if not word.startswith("-")), "")
-        if script and arguments[0] not in ("-c", "-e"):
+        if script and arguments[0] not in ("-", "-c", "-e"):
             return check_kind(script[:200], arguments[1:3] if base_name(script) in RUNNERS else ())
     return "test" if "test" in program and compiled(TEST_SCRIPT).fullmatch(program) else None
 

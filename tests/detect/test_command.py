@@ -124,3 +124,4 @@ def test_pythons_own_options_hide_no_check(options):
     assert read_command(f"python {options} -m pytest -q").kind == "test"
     assert read_command(f"python {options} test_cart.py").kind == "test"
     assert read_command(f"python {options} app.py -m pytest").kind is None
+    assert read_command(f"python {options} - -m pytest").kind is None
