@@ -206,6 +206,7 @@ def test_bare_it_takes_the_latest_session_here_and_writes_nothing(tmp_path, home
     work(Claude(ID, cwd=str(shop), start=1.7e9 + 999)).write(logs / "a.jsonl")
     work(Claude(OTHER, cwd=str(shop), start=1.7e9)).write(logs / "b.jsonl")
     work(Claude("secret", cwd=f"{shop}-secret", start=1.7e9 + 9999)).write(logs / "c.jsonl")
+    (home / ".git").mkdir()  # Codex's sandbox may leave one in /tmp, above both.
     (home / ".pua").mkdir()
     (home / ".pua" / "config.json").write_text(json.dumps({"policy": "pua", "flavor": "amazon"}))
     before = files_below(home), files_below(tmp_path)

@@ -75,11 +75,16 @@ def visit(browser):
     @contextmanager
     def open_page(path, fragment="", **options):
         faults = []
+
+        def failed(request):
+            if request.failure != "net::ERR_ABORTED":  # Following a link cuts a request short.
+                faults.append(request.url)
+
         with browser.new_context(offline=True, **options) as context:
             context.set_default_timeout(120_000)  # plotly is slow to load on a busy machine
             page = context.new_page()
             page.on("pageerror", lambda error: faults.append((page.url, error.message)))
-            page.on("requestfailed", lambda request: faults.append(request.url))
+            page.on("requestfailed", failed)
             page.on("request", lambda sent: sent.url.startswith("http") and faults.append(sent.url))
             go_to(page, path, fragment)
             yield page
