@@ -3,7 +3,7 @@
 import pytest
 
 from pua_lib import gaps
-from tests.analysis.gaps.logs import NO_YAML, advice, missing, refuse, twice
+from tests.analysis.gaps.logs import NO_YAML, advice, refuse, twice
 from tests.samples import Claude, Codex
 
 RUNNING = "Process running with session ID 7\nOutput:\n"
@@ -58,26 +58,6 @@ def test_more_time_is_advised_once_and_not_for_a_test_that_hangs(load, seconds, 
 
     (row,) = gaps(load(*twice(work))).itertuples()
     assert ("`pytest`" in row.fix and "`cargo test`" in row.fix) == is_slow == row.headline
-
-
-@pytest.mark.parametrize(
-    ("program", "then", "said"),
-    [
-        ("apply_patch", [], ""),
-        ("source", [], ""),
-        ("python", ["/tmp/env/bin/python run"], ""),
-        ("python", ["uv pip install rich", "uv run python run"], "as `uv run python`"),
-        ("python", [r".\.venv\Scripts\python.exe run"], r"as `.\.venv\Scripts\python.exe`"),
-    ],
-)
-def test_a_missing_program_gets_no_cure_that_cannot_last(load, program, then, said):
-    def work(log):
-        missing(log, program)
-        for command in then:
-            log.shell(command)
-
-    fix = advice(load(*twice(work)))
-    assert said in fix and bool(said) == bool(fix)
 
 
 @pytest.mark.parametrize(

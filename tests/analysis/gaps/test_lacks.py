@@ -95,6 +95,12 @@ def test_a_wrong_clock_hides_nothing(load):
         ("jq", ["LC_ALL=C jq run || true"], "Install `jq`"),
         ("pnpm", ["npm install"], "Install `pnpm`"),
         ("jq", ["jq run"], ""),
+        # No cure that cannot last.
+        ("apply_patch", [], ""),
+        ("source", [], ""),
+        ("python", ["/tmp/env/bin/python run"], ""),
+        ("python", ["uv pip install rich", "uv run python run"], "as `uv run python`"),
+        ("python", [r".\.venv\Scripts\python.exe run"], r"as `.\.venv\Scripts\python.exe`"),
     ],
 )
 def test_the_fix_for_a_missing_program_is_what_worked(load, program, then, fix):
