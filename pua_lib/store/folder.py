@@ -163,13 +163,13 @@ def _read_manifest(folder: Path) -> Manifest:
 
 
 def _assembled(manifest: Manifest, parts: dict[str, bytes]) -> Store:
-    tables, is_old = {}, False
+    tables = {}
     for table in TABLES:
         own = [part for name, part in parts.items() if _table_of(name) == table]
         is_packed = own and table in PACKED
         tables[table] = packed(own) if is_packed else joined(table, list(map(_decoded, own)))
-        is_old |= table == "calls" and any(is_unscreened(opened(it).schema.names) for it in own)
-    if manifest.text and is_old:
+    calls = (opened(part) for name, part in parts.items() if _table_of(name) == "calls")
+    if manifest.text and any(is_unscreened(file.schema.names) for file in calls):
         tables = upgrade_tables(unpacked(tables))
     reading = TextSettings(manifest.exclusions, manifest.phrases)
     return Store(tables, manifest.text, reading, manifest.merged)

@@ -89,10 +89,8 @@ def _reword(older: Tables, newer: Tables, old: Run, new: Run) -> pd.DataFrame:
     if _agree(old.outline, new.outline):
         rows = dict(zip(old.calls.values(), new.calls.values(), strict=False))
     calls = conform("calls", older["calls"]).set_axis(older["calls"].index)
-    words, fresh = (
-        marked("calls", "excerpt", "name", "private"),
-        newer["calls"].loc[list(rows.values())],
-    )
+    words = marked("calls", "excerpt", "name", "private")
+    fresh = newer["calls"].loc[list(rows.values())]
     calls.loc[list(rows), words] = conform("calls", fresh, words).set_axis(rows)
     return calls
 

@@ -123,10 +123,8 @@ def _charge(
 
 def _owners(steps: pd.DataFrame, hits: pd.DataFrame) -> "pd.Series[float]":
     """For each lost call, the hit that lost it."""
-    owners, sleeps = (
-        np.full(len(steps), np.nan),
-        ((steps.program == "sleep") & steps.session.duplicated(keep="last")).to_numpy(),
-    )
+    owners = np.full(len(steps), np.nan)
+    sleeps = ((steps.program == "sleep") & steps.session.duplicated(keep="last")).to_numpy()
     hits = hits[["row", "lost", "gap"]].assign(row=steps.index.get_indexer(pd.Index(hits.row)))
     for label, row, lost, gap in hits.itertuples():
         # A later hit takes over the calls that it shares with an earlier one.

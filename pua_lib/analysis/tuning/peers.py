@@ -16,10 +16,8 @@ def peer_alarms(logs: Logs) -> dict[str, pd.DataFrame]:
 
 
 def _holds(logs: Logs) -> "dict[str, pd.Series[bool]]":
-    calls, replies = (
-        facts(logs, "calls", "input", "result", "outcome", "masked"),
-        facts(logs, "replies"),
-    )
+    calls = facts(logs, "calls", "input", "result", "outcome", "masked")
+    replies = facts(logs, "replies")
     call = calls.input
     exchange = call + calls.result.fillna("")
     since_prompt = _stretches(calls, logs.prompts)
