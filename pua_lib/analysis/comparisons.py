@@ -1,19 +1,19 @@
 """Replays set side by side: sessions by how hard they were, and policies by what they decide."""
 
 from functools import partial
-from itertools import chain
 
 import numpy as np
 import pandas as pd
 
-from pua_lib.analysis.replay import beside_presets, by_session, decide_part, heard_parts, replay
+from pua_lib.analysis.replay import by_session, decisions_of, decisions_under, presets_like
 from pua_lib.analysis.shared import once
 from pua_lib.core.events import column
 from pua_lib.core.guard import ACTIONS
 from pua_lib.core.policy import Policy
 from pua_lib.policies import PolicyLike, load_policy
-from pua_lib.store.logs import Logs
-from pua_lib.store.schema import Tables
+from pua_lib.store.gather import check_reading
+from pua_lib.store.logs import Logs, store_of
+from pua_lib.store.workers import Workers
 
 
 def rank_sessions(logs: Logs, steps: pd.DataFrame) -> pd.DataFrame:
@@ -60,20 +60,20 @@ def episode_peaks(episodes: pd.DataFrame, steps: pd.DataFrame) -> pd.DataFrame:
 
 
 def _side_by_side(logs: Logs, own: Policy) -> pd.DataFrame:
-    names = [name for name, _ in sorted(beside_presets(own).items(), key=lambda it: it[1] != own)]
-    first = _decisions(logs.calls, own, replay(logs, own))
-    others = [policy for policy in beside_presets(own).values() if policy != own]
-    by_part = (_decisions_in(others, part) for part in heard_parts(logs))
-    decided = pd.concat([first, *chain(*zip(*by_part, strict=True))], ignore_index=True)
-    calls = pd.concat([logs.calls[["session", "index"]]] * len(names), ignore_index=True)
-    codes = np.repeat(np.arange(len(names), dtype="int8"), len(logs.calls))
-    policy = pd.Series(pd.Categorical.from_codes(codes, pd.Index(names)), name="policy")
-    return pd.concat([policy, calls, decided], axis="columns")
-
-
-def _decisions_in(policies: list[Policy], part: Tables) -> list[pd.DataFrame]:
-    calls = part["calls"].reset_index(drop=True)
-    return list(map(partial(_decisions, calls), policies, decide_part(policies, part)))
+    check_reading(store_of(logs), own.reading)
+    known = presets_like(own)
+    policies = [*known.values()]
+    frames = map(
+        partial(_decisions, logs.calls), policies, decisions_under(logs, policies, Workers())
+    )
+    decided = dict(sorted(zip(known, frames, strict=True), key=lambda it: known[it[0]] != own))
+    if own not in policies:
+        yours = _decisions(logs.calls, own, decisions_of(logs, own))
+        decided = {f"{own.name} (yours)": yours} | decided
+    calls = pd.concat([logs.calls[["session", "index"]]] * len(decided), ignore_index=True)
+    codes = np.repeat(np.arange(len(decided), dtype="int8"), len(logs.calls))
+    policy = pd.Series(pd.Categorical.from_codes(codes, pd.Index([*decided])), name="policy")
+    return pd.concat([policy, calls, pd.concat(decided, ignore_index=True)], axis="columns")
 
 
 def _decisions(calls: pd.DataFrame, policy: Policy, steps: pd.DataFrame) -> pd.DataFrame:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from pua_lib.analysis.rates import By
+from pua_lib.analysis.shared import once
 from pua_lib.analysis.survival import survival
 from pua_lib.core.checks import FACTS, Check, failures, is_same_failure, still_failing
 from pua_lib.core.events import Call
 from pua_lib.core.pressure import PATTERNS
-from pua_lib.store.histories import python_values
+from pua_lib.store.histories import events_in, python_values
 from pua_lib.store.logs import Logs
 
 # So many failures make a retry loop, and show its pattern.
@@ -24,7 +25,7 @@ def episodes(logs: Logs) -> pd.DataFrame:
     Args:
         logs: From `load` or `ingest`.
     """
-    runs = _runs(logs.calls)
+    runs = once(logs, "runs", lambda: _runs(logs.calls))
     failed = runs[~runs.passed]
     first = failed[failed.failures == 1].set_index("episode")
     last = runs.drop_duplicates("episode", keep="last").set_index("episode").reindex(first.index)
@@ -47,9 +48,8 @@ def episodes(logs: Logs) -> pd.DataFrame:
 def _runs(calls: pd.DataFrame) -> pd.DataFrame:
     """A row for each call in each episode, with its number and the failures in it so far."""
     finished = calls[calls.outcome.isin(["ok", "failed"]) & calls.check.notna()]
-    facts = zip(*(python_values(finished[name]) for name in FACTS), strict=True)
-    made = (Call(**dict(zip(FACTS, values, strict=True))) for values in facts)
-    rows = list(_follow(zip(finished.session, made, strict=True)))
+    made = events_in(finished[[*FACTS]], Call)
+    rows = list(_follow(zip(python_values(finished.session), made, strict=True)))
     found = pd.DataFrame(rows, columns=["row", "episode", "passed"])
     found = found.astype({"row": int, "episode": int, "passed": bool})
     runs = finished.iloc[found.row][[*_DESCRIBED, "index", "signature_default"]]

@@ -1,12 +1,14 @@
 """Runs logs through the machines: what a policy would have decided, call by call."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import chain, count
 from typing import NamedTuple
 
 import pandas as pd
 
-from pua_lib.analysis.shared import once
+from pua_lib.analysis.shared import SharedLogs, once
 from pua_lib.core import machine, pressure
 from pua_lib.core.events import (
     Arrival,
@@ -84,24 +86,28 @@ def decisions_of(
     logs: Logs, policy: Policy, workers: int = 1, scheduler: str | None = None
 ) -> pd.DataFrame:
     """Only the columns that `replay` adds."""
+    # A report goes on to compare the presets, and one pass over the events serves them all.
+    known = [*presets_like(policy).values()] if isinstance(logs, SharedLogs) else []
+    together = known if policy in known else [policy]
+    return decisions_under(logs, together, Workers(workers, scheduler))[together.index(policy)]
 
-    def decide() -> pd.DataFrame:
-        work = partial(decide_part, [policy])
+
+def decisions_under(logs: Logs, policies: list[Policy], workers: Workers) -> list[pd.DataFrame]:
+    def decide() -> list[pd.DataFrame]:
         small = len(facts(logs, "calls")) < PARALLEL_FROM_CALLS
-        decided = spread(work, heard_parts(logs), Workers(workers, scheduler), small=small)
-        return pd.concat((frame for (frame,) in decided), ignore_index=True)
+        decided = spread(partial(decide_part, policies), heard_parts(logs), workers, small=small)
+        return [pd.concat(each, ignore_index=True) for each in zip(*decided, strict=True)]
 
-    return once(logs, ("replay", policy), decide)
+    return [each.copy(deep=False) for each in once(logs, ("replay", policies), decide)]
 
 
 def heard_parts(logs: Logs) -> Iterator[Tables]:
     return parts(store_of(logs).tables, _HEARD)
 
 
-def beside_presets(policy: Policy) -> dict[str, Policy]:
-    """Every preset by name, fit to replay the same logs, after the policy if it is none of them."""
-    known = {name: load_policy(name).with_reading(policy.reading) for name in presets()}
-    return known if policy in known.values() else {f"{policy.name} (yours)": policy} | known
+def presets_like(policy: Policy) -> dict[str, Policy]:
+    """Every preset by name, fit to replay the same logs."""
+    return {name: load_policy(name).with_reading(policy.reading) for name in presets()}
 
 
 def decide_part(policies: Sequence[Policy], part: Tables) -> list[pd.DataFrame]:
@@ -111,32 +117,31 @@ def decide_part(policies: Sequence[Policy], part: Tables) -> list[pd.DataFrame]:
     dtypes = {name: _DTYPES.get(name, "bool") for name in Row._fields}
     frames = []
     for policy in policies:
-        rows = [
-            row
-            for session, events in sessions
-            for row in decide_rows(events, policy.for_model(models[session]))
-        ]
-        frames.append(pd.DataFrame(rows, columns=Row._fields).astype(dtypes))
+        each = (decide_rows(events, policy.for_model(models[name])) for name, events in sessions)
+        # Most rows are alike, and a frame is slow to make from many.
+        kinds = defaultdict[Row, int](count().__next__)
+        rows = [*map(kinds.__getitem__, chain.from_iterable(each))]
+        frame = pd.DataFrame([*kinds], columns=Row._fields).astype(dtypes)
+        frames.append(frame.take(rows).reset_index(drop=True))
     return frames
 
 
 def decide_rows(live: Iterable[tuple[Event | Intent, bool]], policy: Policy) -> list[Row]:
-    state = machine.State()
+    state, skips = machine.replay_start(policy), machine.replay_skips(policy)
     rows: list[Row] = []
     decisions: list[Decision] = []
     for event, ends_row in live:
-        # Most calls go well while all is calm, so this spares most of the work.
-        if ends_row and not decisions and pressure.stays_calm(state.pressed, event, policy):
-            rows.append(_row(state.pressed, decisions, policy) if state.pressed.score else _CALM)
-            continue
-        state, decided = machine.step(state, event, policy)
-        # No call may follow a stop.
-        if isinstance(event, Stop) and decided and rows:
-            rows[-1] = _nudged(rows[-1], decided)
-            continue
-        decisions += decided
+        if not skips(state.pressed, event):
+            state, decided = machine.step(state, event, policy)
+            # No call may follow a stop.
+            if decided and rows and isinstance(event, Stop):
+                rows[-1] = _nudged(rows[-1], decided)
+            else:
+                decisions += decided
         if ends_row:
-            rows.append(_row(state.pressed, decisions, policy))
+            pressed = state.pressed
+            is_calm = not (decisions or pressed.score or pressed.level or pressed.counts.streak)
+            rows.append(_CALM if is_calm else _row(pressed, decisions, policy))
             decisions = []
     return rows
 

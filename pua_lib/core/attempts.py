@@ -7,6 +7,7 @@
 """
 
 from bisect import bisect_right
+from functools import lru_cache
 from math import inf
 
 from pua_lib.core.events import Call, ObstacleKind, Prompt, Stop
@@ -37,6 +38,8 @@ KINDS: dict[ObstacleKind, Kind] = {
 }
 # Only these have a check that can show them gone.
 PROVABLE = ("error", "edit")
+# This very state never moves. A replay starts from it if its policy's decisions need no obstacle.
+UNFOLLOWED = State()
 
 
 def after_call(
@@ -44,7 +47,7 @@ def after_call(
 ) -> tuple[State, tuple[Obstacle, ...]]:
     """The next state, and the obstacles that gave way. Without a policy, no level rises."""
     is_refusal = call.outcome == "refused" and policy and policy.obstacles.refusal.enabled
-    if call.outcome not in ("ok", "failed") and not is_refusal:
+    if state is UNFOLLOWED or (call.outcome not in ("ok", "failed") and not is_refusal):
         return state, ()
     state, cleared, remaining = _noted(state, call), [], []
     for each in state.open:
@@ -53,8 +56,9 @@ def after_call(
             cleared.append(each)
         if state.calls - each.met <= kind.memory and (rest := kind.after_call(each, state, call)):
             remaining.append(rest)
-    state = state._replace(open=tuple(remaining)) if state.open else state
-    for kind in _watched(policy):
+    if (left := tuple(remaining)) != state.open:
+        state = state._replace(open=left)
+    for kind in _watched(policy and policy.obstacles):
         if met := kind.on_call(state, call):
             state = _meet(state, met, policy)
             state = state._replace(last=met.key) if met.kind in (*PROVABLE, "loop") else state
@@ -62,16 +66,18 @@ def after_call(
 
 
 def after_prompt(state: State, prompt: Prompt, policy: Policy | None = None) -> State:
+    if state is UNFOLLOWED:
+        return state
     remaining = (KINDS[each.kind].after_prompt(each, state, prompt) for each in state.open)
     state = state._replace(open=tuple(filter(None, remaining)), repeats=(), looks=())
-    for kind in _watched(policy):
+    for kind in _watched(policy and policy.obstacles):
         if met := kind.on_prompt(state, prompt):
             state = _meet(state, met, policy)
     return state._replace(rounds=objections.with_prompt(state, prompt))
 
 
 def after_stop(state: State, stop: Stop, policy: Policy) -> State:
-    for kind in _watched(policy):
+    for kind in _watched(policy.obstacles):
         if met := kind.on_stop(state, stop):
             state = _meet(state, met, policy)
     return state
@@ -90,9 +96,10 @@ def is_solved(last: str | None, cleared: tuple[Obstacle, ...], state: State) -> 
     return kind is not None and not any(each.check_kind or kind == "edit" for each in errors)
 
 
-def _watched(policy: Policy | None) -> list[Kind]:
+@lru_cache(maxsize=16)
+def _watched(watches: Obstacles | None) -> list[Kind]:
     """Those that are `PROVABLE` are always followed, since other rules ask what is failing."""
-    watches = policy.obstacles if policy else Obstacles()
+    watches = watches or Obstacles()
     return [it for name, it in KINDS.items() if name in PROVABLE or getattr(watches, name).enabled]
 
 
@@ -101,17 +108,18 @@ def _noted(state: State, call: Call) -> State:
     passed = call.outcome == "ok"
     # A command that edits and then fails has usually made its edit.
     changed = bool(call.edits) and (passed or (call.kind == "shell" and call.outcome == "failed"))
-    if call.outcome != "refused":
-        state = circling.with_repeats(state, call, changed)
+    repeats, looks, times = circling.repeats_after(state, call, changed)
+    edits, changes = state.edits, state.changes
     if changed or (passed and call.installs):
-        changes = (*state.changes, call.command or "")[-MEMORY:]
-        state = state._replace(edits=state.edits + 1, changes=changes)
+        edits, changes = edits + 1, (*changes, call.command or "")[-MEMORY:]
     prompt, complains, worked, files = state.rounds[-1]
     if changed and call.path and call.path not in files:
         files = (*files, call.path)[-MEMORY:]
     rounds = (*state.rounds[:-1], Round(prompt, complains, worked + 1, files))
-    ran = state.calls + 1 if passed and runs_something(call) else state.ran
-    return state._replace(calls=state.calls + 1, rounds=rounds, ran=ran)
+    calls = state.calls + 1
+    ran = calls if passed and runs_something(call) else state.ran
+    # In full and in order, since this runs for every call and `_replace` is slow.
+    return State(*state[:3], calls, edits, changes, repeats, looks, times, rounds, ran, *state[-2:])
 
 
 def _meet(state: State, met: Obstacle, policy: Policy | None) -> State:

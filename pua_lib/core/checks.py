@@ -8,7 +8,8 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from itertools import filterfalse
+from typing import Any, Literal, NamedTuple
 
 from pua_lib.core.events import Call, CheckKind
 
@@ -84,19 +85,24 @@ def passes(call: Call) -> tuple[Check, ...]:
     """What this call shows to pass. A call that fails may have got past some of its checks."""
     if not (call.check or call.checks or call.check_kind or call.suite):
         return ()
-    found = tuple(each for each in checks_of(call) if each.result == "passed")
-    if call.outcome != "ok" or call.error_cut:
-        return found
-    whole = Check(call.check, folder=call.folder, result="passed")
-    if call.checks:
-        return (*found, whole)
-    return whole, Check(call.check, call.suite, call.target, call.folder, call.check_kind, "passed")
+    main = call.check, call.suite, call.target, call.folder, call.check_kind
+    return _passes(call.checks, call.outcome == "ok" and not call.error_cut, *main)
+
+
+# Each open failure asks about the same call.
+@lru_cache(maxsize=256)
+def _passes(checks: str | None, is_whole: bool, *main: Any) -> tuple[Check, ...]:
+    own = Check._make((*main, "passed"))
+    found = tuple(each for each in _read(own.check, checks or "") if each.result == "passed")
+    whole = Check(own.check, folder=own.folder, result="passed")
+    return found if not is_whole else (*found, whole) if checks else (whole, own)
 
 
 def still_failing(failing: tuple[Check, ...], call: Call) -> tuple[Check, ...]:
-    if not (passed := failing and passes(call)):
-        return failing
-    return tuple(each for each in failing if not any(one.clears(each) for one in passed))
+    for passed in passes(call) if failing else ():
+        if any(map(passed.clears, failing)):
+            failing = tuple(filterfalse(passed.clears, failing))
+    return failing
 
 
 def runs_again(failed: str, later: str) -> bool:

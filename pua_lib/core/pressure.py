@@ -104,23 +104,14 @@ def count(state: State, policy: Policy) -> int:
     return int(state.score) if policy.pressure.signal == "streak" else state.counts.streak
 
 
-def stays_calm(state: State, event: Event | Intent, policy: Policy) -> bool:
-    """Whether this is a call that a replay may skip: it moves only counts that nothing reads."""
-    settings = policy.pressure
-    return (
-        settings.signal == "streak"
-        and isinstance(event, Call)
-        and not (state.score and settings.reset_on_success and event.kind in settings.tools)
-        and not getattr(event, column("failed", settings.detector))
-    )
-
-
 def _for_attempts(policy: Policy) -> Policy | None:
     """Its settings for obstacles apply only where attempts are the signal."""
     return policy if policy.pressure.signal == "attempts" else None
 
 
 def _with_obstacles(state: State, obstacles: ObstacleState) -> State:
+    if obstacles is state.obstacles:
+        return state
     counts = state.counts._replace(attempts=obstacles.score, steps=obstacles.calls)
     return state._replace(obstacles=obstacles, counts=counts)
 

@@ -1,8 +1,8 @@
 """Turns tables back into each session's events, a part at a time so that memory stays flat."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
-from operator import itemgetter
+from functools import partial
+from itertools import pairwise, repeat
 from typing import Any, Literal
 
 import numpy as np
@@ -41,17 +41,28 @@ def cut(tables: Tables, wanted: Sequence[str], calls: int) -> Iterator[Tables]:
 
 def histories(part: Tables) -> Iterator[tuple[str, list[Any]]]:
     """Each session that has events, with its events in order."""
-    names = part["sessions"].session.tolist()
-    order = {session: at for at, session in enumerate(names)}
-    rows: list[tuple[int, int, Any]] = []
+    names, events, keys = part["sessions"].session, list[Any](), [np.zeros(0, "int64")]
     for table, kind in EVENT_TABLES.items():
         if table in part and len(frame := part[table]):
-            sessions, seqs, *fields = (python_values(column) for _, column in frame.items())
-            events = map(kind._make, zip(*fields, strict=True))
-            rows += zip(map(order.__getitem__, sessions), seqs, events, strict=True)
-    rows.sort(key=itemgetter(0, 1))
-    for at, own in groupby(rows, itemgetter(0)):
-        yield names[at], [event for _, _, event in own]
+            events += events_in(frame, kind)
+            keys.append(_keys(frame, names))
+    order = np.argsort(key := np.concatenate(keys), kind="stable")
+    ends = np.searchsorted(key[order] >> 32, range(len(names) + 1)).tolist()
+    events = [*map(events.__getitem__, order.tolist())]
+    for name, (start, end) in zip(names.tolist(), pairwise(ends), strict=True):
+        if start < end:
+            yield name, events[start:end]
+
+
+def events_in(frame: pd.DataFrame, kind: Any) -> Iterator[Any]:
+    """A field that the frame lacks is unknown."""
+    fields = (python_values(frame[it]) if it in frame else repeat(None) for it in kind._fields)
+    return map(partial(tuple.__new__, kind), zip(*fields, strict=False))
+
+
+def _keys(events: pd.DataFrame, sessions: "pd.Series[str]") -> NDArray[np.int64]:
+    """The session's number in the high bits, and `seq` in the low."""
+    return position(events.session, sessions).to_numpy("int64") << 32 | events.seq.to_numpy("int64")
 
 
 def nearest(
@@ -59,11 +70,7 @@ def nearest(
 ) -> NDArray[np.intp]:
     """For each event, the place of the nearest of `others` in its session, or -1."""
     names = others.session.drop_duplicates()
-    # The session's number in the high bits, and `seq` in the low.
-    ours, theirs = (
-        position(frame.session, names).to_numpy() << 32 | frame.seq.to_numpy("int64")
-        for frame in (events, others)
-    )
+    ours, theirs = _keys(events, names), _keys(others, names)
     order = theirs.argsort(kind="stable")
     if direction == "forward":
         found = np.searchsorted(theirs[order], ours)

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pua_lib.core import machine
 from pua_lib.core.events import (
     Arrival,
     Breakthrough,
@@ -201,6 +202,10 @@ def test_an_unknown_fact_moves_nothing(events, policy):
 
 @given(EVENTS, POLICIES)
 def test_skipping_calm_calls_changes_no_row(events, policy):
-    with patch("pua_lib.core.pressure.stays_calm", return_value=False):
+    in_full = {
+        "replay_start": lambda _: machine.State(),
+        "replay_skips": lambda _: lambda *_: False,
+    }
+    with patch.multiple(machine, **in_full):
         every_step = list(replayed(events, policy))
     assert list(replayed(events, policy)) == every_step

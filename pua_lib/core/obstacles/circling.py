@@ -80,17 +80,19 @@ class Loop(Kind):
         return None
 
 
-def with_repeats(state: State, call: Call, changed: bool) -> State:
-    """Remember this call, and count how often it has now had this result."""
+def repeats_after(
+    state: State, call: Call, changed: bool
+) -> tuple[tuple[tuple[str, int], ...], tuple[str, ...], int]:
+    """The state's `repeats`, `looks` and `times`, once this call is remembered."""
+    if call.outcome == "refused":
+        return state.repeats, state.looks, state.times
     passed = call.outcome == "ok"
     waits = call.waits or (call.poll and call.exit_code is None) or call.program == "sleep"
-    if waits or changed:
-        state = state._replace(looks=())
     if waits or (passed and changed):
-        return state._replace(repeats=(), times=1)
+        return (), (), 1
     if passed and (call.kind not in REPEATABLE or call.program in having("watches")):
-        return state._replace(times=1)
-    key, looks = _with_result(call), state.looks
+        return state.repeats, state.looks, 1
+    key, looks = _with_result(call), () if changed else state.looks
     times = dict(state.repeats).get(key, 0) + 1
     # A call that shows something new breaks the circle.
     others = [(k, n if times > 1 else 1) for k, n in state.repeats if k != key and not changed]
@@ -98,7 +100,7 @@ def with_repeats(state: State, call: Call, changed: bool) -> State:
     # Files do not change by themselves, so among new calls only a second look is free.
     if call.kind in ("read", "search") or call.program in having("prints", "searches"):
         times, looks = max(times, looks.count(key)), (*looks, key)[-LOOKS:]
-    return state._replace(repeats=repeats, looks=looks, times=times)
+    return repeats, looks, times
 
 
 def _with_result(call: Call) -> str:

@@ -66,10 +66,11 @@ class SameError(Kind):
         # Another whole suite of its kind ends the count, though it proves nothing.
         is_whole = call.outcome == "ok" and call.target is None and not call.error_cut
         is_moot = is_whole and call.check_kind and call.check_kind == obstacle.check_kind
-        if is_moot or self.gives_way(obstacle, call):
-            return None
-        checks = still_failing(obstacle.checks, call)
-        return obstacle._replace(checks=checks, eased=obstacle.eased or bool(is_alike))
+        checks, eased = still_failing(obstacle.checks, call), obstacle.eased or bool(is_alike)
+        if checks is obstacle.checks and eased == obstacle.eased and not is_moot:
+            return obstacle
+        is_over = is_moot or self.gives_way(obstacle, call)
+        return None if is_over else obstacle._replace(checks=checks, eased=eased)
 
 
 def _is_met(known: Obstacle, call: Call) -> bool:

@@ -28,9 +28,12 @@ class EvidenceBounds(NamedTuple):
             return EvidenceBounds(*(evidence.begin(state, event.call) for state in self))
         if not isinstance(event, Call):
             return self
+        strict, lenient = self
         maybe, surely = event.edits and event.edits_code is not False, event.edits_code
-        strict = evidence.record(self.strict, event._replace(edits=maybe))
-        lenient = evidence.record(self.lenient, event._replace(edits=surely))
+        # Most calls only look.
+        if maybe or surely or event.check_kind or strict.under_way or lenient.under_way:
+            strict = evidence.record(strict, event._replace(edits=maybe))
+            lenient = evidence.record(lenient, event._replace(edits=surely))
         return EvidenceBounds(strict, evidence.doubt(lenient) if _may_check(event) else lenient)
 
 
@@ -63,6 +66,8 @@ def claims(history: list[Moment]) -> Iterator[Claim]:
     """Each claim of success, with the evidence at that moment."""
     bounds, edit, check = EvidenceBounds(), None, None
     for at, moment in enumerate(history):
+        if not isinstance(moment.event, (Call, Intent, Stop)):
+            continue
         before, bounds = bounds, bounds.after(moment.event)
         version = bounds.strict.version
         edit = edit if version == before.strict.version else moment.call
