@@ -28,8 +28,9 @@ def is_gone(calls: pd.DataFrame) -> bool:
 
     If nothing had changed, the days with a hit would seldom all come before so many quiet ones.
     """
-    days, sizes = np.unique(calls.day.dropna(), return_counts=True)
-    before = np.trim_zeros(np.isin(days, calls.day[calls.is_hit]), "b")
+    day = calls.day.to_numpy(float)
+    days, sizes = np.unique(day[~np.isnan(day)], return_counts=True)
+    before = np.trim_zeros(np.isin(days, day[calls.is_hit.to_numpy(bool)]), "b")
     if not (count := len(before)):
         return False
     # Days with less of the work than before count for less.

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pua_lib.analysis.gaps.chance import spell
-from pua_lib.analysis.gaps.kind import Hit
+from pua_lib.analysis.gaps.kind import Gap, Hit
 from pua_lib.analysis.gaps.ledger import Ledger, by_gap, read_ledger
 from pua_lib.analysis.gaps.ranking import rank
 from pua_lib.analysis.rates import rate
@@ -92,7 +92,8 @@ def compare_gaps(
 
 def change(ledger: Ledger, hits: list[Hit], cut: float) -> Change:
     """What became of one gap after a moment. Sub-agents count with the session above them."""
-    calls, same_work = ledger.steps[["place", "root", "time"]].dropna(), ledger.chances(hits)
+    calls = ledger.steps[["place", "root", "time"]].dropna()
+    same_work = Gap(hits, ledger.steps).chances("place", "time")
     # If every such call met the gap, as with a program that is not there, to stop is the fix.
     is_avoidable = same_work.is_hit[same_work.time < cut].all()
     calls = calls[calls.place.isin(same_work.place)].sort_values("time")

@@ -19,7 +19,7 @@ from pua_lib.core.checks import runs_again
 from pua_lib.core.programs import having
 from pua_lib.hosts import capabilities_of
 from pua_lib.store.histories import nearest
-from pua_lib.store.logs import Logs, batches
+from pua_lib.store.logs import Logs
 from pua_lib.store.schema import position
 
 Numbers = NDArray[np.float64]
@@ -69,14 +69,14 @@ def in_turns(logs: Logs, steps: pd.DataFrame) -> pd.DataFrame:
 
 
 def charge(
-    logs: Logs, steps: pd.DataFrame, hits: pd.DataFrame
+    runs: list[tuple[slice, Logs]], steps: pd.DataFrame, hits: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The hits with their costs and then those of `long_context`, and what each request cost.
 
     Each hit has its `row` of `steps`, and the number of calls that it has `lost` from there on.
     """
     results = []
-    for rows, some in batches(logs):
+    for rows, some in runs:
         priced = requests(some).reset_index(drop=True)
         own = hits[hits.row.between(rows.start, rows.stop - 1)]
         results.append((*_charge(some, steps[rows], priced, own), priced[["dollars", "tokens"]]))
@@ -168,17 +168,15 @@ class Sequel:
     """A hit and the calls after it in its turn. Each method counts calls that a fix would save."""
 
     subject: str
-    calls: pa.Table
+    # An array for each field of `Step`.
+    calls: list[pa.Array]
     rows: range
 
     @cached_property
     def _steps(self) -> list[Step]:
         """Made only if asked for, which most kinds do not."""
-        near = self.calls.slice(self.rows.start, min(len(self.rows), 1 + WINDOW))
-        columns = (
-            ["" if value is None else value for value in column.to_pylist()]
-            for column in near.columns
-        )
+        near = self.rows.start, min(len(self.rows), 1 + WINDOW)
+        columns = (column.slice(*near).to_pylist() for column in self.calls)
         return list(map(Step._make, zip(*columns, strict=True)))
 
     @property
@@ -227,9 +225,11 @@ class Sequel:
 
 
 def sequels(steps: pd.DataFrame, hits: pd.DataFrame) -> Iterator[Sequel]:
-    rows, turns = hits.row.to_numpy(int), steps.turn.to_numpy()
+    rows, turns = steps.index.get_indexer(pd.Index(hits.row)), steps.turn.to_numpy()
     ends = np.minimum(np.searchsorted(turns, turns[rows], "right"), rows + REWORK)
-    calls = pa.Table.from_pandas(steps[list(Step._fields)], preserve_index=False)
+    texts = (steps[name].astype("str").fillna("") for name in Step._fields[1:])
+    table = pa.table([steps.edits, *texts], names=Step._fields)
+    calls = [column.combine_chunks() for column in table.columns]
     for subject, row, end in zip(hits.subject, rows.tolist(), ends.tolist(), strict=True):
         yield Sequel(subject, calls, range(row, end))
 

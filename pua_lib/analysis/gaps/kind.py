@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from pua_lib.analysis.gaps.cost import Sequel
 from pua_lib.analysis.gaps.remedies import Learner, Remedy
@@ -20,6 +21,9 @@ from pua_lib.resources import table
 PLAIN_NAME = r"(?=.{1,120}$)[\w@.~/][\w@.+:/~\[\]-]*(?: [a-z][\w:-]*){0,2}"
 # Among this many sessions, two meet the same thing by chance.
 MANY_SESSIONS = 40
+# The columns in which each gap is compared with every call. They are categoricals, for speed.
+CODED = ("repository", "place", "job", "tool", "kind", "program", "check")
+Mask = NDArray[np.bool_]
 KNOWN: dict[str, dict[str, str]] = table(Path(__file__).parent / "kinds" / "known.toml")
 
 
@@ -78,29 +82,38 @@ class Gap:
         self.sessions = len({hit.root for hit in hits})
 
     @cached_property
-    def history(self) -> pd.DataFrame:
-        """The calls in the repositories that met it, with `is_hit`."""
-        calls = self._calls[self._calls.repository.isin({hit.repository for hit in self.hits})]
-        return calls.assign(is_hit=calls.index.isin(self.met.index))
-
-    @cached_property
     def met(self) -> pd.DataFrame:
-        return self._calls.loc[sorted({hit.row for hit in self.hits})].assign(is_hit=True)
+        return self._calls[self._is_hit]
+
+    def history(self, *columns: str) -> pd.DataFrame:
+        """These columns and `is_hit`, of the calls in the repositories that met it."""
+        return self._some(self.shares("repository"), columns)
+
+    def chances(self, *columns: str) -> pd.DataFrame:
+        """The same of the calls that did the work which met it, on the same hosts and machines."""
+        does_the_work = self._is_hit | self.kind.does_the_work(self._calls, self)
+        return self._some(does_the_work & self.shares("place"), columns)
+
+    def shares(self, column: str) -> Mask:
+        """The calls that agree with a hit in a column of `CODED`."""
+        values = self._calls[column].cat
+        codes, is_met = values.codes.to_numpy(), np.zeros(len(values.categories), bool)
+        own = codes[self._is_hit]
+        is_met[own[own >= 0]] = True
+        return np.append(is_met, False).take(codes)
 
     @cached_property
-    def chances(self) -> pd.DataFrame:
-        """The calls that did the work which met it, on the same hosts and machines."""
-        return self._calls.loc[self.dated.index].assign(is_hit=self.dated.is_hit)
+    def _is_hit(self) -> Mask:
+        is_hit = np.zeros(len(self._calls), bool)
+        is_hit[self._calls.index.get_indexer(pd.Index([hit.row for hit in self.hits]))] = True
+        return is_hit
 
-    @cached_property
-    def dated(self) -> pd.DataFrame:
-        """Only the `day` and `is_hit` of each chance. Most gaps need no more, and copies cost."""
-        calls = self._calls
-        is_hit = np.zeros(len(calls), bool)
-        is_hit[calls.index.get_indexer(self.met.index)] = True
-        rows = np.flatnonzero(is_hit | self.kind.does_the_work(calls, self).to_numpy(bool))
-        rows = rows[np.isin(calls.place.to_numpy()[rows], self.met.place.unique())]
-        return calls.day.take(rows).to_frame().assign(is_hit=is_hit[rows])
+    def _some(self, wanted: Mask, columns: tuple[str, ...]) -> pd.DataFrame:
+        rows = np.flatnonzero(wanted)
+        some = {name: self._calls[name].array.take(rows) for name in columns}
+        return pd.DataFrame(
+            some | {"is_hit": self._is_hit[rows]}, self._calls.index[rows], copy=False
+        )
 
     def recurring(self, value: Callable[[Hit], str | None], sessions: int = 2) -> list[str]:
         """The values that hits have in at least so many sessions, the commonest first."""
@@ -145,11 +158,11 @@ class Kind:
         return len(gap.hits) >= self.fewest
 
     def recurs(self, gap: Gap) -> bool:
-        is_rare = gap.sessions == 2 and gap.history.root.nunique() >= MANY_SESSIONS
+        is_rare = gap.sessions == 2 and gap.history("root").root.nunique() >= MANY_SESSIONS
         return (gap.sessions >= 2 and not is_rare) or len(gap.hits) >= self.burst
 
-    def does_the_work(self, calls: pd.DataFrame, gap: Gap) -> "pd.Series[bool]":
-        return calls[self.work].isin(gap.met[self.work].dropna().unique())
+    def does_the_work(self, calls: pd.DataFrame, gap: Gap) -> Mask:
+        return gap.shares(self.work)
 
     def advise(self, gap: Gap) -> Advice | None:
         """The fix for a gap that recurs, if the history bears it out. Otherwise it is a cost."""

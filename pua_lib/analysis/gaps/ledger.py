@@ -3,13 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from sys import intern
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from pua_lib.analysis.gaps.cost import charge, in_turns, sequels
-from pua_lib.analysis.gaps.kind import Gap, Hit, Kind
+from pua_lib.analysis.gaps.kind import CODED, Hit, Kind
 from pua_lib.analysis.gaps.kinds import KINDS, LONG_CONTEXT, REWORK
 from pua_lib.analysis.gaps.remedies import Remedy
 from pua_lib.analysis.shared import once
@@ -55,10 +54,6 @@ class Ledger(NamedTuple):
     replies: int = 0
     unpriced_replies: int = 0
 
-    def chances(self, hits: list[Hit]) -> pd.DataFrame:
-        """The calls that did the work which met a gap, whether they met it or not."""
-        return Gap(hits, self.steps).chances
-
 
 def read_ledger(logs: Logs, policy: PolicyLike) -> Ledger:
     check_reading(store_of(logs), load_policy(policy).reading)
@@ -69,8 +64,9 @@ def _ledger(logs: Logs) -> Ledger:
     if facts(logs, "calls").empty:
         return Ledger([], logs.calls)
     steps = _steps(logs)
-    hits, spent = charge(logs, steps, _found(steps, [rows for rows, _ in batches(logs)]))
-    steps = steps[HISTORY].astype({"job": "category"})
+    runs = list(batches(logs))
+    hits, spent = charge(runs, steps, _found(steps, [rows for rows, _ in runs]))
+    steps = steps[HISTORY].astype(dict.fromkeys(CODED, "category"))
     hits["record"] = hits.record.map(lambda kind: kind if isinstance(kind, Kind) else LONG_CONTEXT)
     hits = hits.join(
         steps[steps.columns.intersection([*Hit._fields]).difference(hits.columns)], "row"
@@ -121,26 +117,29 @@ def _found(steps: pd.DataFrame, runs: list[slice]) -> pd.DataFrame:
     # Rework comes first, so that it keeps only the calls which no other hit has lost.
     found = pd.concat([of(REWORK), found[~found.index.duplicated()].sort_index()])
     found = found.reset_index(names="row")
+    found["size"] = found.row.map(steps.output_size).astype("float")
+    return found.join(pd.concat(_followed(steps[rows], found) for rows in runs))
+
+
+def _followed(steps: pd.DataFrame, hits: pd.DataFrame) -> pd.DataFrame:
+    own = hits[hits.row.isin(steps.index)]
     followed = [
         (int(kind.lost(sequel)), kind.learner and kind.learner(sequel))
-        for kind, sequel in zip(found.record, sequels(steps, found), strict=True)
+        for kind, sequel in zip(own.record, sequels(steps, own), strict=True)
     ]
-    found["size"] = found.row.map(steps.output_size).astype("float")
-    return found.join(pd.DataFrame(followed, columns=["lost", "remedy"]))
+    return pd.DataFrame(followed, own.index, ["lost", "remedy"]).astype({"lost": int})
 
 
 def _as_hits(hits: pd.DataFrame, names: Mapping[str, str]) -> Iterable[Hit]:
-    plain = [name for name in Hit._fields if name not in ("record", "id", "true_id", "remedy")]
-    columns = (_shared(hits[name]) for name in plain)
-    ids: dict[tuple[str, str], tuple[str, str]] = {}
-    for kind, remedy, *row in zip(hits.record, hits.remedy, *columns, strict=True):
-        own = dict(zip(plain, row, strict=True))
-        gap = own["gap"] or kind.name
-        cause = intern(" in ".join([own["cause"], *(own[column] for column in kind.per)]))
-        own.update(gap=gap, cause=cause, remedy=remedy if isinstance(remedy, Remedy) else NO_REMEDY)
-        if (gap, cause) not in ids:
-            ids[gap, cause] = _ids(own, names)
-        yield Hit(kind, *ids[gap, cause], **own)
+    remedies = (each if isinstance(each, Remedy) else NO_REMEDY for each in hits.remedy.tolist())
+    columns = (remedies if it == "remedy" else _shared(hits[it]) for it in Hit._fields[3:])
+    gaps: dict[tuple[str, str], tuple[str, ...]] = {}
+    for kind, row in zip(hits.record.tolist(), zip(*columns, strict=True), strict=True):
+        hit = Hit(kind, "", "", *row)
+        key = hit.gap or kind.name, " in ".join([hit.cause, *(getattr(hit, it) for it in kind.per)])
+        if key not in gaps:
+            gaps[key] = (*_ids(hit._replace(gap=key[0], cause=key[1]), names), *key)
+        yield Hit(kind, *gaps[key], *row[2:])
 
 
 def _shared(column: "pd.Series[Any]") -> Iterable[Any]:
@@ -149,18 +148,18 @@ def _shared(column: "pd.Series[Any]") -> Iterable[Any]:
     return map([*python_values(values.to_series()), None].__getitem__, codes)
 
 
-def _ids(first: Mapping[str, Any], names: Mapping[str, str]) -> tuple[str, str]:
+def _ids(first: Hit, names: Mapping[str, str]) -> tuple[str, str]:
     """A gap's `id` and `true_id`, from its first hit."""
     cause, own = (
-        re.sub(SERIAL, lambda number: names.get(number[0], number[0]), first[part])
-        for part in ("cause", "repository")
+        re.sub(SERIAL, lambda number: names.get(number[0], number[0]), part)
+        for part in (first.cause, first.repository)
     )
     # `Shop` becomes `acme/shop` once a log gives its remote, and the id must outlast that.
     lasting = cause.replace(f" in {own}", f" in {own.rpartition('/')[2].lower()}")
-    id = true_id = gap_id(first["gap"], lasting)
+    id = true_id = gap_id(first.gap, lasting)
     # Serial numbers shift as a history grows, and a hash of the name could confirm a guess at it.
-    if re.search(SERIAL, first["cause"]):
-        id = gap_id(first["gap"], f"{first['session']} {first['call']}")
+    if re.search(SERIAL, first.cause):
+        id = gap_id(first.gap, f"{first.session} {first.call}")
     return id, id if re.search(SERIAL, cause) else true_id
 
 

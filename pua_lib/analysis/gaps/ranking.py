@@ -76,7 +76,7 @@ def rank(ledger: Ledger) -> dict[tuple[str, str], dict[str, Any]]:
     """The rows of `gaps` in order, by gap and cause."""
     hidden = dismissed()
     shown = by_gap(hit for hit in ledger.hits if hit.true_id not in hidden)
-    # One at a time, since each keeps copies of calls.
+    # One at a time, since each keeps a mask of all calls.
     found = ((key, Gap(hits, ledger.steps)) for key, hits in shown.items())
     # A session with a wrong clock must not make all others look old.
     end = ledger.steps.time[ledger.steps.time < time.time() + DAY].max()
@@ -94,7 +94,7 @@ def rank(ledger: Ledger) -> dict[tuple[str, str], dict[str, Any]]:
 def _status(gap: Gap, last: float | None, end: float) -> str:
     if pd.isna(end) or (last and last >= end - CURRENT_DAYS * DAY):
         return "current"
-    return "gone" if is_gone(gap.dated) else "open"
+    return "gone" if is_gone(gap.chances("day")) else "open"
 
 
 def _row(gap: Gap, ledger: Ledger, end: float) -> dict[str, Any]:

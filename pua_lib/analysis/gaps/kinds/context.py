@@ -43,7 +43,8 @@ class Polling(Kind):
             return None
         if len(polls):
             # A long wait for a server, which never ends, would only stall the agent.
-            ended = gap.chances.job[gap.chances.outcome.isin(["ok", "failed"]) & gap.chances.poll]
+            calls = gap.chances("job", "outcome", "poll")
+            ended = calls.job[calls.outcome.isin(["ok", "failed"]) & calls.poll]
             can_wait = polls.job.isin(ended).mean() >= 0.5
             return Advice(line=gap.setting(f"poll_{polls.tool.mode()[0]}")) if can_wait else None
         watch = KNOWN[self.name].get(gap.subject)
@@ -82,7 +83,8 @@ class LargeOutput(Kind):
 
     def advise(self, gap: Gap) -> Advice | None:
         # A job that seldom prints much is not worth a detour each time.
-        large = gap.chances[~gap.chances.poll | gap.chances.is_hit].groupby("job").is_hit
+        calls = gap.chances("job", "poll")
+        large = calls[~calls.poll | calls.is_hit].groupby("job").is_hit
         habits = large.sum()[(large.sum() >= HABIT) & (large.mean() >= 0.05)]
         jobs = [job for job in gap.recurring(lambda hit: hit.job) if job in habits]
         if gap.hits[0].cause.startswith("checks in ") and names(jobs):

@@ -6,7 +6,7 @@ import re
 import pandas as pd
 
 from pua_lib.analysis.gaps.cost import Sequel
-from pua_lib.analysis.gaps.kind import KNOWN, Advice, Gap, Hit, Kind, code, hits, names
+from pua_lib.analysis.gaps.kind import KNOWN, Advice, Gap, Hit, Kind, Mask, code, hits, names
 from pua_lib.analysis.gaps.remedies import ACTIVATION, INTERPRETERS, Learner, way
 from pua_lib.core.programs import having
 from pua_lib.hosts import every_host
@@ -42,8 +42,8 @@ class MissingProgram(Lack):
     def find(self, calls: pd.DataFrame) -> pd.DataFrame:
         return hits(calls.failure_class == self.name, calls.subject)
 
-    def does_the_work(self, calls: pd.DataFrame, gap: Gap) -> "pd.Series[bool]":
-        return (calls.program == gap.subject) | calls.check.isin(gap.met.check.dropna())
+    def does_the_work(self, calls: pd.DataFrame, gap: Gap) -> Mask:
+        return (calls.program == gap.subject).to_numpy(bool) | gap.shares("check")
 
     def advise(self, gap: Gap) -> Advice | None:
         if not (name := names([gap.subject])):
@@ -53,9 +53,10 @@ class MissingProgram(Lack):
         if setup and self.outlasts_setup(gap):
             return Advice(line=f"If {name} is missing, run {code(setup, 1)}.")
         # An error may name anything, so the agent itself must have typed it as a command.
-        typed, calls = rf"(?:^|[;&|(] ?){re.escape(gap.subject)}(?: |$)", gap.chances
+        typed = rf"(?:^|[;&|(] ?){re.escape(gap.subject)}(?: |$)"
         if not gap.met.command.str.replace(REMOTE, r"\1 ", regex=True).str.contains(typed).any():
             return None
+        calls = gap.chances("outcome", "command", "time")
         ran = calls[(calls.outcome == "ok") & ~calls.command.str.contains("||", regex=False)]
         is_bare = ran.command.str.contains(typed) & ~ran.command.str.contains(ACTIVATION)
         launch = code(gap.recurring(lambda hit: hit.remedy.launch, 1), 1)
@@ -112,7 +113,8 @@ class Barred(Lack):
         return hits(_lasting(calls, met), actors, actors.mask(_sandboxed(calls), ""))
 
     def advise(self, gap: Gap) -> Advice | None:
-        inside = gap.chances[gap.chances.root.isin(gap.met.root)].query("habit != 'escalated'")
+        calls = gap.chances("root", "habit", "job")
+        inside = calls[calls.root.isin(gap.met.root) & (calls.habit != "escalated")]
         # `go test` may fail for one package's sake, and pass for all others.
         share = inside.is_hit.groupby(inside.job).mean()
         barred = [hit for hit in gap.hits if hit.kind == "shell" and share.get(hit.job, 0) >= 0.5]
@@ -146,7 +148,8 @@ class Login(Lack):
         return hits(met, calls.program.fillna(calls.tool))
 
     def advise(self, gap: Gap) -> Advice | None:
-        has_worked = (gap.chances.time[gap.chances.outcome == "ok"] > gap.met.time.min()).any()
+        calls = gap.chances("time", "outcome")
+        has_worked = (calls.time[calls.outcome == "ok"] > gap.met.time.min()).any()
         # In a sandbox, a program that is logged in may not reach its credentials.
         if gap.subject not in KNOWN[self.name] or has_worked or gap.host.has_sandbox:
             return None
@@ -163,7 +166,8 @@ class Timeout(Lack):
     def advise(self, gap: Gap) -> Advice | None:
         # With an error of its own, it was not the host that stopped it.
         by_host = gap.recurring(lambda hit: None if hit.error or hit.kind != "shell" else hit.job)
-        slow = names((job for job in by_host if self._is_slow(job, gap.chances)), 5)
+        calls = gap.chances("job", "seconds", "outcome", "check_kind")
+        slow = names((job for job in by_host if self._is_slow(job, calls)), 5)
         how = "Set a longer one from the start, or run such a command in the background."
         return Advice(line=slow and f"{slow} can outlast the time limit for a command. {how}")
 
@@ -192,7 +196,7 @@ class McpByHand(Kind):
 
     def advise(self, gap: Gap) -> Advice | None:
         # Whoever is writing the server has good reason to test it by hand.
-        edits = gap.history[gap.history.edits.fillna(False)]
+        edits = gap.history("edits", "root", "repository", "file").query("edits")
         builders = edits.root[
             (edits.repository.astype("str") + " " + edits.file).str.contains(SERVER_CODE)
         ]

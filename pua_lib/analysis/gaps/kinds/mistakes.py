@@ -7,7 +7,17 @@ from pathlib import PurePosixPath
 import pandas as pd
 
 from pua_lib.analysis.gaps.cost import Sequel
-from pua_lib.analysis.gaps.kind import KNOWN, Advice, Gap, Hit, Kind, hits, in_two_sessions, names
+from pua_lib.analysis.gaps.kind import (
+    KNOWN,
+    Advice,
+    Gap,
+    Hit,
+    Kind,
+    Mask,
+    hits,
+    in_two_sessions,
+    names,
+)
 from pua_lib.analysis.gaps.remedies import INTERPRETERS, other_path
 from pua_lib.core.programs import having
 from pua_lib.detect import programs
@@ -37,16 +47,15 @@ class KnownCause(Kind):
         gap = calls.habit.map({name: cure.gap for name, cure in cures().items() if cure.said})
         return hits(gap.notna(), calls.habit).assign(gap=gap.dropna())
 
-    def does_the_work(self, calls: pd.DataFrame, gap: Gap) -> "pd.Series[bool]":
-        column = "tool" if gap.hits[0].gap == "shell_mismatch" else "job"
-        return calls[column].isin(gap.met[column])
+    def does_the_work(self, calls: pd.DataFrame, gap: Gap) -> Mask:
+        return gap.shares("tool" if gap.hits[0].gap == "shell_mismatch" else "job")
 
     def heading(self, gap: Gap) -> str:
         return cures()[gap.subject].title
 
     def advise(self, gap: Gap) -> Advice | None:
         cure = cures()[gap.subject]
-        is_unwanted = cure.unless and gap.history.command.str.contains(cure.unless).any()
+        is_unwanted = cure.unless and gap.history("command").command.str.contains(cure.unless).any()
         if is_unwanted or max(gap.sessions, len(gap.hits) // 2) < cure.sessions:
             return None
         return Advice(cure.change, cure.line if cure.is_rule else None)
@@ -87,7 +96,7 @@ class WrongInvocation(Kind):
         return hits(in_two_sessions(calls, met, calls.job), calls.job)
 
     def advise(self, gap: Gap) -> Advice | None:
-        others = gap.chances.command[~gap.chances.is_hit].dropna().unique()
+        others = gap.chances("command").query("~is_hit").command.dropna().unique()
         for wrong in gap.recurring(self._rejected):
             start, _, flag = wrong.rpartition(" ")
             # The flag may have been added since. A word that was not kept may be a subcommand.

@@ -59,19 +59,20 @@ class Hook(Kind):
         if refused := names(dict.fromkeys(instead[form] for form in forms[:5]), 5):
             return Advice(line=f"In {gap.agent}, a hook refuses {refused}. Use {names(forms, 5)}.")
         # Some hooks only remind, and let the same call through straight away.
-        then = gap.history[["input", "outcome"]].shift(-1)[gap.history.is_hit]
+        calls = gap.history("input", "outcome")
+        then = calls.shift(-1)[calls.is_hit]
         if (
             len(gap.hits) < 5
             or ((then.input == gap.met.input) & (then.outcome == "ok")).mean() > 0.5
         ):
             return None
         what = "file" if gap.hits[0].kind in ("edit", "read") else "job"
-        calls = names(gap.met[what].value_counts().index, 4) or "these calls"
+        refused = names(gap.met[what].value_counts().index, 4) or "these calls"
         if (gap.met.habit == "hook_silent").all():
             how = gap.setting("hook_reason") or "Have it state one."
-            return Advice(f"It refuses {calls} without a reason, so the agent must guess. {how}")
+            return Advice(f"It refuses {refused} without a reason, so the agent must guess. {how}")
         return Advice(
-            f"The agent learns this hook's demand only by being refused, as with {calls}. "
+            f"The agent learns this hook's demand only by being refused, as with {refused}. "
             f"Put what it says into {gap.host.notes}, or narrow it if those calls are fine."
         )
 
@@ -91,8 +92,8 @@ class Refused(Kind):
         return hits((calls.refused_by == "rule") | vetoed, calls.job)
 
     def advise(self, gap: Gap) -> Advice | None:
-        hit = gap.hits[0]
-        is_settled = (gap.chances.refused_by == "person").any() or not gap.chances.is_hit.iloc[-1]
+        hit, calls = gap.hits[0], gap.chances("refused_by")
+        is_settled = (calls.refused_by == "person").any() or not calls.is_hit.iloc[-1]
         is_bounded = names([hit.job]) and not re.fullmatch(UNBOUNDED, hit.program or hit.tool)
         if is_settled or not is_bounded or any(h.habit != "needs_approval" for h in gap.hits):
             return None
