@@ -73,7 +73,8 @@ def _side_by_side(logs: Logs, own: Policy) -> pd.DataFrame:
     calls = pd.concat([logs.calls[["session", "index"]]] * len(decided), ignore_index=True)
     codes = np.repeat(np.arange(len(decided), dtype="int8"), len(logs.calls))
     policy = pd.Series(pd.Categorical.from_codes(codes, pd.Index([*decided])), name="policy")
-    return pd.concat([policy, calls, pd.concat(decided, ignore_index=True)], axis="columns")
+    rows = pd.concat(decided.values(), ignore_index=True)
+    return pd.concat([policy, calls, rows], axis="columns")
 
 
 def _decisions(calls: pd.DataFrame, policy: Policy, steps: pd.DataFrame) -> pd.DataFrame:

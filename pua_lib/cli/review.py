@@ -14,7 +14,6 @@ from pua_lib.cli import options
 from pua_lib.cli.output import say
 from pua_lib.cli.show import OneSession
 from pua_lib.errors import PuaError
-from pua_lib.live import commands
 
 
 @options.with_filters
@@ -79,6 +78,8 @@ def label(
     session: OneSession = None,
 ) -> None:
     """Say how a session went, be it live or past. With no LOGS, one of your own."""
+    from pua_lib.live import commands
+
     commands.one_of(outcome, commands.LABELS, "label")
     # Reading logs is slow, and the hooks' record outlives them.
     name = session if session in history.records() else None

@@ -119,12 +119,15 @@ class Output:
         return dict(zip(self.lines, _lines(self._text), strict=False)).get(line or "", line)
 
     def find(self, rules: tuple[Rule, ...]) -> Diagnosis | None:
-        holds = self.lowered.__contains__
+        lowered = self.lowered
         for rule in rules:
-            if not any(map(holds, rule.cues)):
+            places: set[int] | None = None
+            # Plain loops, since hundreds of cues are tried on each output.
+            for cue in rule.cues:
+                if cue in lowered:
+                    places = {*(places or ()), *(at for at, it in self._lowered_lines if cue in it)}
+            if not places:
                 continue
-            cues = filter(holds, rule.cues)
-            places = {at for cue in cues for at, line in self._lowered_lines if cue in line}
             # The last exception of a chain is the one that ended the program.
             for at in sorted(places, reverse=rule.failure_class == "crash"):
                 if match := compiled(table.expanded(rule.pattern)).search(self.lines[at]):

@@ -30,6 +30,7 @@ from pua_lib.store.schema import (
     PACKED,
     TABLES,
     Store,
+    among,
     conform,
     joined,
     packed,
@@ -305,7 +306,7 @@ def _divided(frame: pd.DataFrame, files: Sequence[Path]) -> tuple[list[str], lis
     small = [name for name, own in held.items() if sum(own.values()) < FILE_ROWS / 2]
     kept = [name for name in held if len(small) < MOST_SMALL_FILES or name not in small]
     written = pd.Series([session for name in kept for session in held[name]], dtype="str")
-    rest = frame[position(frame.session, written) < 0]
+    rest = frame[~among(frame.session, written)]
     starts = position(rest.session, rest.session) // FILE_ROWS
     return kept, [part for _, part in rest.groupby(starts)]
 

@@ -6,7 +6,7 @@ import pandas as pd
 
 from pua_lib.detect.digest import digest
 from pua_lib.store.merge import merge, named
-from pua_lib.store.schema import EVENT_TABLES, Store, Tables, conform, keep_sessions, position
+from pua_lib.store.schema import EVENT_TABLES, Store, Tables, among, conform, keep_sessions
 from pua_lib.store.snapshot import opaque_id
 
 
@@ -28,7 +28,7 @@ def unless_forgotten(tables: Tables, marks: "pd.Series[str]") -> Tables:
         return tables
     signs = pd.DataFrame(_signs(tables, held=False), columns=["session", "sign"], dtype="str")
     runs = named(tables["sessions"])
-    is_gone = runs.session.isin(signs.session[position(signs.sign, marks) >= 0])
+    is_gone = runs.session.isin(signs.session[among(signs.sign, marks)])
     is_gone = with_sub_agents(is_gone, runs.host_id.where(runs.is_random), runs.parent)
     # A sub-agent that came too late to be forgotten may yet start others.
     names = [_mark(opaque_id(name)) for name in runs.host_id[is_gone & runs.is_random]]
@@ -70,7 +70,7 @@ def _without(
     A log with no session left is remembered by its stamp alone, which hides its path.
     """
     sessions, files, problems = tables["sessions"], tables["files"], tables["problems"]
-    events = {table: tables[table][position(tables[table].uid, uids) < 0] for table in EVENT_TABLES}
+    events = {table: tables[table][~among(tables[table].uid, uids)] for table in EVENT_TABLES}
     had, has = (
         sessions.session.isin(pd.concat([each["calls"].session, each["replies"].session]).unique())
         for each in (tables, events)

@@ -62,7 +62,8 @@ def events_in(frame: pd.DataFrame, kind: Any) -> Iterator[Any]:
 
 def _keys(events: pd.DataFrame, sessions: "pd.Series[str]") -> NDArray[np.int64]:
     """The session's number in the high bits, and `seq` in the low."""
-    return position(events.session, sessions).to_numpy("int64") << 32 | events.seq.to_numpy("int64")
+    numbers = position(events.session, sessions).to_numpy("int64")
+    return np.asarray(numbers << 32 | events.seq.to_numpy("int64"))
 
 
 def nearest(

@@ -268,9 +268,7 @@ def _take_over(sessions: pd.DataFrame, twins: "pd.Series[int]") -> pd.DataFrame:
 def _in_final_order(sessions: pd.DataFrame) -> pd.DataFrame:
     """The first to arrive with an id gets it bare. Parts follow the session that they continue."""
     sessions = sessions.sort_values(["is_part", "arrival"])
-    is_free = ~sessions.host_id.duplicated() & (
-        schema.position(sessions.host_id, sessions.session) < 0
-    )
+    is_free = ~sessions.host_id.duplicated() & ~schema.among(sessions.host_id, sessions.session)
     ids = sessions.host_id.where(is_free | sessions.is_part, sessions.session)
     while (is_taken := ids.duplicated() & ~sessions.is_part).any():
         others = sessions.host_id + "~" + schema.relabel(sessions.key + ids, digest).str[:8]

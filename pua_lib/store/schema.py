@@ -196,6 +196,10 @@ def position(values: "pd.Series[str]", known: "pd.Series[str]") -> "pd.Series[in
     return pd.Series(found.to_numpy(), values.index, dtype="int64")
 
 
+def among(values: "pd.Series[str]", known: "pd.Series[str]") -> "pd.Series[bool]":
+    return position(values, known) >= 0
+
+
 def look_up(keys: "pd.Series[str]", values: "pd.Series[Any]") -> "pd.Series[Any]":
     """`keys.map(values)`, without making a Python string of each key."""
     places = position(keys, values.index.to_series().astype("str")).to_numpy()
@@ -225,7 +229,7 @@ def keep_sessions(tables: Tables, wanted: "pd.Series[bool]") -> Tables:
         return dict(tables)
     ids = tables["sessions"].session[wanted]
     return {
-        name: keep_rows(frame, position(frame.session, ids) >= 0) if "session" in frame else frame
+        name: keep_rows(frame, among(frame.session, ids)) if "session" in frame else frame
         for name, frame in tables.items()
     }
 
@@ -233,10 +237,11 @@ def keep_sessions(tables: Tables, wanted: "pd.Series[bool]") -> Tables:
 def keep_logs(tables: Tables, wanted: "pd.Series[bool]") -> Tables:
     """As `keep_sessions`. A log with a session left out loses its stamp, and so is read again."""
     logs, files, problems = tables["sessions"].log, tables["files"], tables["problems"]
-    left_out = set(logs[~wanted].dropna())
+    left_out = logs[~wanted]
+    is_stray = among(problems.log, left_out) & ~among(problems.log, logs[wanted])
     return keep_sessions(tables, wanted) | {
-        "files": files[~files.log.isin(left_out)],
-        "problems": problems[~problems.log.isin(left_out - set(logs[wanted]))],
+        "files": files[~among(files.log, left_out)],
+        "problems": problems[~is_stray],
     }
 
 

@@ -71,7 +71,7 @@ def fingerprints(tables: Tables) -> pd.DataFrame:
     known = tables["fingerprints"]
     stages = known[known.uid.isna()]
     # A run that has stages is known by those.
-    events = events[schema.position(events.session, stages.session.drop_duplicates()) < 0]
+    events = events[~schema.among(events.session, stages.session.drop_duplicates())]
     is_serial = events.uid.str.startswith("#", na=True)
     true, numbered = events[~is_serial], events[is_serial].dropna()
     true = true.assign(value=pd.array(list(map(fingerprint, true.uid.tolist())), "Int64"))

@@ -16,12 +16,12 @@ from pua_lib.store.histories import python_values
 from pua_lib.store.merge import AGAIN, exists, inherit, named, renamed
 from pua_lib.store.schema import (
     Tables,
+    among,
     concat,
     conform,
     keep_rows,
     keep_sessions,
     marked,
-    position,
     sort_rows,
 )
 
@@ -51,7 +51,7 @@ def lay(older: Tables, newer: Tables, rules: int) -> Tables:
     heirs, passed_over = _settle(older, newer, rules) if len(before) else ({}, {})
     older, newer = dict(older), dict(newer)
     for table in ("files", "problems"):
-        older[table] = keep_rows(older[table], position(older[table].log, newer["files"].log) < 0)
+        older[table] = keep_rows(older[table], ~among(older[table].log, newer["files"].log))
 
     # An heir takes the outcome of the version that it replaces, and its place, which ids go by.
     replaced = before.loc[[old.row.Index for old in heirs]]
@@ -98,7 +98,7 @@ def _reword(older: Tables, newer: Tables, old: Run, new: Run) -> pd.DataFrame:
 def apart(tables: Tables, *others: Tables) -> Tables:
     """The tables with no key that the others have. A session's id stays what it was."""
     own, taken = tables["sessions"].session, pd.concat([it["sessions"].session for it in others])
-    return _rekeyed(tables, own[position(own, taken) >= 0].tolist(), tables, *others)
+    return _rekeyed(tables, own[among(own, taken)].tolist(), tables, *others)
 
 
 def _rekeyed(tables: Tables, old_keys: list[str], *taken: Tables) -> Tables:
@@ -139,13 +139,13 @@ def _settle(older: Tables, newer: Tables, rules: int) -> tuple[dict[Run, Run], d
 def _runs(tables: Tables, others: Tables) -> list[Run]:
     """Those that could have a version among the others."""
     ours, theirs = (named(each["sessions"]) for each in (tables, others))
-    near = (position(ours.run, theirs.run) >= 0) | ours.started.isin(theirs.started)
+    near = among(ours.run, theirs.run) | ours.started.isin(theirs.started)
     rows = ours.assign(is_labelled=ours.resolved.notna())[near]
     rows = rows.fillna({"log": "", "started": 0, "ended": 0, "task": "", "model": "", "rules": 0})
     runs = {row.session: Run(row) for row in rows.itertuples()}
 
     def cells(table: str, *columns: str) -> Iterator[tuple[Run, list[Any]]]:
-        own = tables[table][position(tables[table].session, rows.session) >= 0]
+        own = tables[table][among(tables[table].session, rows.session)]
         frame = conform(table, own, ["session", *columns]).assign(row=own.index)
         for session, *values in zip(*(python_values(it) for _, it in frame.items()), strict=True):
             yield runs[session], values

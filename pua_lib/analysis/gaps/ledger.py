@@ -133,7 +133,7 @@ def _followed(steps: pd.DataFrame, hits: pd.DataFrame) -> pd.DataFrame:
 def _as_hits(hits: pd.DataFrame, names: Mapping[str, str]) -> Iterable[Hit]:
     remedies = (each if isinstance(each, Remedy) else NO_REMEDY for each in hits.remedy.tolist())
     columns = (remedies if it == "remedy" else _shared(hits[it]) for it in Hit._fields[3:])
-    gaps: dict[tuple[str, str], tuple[str, ...]] = {}
+    gaps: dict[tuple[str, str], tuple[Any, ...]] = {}
     for kind, row in zip(hits.record.tolist(), zip(*columns, strict=True), strict=True):
         hit = Hit(kind, "", "", *row)
         key = hit.gap or kind.name, " in ".join([hit.cause, *(getattr(hit, it) for it in kind.per)])
