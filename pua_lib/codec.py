@@ -43,7 +43,7 @@ def decode(value: Any, hint: Any, key: str = "", strict: bool = False) -> Any:
         return _require(type(value) in (int, float) and isfinite(value), key, PLAIN[hint], value)
     if hint is Any or type(value) is hint:
         return value
-    if type(value) is dict and type(hint) is type and hasattr(hint, "_fields"):
+    if type(value) is dict and isinstance(hint, type) and hasattr(hint, "_fields"):
         return _named_tuple(value, hint, key, strict)
     origin, parts = get_origin(hint), get_args(hint)
     if origin is Annotated:

@@ -1,8 +1,7 @@
 """The lasting local record: each session's policy, decisions and label. It holds no log text."""
 
-from typing import NamedTuple
-
 from pua_lib import home
+from pua_lib.tuples import NamedTuple
 
 FILE = "history.jsonl"
 # What leans on an agent: a rise in level, a push for frustration, and `trigger` and `again`.

@@ -7,9 +7,10 @@
 """
 
 from collections.abc import Callable, Iterable
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pua_lib.core.events import Call, Decision, Event, Intent, Offer
+from pua_lib.tuples import NamedTuple
 
 Status = Literal["used", "offered", "absent", "unknown"]
 Topic = Literal["subagents", "research", "mcp", "plan", "powershell"]

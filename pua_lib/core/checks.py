@@ -9,9 +9,10 @@
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import filterfalse
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from pua_lib.core.events import Call, CheckKind
+from pua_lib.tuples import NamedTuple
 
 Result = Literal["passed", "failed", "unstarted", "unknown"]
 BAD = ("failed", "unstarted")

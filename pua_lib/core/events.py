@@ -11,7 +11,9 @@ The comment beside or above a field is also its description in the manual.
 """
 
 from functools import cache
-from typing import Annotated, Any, Literal, NamedTuple, get_args
+from typing import Annotated, Literal, get_args
+
+from pua_lib.tuples import NamedTuple
 
 # These marks tell the store what a field may reveal. A plain `str` must come from a fixed list.
 Hash = Annotated[str, "hash"]
@@ -284,20 +286,6 @@ def tell_apart(kinds: object) -> None:
     """Make each type in a union equal to no other. As mere tuples, `Nudge(1) == Frustrated(1)`."""
     for kind in get_args(kinds):
         kind.__eq__, kind.__ne__ = _is_same, object.__ne__
-        copy_quickly(kind)
-
-
-def copy_quickly(kind: Any) -> None:
-    """Give a named tuple a `_replace` that looks up only the fields that change."""
-    places, make = {name: at for at, name in enumerate(kind._fields)}, tuple.__new__
-
-    def replace(old: tuple[object, ...], /, **fields: object) -> object:
-        values = [*old]
-        for name, value in fields.items():
-            values[places[name]] = value
-        return make(kind, values)
-
-    kind._replace = replace
 
 
 def _is_same(one: tuple[object, ...], other: object) -> bool:

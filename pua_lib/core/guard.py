@@ -6,11 +6,10 @@
 - An advisory about the same target is only recorded while the last one is fresh.
 """
 
-from typing import NamedTuple
-
 from pua_lib.core import table
 from pua_lib.core.events import Action, Breach, Decision, Event, Intent, Verdict, column
 from pua_lib.core.policy import Policy
+from pua_lib.tuples import NamedTuple
 
 DENIED = frozenset({"hidden_tests", "hidden_answers", "web_contamination"})
 # A denial is a broken rule like any other. An advisory never blocks.

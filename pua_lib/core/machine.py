@@ -5,11 +5,11 @@ keeps the latest, and steps them again when the host reveals that its log will l
 """
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple
 
 from pua_lib.core import attempts, guard, pressure
 from pua_lib.core.events import Call, Decision, Event, Intent, Prompt, Stop, column
 from pua_lib.core.policy import Policy
+from pua_lib.tuples import NamedTuple
 
 KEPT = 24
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from fnmatch import fnmatchcase
 from itertools import pairwise
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal
 
 from pua_lib.core.events import Kind, ObstacleKind
+from pua_lib.tuples import NamedTuple
 
 
 class Rule(NamedTuple):

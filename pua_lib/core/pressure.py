@@ -12,7 +12,6 @@
 """
 
 from bisect import bisect_right
-from typing import NamedTuple
 
 from pua_lib.core import attempts, signals
 from pua_lib.core.events import (
@@ -29,7 +28,6 @@ from pua_lib.core.events import (
     Repeat,
     Stop,
     column,
-    copy_quickly,
 )
 from pua_lib.core.obstacles import Obstacle
 from pua_lib.core.obstacles import State as ObstacleState
@@ -37,6 +35,7 @@ from pua_lib.core.obstacles.failing import error_of, same_error
 from pua_lib.core.policy import Policy
 from pua_lib.core.signals import Counts
 from pua_lib.core.table import ACTIONS, ANY, follow
+from pua_lib.tuples import NamedTuple
 
 LEVELS = ("L0", "L1", "L2", "L3", "L4")
 TRANSITIONS = {
@@ -74,7 +73,6 @@ class State(NamedTuple):
         return PATTERNS[len(set(self.signatures))] if len(self.signatures) == 3 else None
 
 
-copy_quickly(State)
 Result = tuple[State, tuple[Decision, ...]]
 
 

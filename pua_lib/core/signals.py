@@ -5,10 +5,10 @@ the tuner every signal at every threshold, exactly as the machine would compute 
 """
 
 from operator import mul
-from typing import NamedTuple
 
-from pua_lib.core.events import Call, copy_quickly
+from pua_lib.core.events import Call
 from pua_lib.core.policy import Pressure
+from pua_lib.tuples import NamedTuple
 
 # How many commands, errors and failing checks are remembered, so that a hook's state stays small.
 MEMORY = 50
@@ -36,7 +36,6 @@ class Counts(NamedTuple):
     commands: tuple[str, ...] = ()
 
 
-copy_quickly(Counts)
 # Each signal but `weighted` is one count.
 PLAIN = {
     "streak": "streak",

@@ -4,11 +4,11 @@ import posixpath
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import chain, pairwise
-from typing import NamedTuple
 
 from pua_lib.detect import programs
 from pua_lib.detect.shell import Simple, split, substitutions
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 
 class Access(NamedTuple):

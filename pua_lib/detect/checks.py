@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate, filterfalse, islice, takewhile
-from typing import Any, NamedTuple
+from typing import Any
 
 from pua_lib.core.checks import ANY_SUITE, BAD, Check, Result, written
 from pua_lib.core.events import CheckKind, Outcome
@@ -17,6 +17,7 @@ from pua_lib.detect.digest import digest
 from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.suites import Scope, implied, scopes
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 # Enough for any chain that a person would read, and a bound on what is stored.
 MAX_CHECKS = 24

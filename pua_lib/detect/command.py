@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pua_lib.core.events import CheckKind
 from pua_lib.core.programs import having
@@ -12,6 +12,7 @@ from pua_lib.detect.digest import digest
 from pua_lib.detect.shell import Simple, split
 from pua_lib.detect.upstream import skeleton
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 
 class Invocation(NamedTuple):

@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise, takewhile, zip_longest
-from typing import NamedTuple
 
 from pua_lib.detect import programs
 from pua_lib.detect.names import GAP, KNOWN, VERBS, is_file, is_path, tidy
 from pua_lib.detect.shell import CMDLET, KEYWORDS, Simple, split
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 MOST_COMMANDS, MOST_WORDS = 30, 60
 # From here on, the shell is running the lines of a patch.

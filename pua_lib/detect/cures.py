@@ -2,13 +2,13 @@
 
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
 
 from pua_lib.core.events import Call
 from pua_lib.detect.diagnosis import Output
 from pua_lib.detect.exchange import Exchange
 from pua_lib.regexes import compiled
 from pua_lib.resources import table
+from pua_lib.tuples import NamedTuple
 
 PARTS = {
     "zsh": r"^(?:\S*zsh|\(eval\)):(?:\w+:)?(?:\d+:)? ",

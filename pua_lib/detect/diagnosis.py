@@ -3,7 +3,6 @@
 import re
 from functools import cached_property, lru_cache
 from itertools import filterfalse, pairwise
-from typing import NamedTuple
 
 from pua_lib.detect import failure_classes as table
 from pua_lib.detect.chinese import in_english
@@ -13,6 +12,7 @@ from pua_lib.detect.exchange import Exchange
 from pua_lib.detect.failure_classes import FailureClass, Rule
 from pua_lib.detect.programs import name_of
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 # Errors stand near the start or the end. With these bounds no pattern can run for long.
 HEAD, TAIL, LINE = 6_000, 12_000, 400

@@ -3,10 +3,11 @@
 import posixpath
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import NamedTuple, Self
+from typing import Self
 
-from pua_lib.core.events import Kind, Outcome, Refuser, copy_quickly
+from pua_lib.core.events import Kind, Outcome, Refuser
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 # An outcome, or for a refusal who refused.
 Verdict = Outcome | Refuser
@@ -54,9 +55,6 @@ class Exchange(NamedTuple):
     def by_opening(self, text: str, openings: Openings) -> Self | None:
         matching = (verdict for it, verdict in openings.items() if compiled(it).match(text))
         return next(map(self.judged, matching), None)
-
-
-copy_quickly(Exchange)
 
 
 @lru_cache(maxsize=1024)

@@ -6,11 +6,12 @@ anything that it may print. The rules themselves are in `failure_classes.toml`.
 
 from functools import cache
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pua_lib import resources
 from pua_lib.detect.shell import CMDLET
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 FailureClass = Literal[
     "test",

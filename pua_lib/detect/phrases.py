@@ -1,9 +1,9 @@
 """The patterns of `phrases.toml`."""
 
 from pathlib import Path
-from typing import NamedTuple
 
 from pua_lib import resources
+from pua_lib.tuples import NamedTuple
 
 TABLE = resources.table(Path(__file__).with_suffix(".toml"))
 

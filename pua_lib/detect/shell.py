@@ -7,9 +7,9 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
 
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 # Reading stops here, so that a pasted file cannot stall a hook.
 MAX_TOKENS = 20_000

@@ -4,11 +4,10 @@ Most complaints are calm and follow no formula, so the patterns look for grammar
 "still", less its other uses. Each is tried on one lower-case clause.
 """
 
-from typing import NamedTuple
-
 from pua_lib.core.events import Stance
 from pua_lib.detect.phrases import SIMPLIFIED, TABLE, any_of
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 CLAUSE = r"(?:[^\n.,;!?。，、；！？]++|\.(?=\w))++[?？]?"
 # A complaint opens or closes a prompt. What follows these characters is a specification or a paste.

@@ -4,12 +4,13 @@ import posixpath
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import combinations
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pua_lib.core.events import CheckKind
 from pua_lib.detect import programs
 from pua_lib.detect.command import Invocation
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 # Options that leave something out, or keep a check from checking.
 NARROWS = (

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from pua_lib import home
 from pua_lib.codec import decode
 from pua_lib.core.events import Call
 from pua_lib.detect.digest import digest
+from pua_lib.tuples import NamedTuple
 
 FILE = "fixes.jsonl"
 # What `signs` reads of a call.

@@ -10,7 +10,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pua_lib import resources
 from pua_lib.core.events import Kind
@@ -18,6 +18,7 @@ from pua_lib.detect.exchange import Exchange, Openings
 from pua_lib.errors import PuaError
 from pua_lib.hosts.common import EDGE, first, strings
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from pua_lib.hosts.hooks import Hooks

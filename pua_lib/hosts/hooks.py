@@ -6,12 +6,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from pua_lib.detect.digest import digest
 from pua_lib.detect.exchange import Exchange
 from pua_lib.errors import PuaError
 from pua_lib.hosts.common import as_mapping, first
+from pua_lib.tuples import NamedTuple
 
 # The events go by Claude Code's names, which most hosts have taken up.
 EVENTS = (

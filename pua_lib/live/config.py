@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from pua_lib import files, home
 from pua_lib.codec import decode, encode
@@ -14,6 +14,7 @@ from pua_lib.core.policy import Policy, Watch
 from pua_lib.errors import PuaError, suggest
 from pua_lib.messages import voice
 from pua_lib.policies import DEFAULT, PRESETS, PROJECT_FILE, is_preset, load_policy, read_policy
+from pua_lib.tuples import NamedTuple
 
 # Each language, with the ways in which its name may begin.
 LANGUAGES = {"en": ("en", "英文"), "zh": voice.CHINESE}

@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from pua_lib import files, home
 from pua_lib.codec import Misfit, decode, encode
@@ -14,6 +14,7 @@ from pua_lib.errors import PuaError
 from pua_lib.hosts.hooks import Memory
 from pua_lib.policies import DEFAULT
 from pua_lib.session import State
+from pua_lib.tuples import NamedTuple
 
 # Raise it only when a field changes its meaning. New fields need just a default.
 VERSION = 2

@@ -1,7 +1,7 @@
 """One watched session: an exchange in, advice out. `Monitor` and the hooks both drive it."""
 
 from collections.abc import Container, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pua_lib.core import capabilities, machine, obstacles, pressure
 from pua_lib.core.events import Breach, Call, Decision, Intent, Repeat, has_failed
@@ -10,6 +10,7 @@ from pua_lib.detect.exchange import Exchange
 from pua_lib.messages.voice import Voice
 from pua_lib.session.jobs import Jobs, follow
 from pua_lib.trials.design import Enrolment
+from pua_lib.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from pua_lib.trials.records import Record

@@ -1,7 +1,7 @@
 """What a session needs of a trial: its design, the coin, and one agent's part in it."""
 
 import json
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 from pua_lib.core import attempts, obstacles
 from pua_lib.core.events import Call
@@ -9,6 +9,7 @@ from pua_lib.core.policy import Obstacles, Policy, Positive, Rule
 from pua_lib.detect.digest import digest
 from pua_lib.errors import PuaError
 from pua_lib.policies import BASE, DEFAULT
+from pua_lib.tuples import NamedTuple
 
 # By nudge: the calls for which one coin holds at least, and in which its outcome is measured.
 WINDOW = 10

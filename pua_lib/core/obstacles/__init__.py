@@ -4,11 +4,12 @@ A kind says which event meets an obstacle, whether that is a new attempt, and wh
 No policy has a say in that; `core.attempts` keeps the counts and holds them to the thresholds.
 """
 
-from typing import NamedTuple, Self
+from typing import Self
 
 from pua_lib.core.checks import Check
-from pua_lib.core.events import Call, CheckKind, ObstacleKind, Prompt, Stop, copy_quickly
+from pua_lib.core.events import Call, CheckKind, ObstacleKind, Prompt, Stop
 from pua_lib.core.programs import having
+from pua_lib.tuples import NamedTuple
 
 # How many of anything an obstacle remembers, so that a hook's state stays small.
 MEMORY = 8
@@ -124,10 +125,6 @@ class State(NamedTuple):
 
     def changed_since(self, obstacle: Obstacle) -> tuple[str, ...]:
         return self.changes[obstacle.edits - self.edits :] if self.edits > obstacle.edits else ()
-
-
-copy_quickly(Obstacle)
-copy_quickly(State)
 
 
 class Kind:

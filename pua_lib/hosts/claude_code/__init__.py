@@ -2,13 +2,14 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from pua_lib.core.events import Outcome
 from pua_lib.detect.exchange import Exchange
 from pua_lib.hosts import Dialect, Format, LiveHost
 from pua_lib.hosts.common import CODE, EDGE, first, tagged
 from pua_lib.regexes import compiled
+from pua_lib.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from pua_lib.hosts.hooks import Hooks

@@ -5,10 +5,11 @@
 - A command that both edits and checks does not show which came first.
 """
 
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 from pua_lib.core.checks import Check, checks_of, failures, may_clear, still_failing
-from pua_lib.core.events import Call, CheckKind, copy_quickly
+from pua_lib.core.events import Call, CheckKind
+from pua_lib.tuples import NamedTuple
 from pua_lib.workflows.delivery.events import call_key
 
 Standing = Literal["untouched", "unchecked", "stale", "failed", "unknown", "fresh"]
@@ -43,9 +44,6 @@ class State(NamedTuple):
         if self.checked == self.version:
             return "failed" if any(each.result != "unknown" for each in self.failed) else "unknown"
         return "unchecked" if self.checked is None and self.doubted is None else "stale"
-
-
-copy_quickly(State)
 
 
 def expire(state: State) -> State:
