@@ -24,6 +24,7 @@ class _Fields(type):
             **dict.fromkeys(("_fields", "__match_args__"), tuple(places)),
             "_field_defaults": {field: body[field] for field in places if field in body},
             "_blank": tuple(body.get(field, _MISSING) for field in places),
+            "_needed": len(places.keys() - body.keys()),
             "_places": places,
             **{field: getattr(_WIDEST, f"_{at}") for field, at in places.items()},
         }
@@ -36,6 +37,7 @@ class _Tuple(tuple, metaclass=_Fields):  # type: ignore[type-arg]
     _fields: ClassVar[tuple[str, ...]]
     _field_defaults: ClassVar[dict[str, object]]
     _blank: ClassVar[tuple[object, ...]]
+    _needed: ClassVar[int]
     _places: ClassVar[dict[str, int]]
 
     def __new__(cls, /, *first: object, **named: object) -> Self:
@@ -47,8 +49,7 @@ class _Tuple(tuple, metaclass=_Fields):  # type: ignore[type-arg]
             if (at := places.get(name, -1)) < given:
                 raise TypeError(f"{cls.__name__} cannot take {name!r}")
             values[at] = value
-        needed = len(blank) - len(cls._field_defaults)
-        if given > len(blank) or (given < needed and _MISSING in values[given:needed]):
+        if given > len(blank) or (given < cls._needed and _MISSING in values[: cls._needed]):
             raise TypeError(f"{cls.__name__} takes {', '.join(cls._fields)}")
         return _new(cls, values)
 
