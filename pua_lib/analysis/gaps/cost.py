@@ -227,9 +227,9 @@ class Sequel:
 def sequels(steps: pd.DataFrame, hits: pd.DataFrame) -> Iterator[Sequel]:
     rows, turns = steps.index.get_indexer(pd.Index(hits.row)), steps.turn.to_numpy()
     ends = np.minimum(np.searchsorted(turns, turns[rows], "right"), rows + REWORK)
-    texts = (steps[name].astype("str").fillna("") for name in Step._fields[1:])
-    table = pa.table([steps.edits, *texts], names=Step._fields)
-    calls = [column.combine_chunks() for column in table.columns]
+    table = pa.Table.from_pandas(steps[list(Step._fields)], preserve_index=False)
+    edits, *texts = (column.combine_chunks() for column in table.columns)
+    calls = [edits, *(each.cast(pa.string()).fill_null("") for each in texts)]
     for subject, row, end in zip(hits.subject, rows.tolist(), ends.tolist(), strict=True):
         yield Sequel(subject, calls, range(row, end))
 

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import pandas as pd
+import pyarrow as pa
 
 from pua_lib.analysis.gaps.cost import charge, in_turns, sequels
 from pua_lib.analysis.gaps.kind import CODED, Hit, Kind
@@ -67,6 +68,7 @@ def _ledger(logs: Logs) -> Ledger:
     runs = list(batches(logs))
     hits, spent = charge(runs, steps, _found(steps, [rows for rows, _ in runs]))
     steps = steps[HISTORY].astype(dict.fromkeys(CODED, "category"))
+    _give_back()
     hits["record"] = hits.record.map(lambda kind: kind if isinstance(kind, Kind) else LONG_CONTEXT)
     hits = hits.join(
         steps[steps.columns.intersection([*Hit._fields]).difference(hits.columns)], "row"
@@ -89,6 +91,11 @@ def _ledger(logs: Logs) -> Ledger:
     )
 
 
+def _give_back() -> None:
+    """The allocator would keep a fifth as much again as is in use."""
+    pa.system_memory_pool().release_unused()
+
+
 def _steps(logs: Logs) -> pd.DataFrame:
     """The calls, with what the records read besides."""
     sessions = logs.sessions[[*PLACE, "root"]].fillna({"repository": ""})
@@ -109,6 +116,7 @@ def _found(steps: pd.DataFrame, runs: list[slice]) -> pd.DataFrame:
     """The hits in the order of their calls, with the calls that each has lost."""
 
     def of(kind: Kind) -> pd.DataFrame:
+        _give_back()
         some = (steps[rows] for rows in runs) if kind.is_local else [steps]
         found = pd.concat(map(kind.find, some)).assign(record=kind)  # type: ignore[arg-type]
         return found if "gap" in found else found.assign(gap=kind.name)

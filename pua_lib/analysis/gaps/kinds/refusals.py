@@ -26,8 +26,9 @@ class Hook(Kind):
     def find(self, calls: pd.DataFrame) -> pd.DataFrame:
         unguarded = calls.host.isin([host.name for host in every_host() if not host.has_rules])
         met = (calls.refused_by == "rule") & (calls.habit.str.startswith("hook") | unguarded)
-        hook = calls.subject.fillna(calls.kind.astype("str"))
-        return hits(met, hook, hook.mask(calls.habit == "hook_crash", hook + " crashes"))
+        own = calls.loc[met, ["subject", "kind", "habit"]]
+        hook = own.subject.fillna(own.kind.astype("str"))
+        return hits(met[own.index], hook, hook.mask(own.habit == "hook_crash", hook + " crashes"))
 
     def recurs(self, gap: Gap) -> bool:
         return gap.sessions >= 2 or gap.hits[0].habit == "hook_crash" or len(gap.hits) >= 10
