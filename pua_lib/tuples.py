@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 __all__ = ["NamedTuple"]
 
 # The getter of a field knows only its place, so all classes can share those of one.
+# None can have more fields than this has.
 _WIDEST = namedtuple("_WIDEST", ["_"] * 80, rename=True)  # type: ignore[misc]
 _MISSING = object()
 _new = tuple.__new__
@@ -19,6 +20,8 @@ _new = tuple.__new__
 class _Fields(type):
     def __new__(mcs, name: str, bases: tuple[type, ...], body: dict[str, Any]) -> type:
         kind = super().__new__(mcs, name, bases, body | {"__slots__": ()})
+        if bases == (tuple,) or hasattr(kind, "_fields"):  # Our base, or a further subclass.
+            return kind
         places = {field: at for at, field in enumerate(kind.__annotations__)}
         own = {
             **dict.fromkeys(("_fields", "__match_args__"), tuple(places)),
@@ -28,7 +31,7 @@ class _Fields(type):
             "_places": places,
             **{field: getattr(_WIDEST, f"_{at}") for field, at in places.items()},
         }
-        for attribute, value in own.items() if bases != (tuple,) else ():
+        for attribute, value in own.items():
             setattr(kind, attribute, value)
         return kind
 
@@ -61,9 +64,14 @@ class _Tuple(tuple, metaclass=_Fields):  # type: ignore[type-arg]
 
     def _replace(self, /, **fields: object) -> Self:
         values, places = [*self], self._places
-        for name, value in fields.items():
-            values[places[name]] = value
+        try:
+            for name, value in fields.items():
+                values[places[name]] = value
+        except KeyError as unknown:
+            raise ValueError(f"{type(self).__name__} has no field {unknown}") from None
         return _new(type(self), values)
+
+    __replace__ = _replace
 
     def _asdict(self) -> dict[str, object]:
         return dict(zip(self._fields, self, strict=True))

@@ -39,6 +39,7 @@ USES = [
     lambda kind: hash(kind("a")),
     lambda kind: pickle.loads(pickle.dumps(kind("a", 2))).count,
     lambda kind: type(copy.deepcopy(kind("a"))) is kind,
+    lambda kind: type("Mine", (kind,), {})("a", note="b")._replace(count=2),
     matched,
 ]
 MISUSES = [
@@ -62,5 +63,5 @@ def test_a_use_gives_the_same(use):
 @pytest.mark.parametrize("misuse", MISUSES)
 @pytest.mark.parametrize("kind", [Ours, Theirs])
 def test_a_misuse_is_refused(kind, misuse):
-    with pytest.raises((TypeError, ValueError, LookupError, AttributeError)):
+    with pytest.raises((TypeError, ValueError, AttributeError)):
         misuse(kind)

@@ -5,9 +5,10 @@ from typing import NamedTuple, get_args
 import pandas as pd
 
 from pua_lib.analysis.shared import once
+from pua_lib.core.events import Stop
 from pua_lib.store.histories import histories, parts
 from pua_lib.store.logs import Logs, store_of
-from pua_lib.store.schema import Tables, among, keep_rows, keep_sessions
+from pua_lib.store.schema import Tables
 from pua_lib.workflows.audit import Item, moments
 from pua_lib.workflows.delivery import claims as rule
 from pua_lib.workflows.marks import Stored
@@ -47,21 +48,13 @@ class _Judged(NamedTuple):
 def _judge(part: Tables) -> _Judged:
     found = _Judged([], [])
     for session, events in histories(part):
-        made = list(rule.claims(list(moments(session, events))))
-        found.claims.extend(made)
-        found.stale.extend(rule.stale_claims(made))
+        if any(isinstance(event, Stop) and event.claims_done for event in events):
+            made = list(rule.claims(list(moments(session, events))))
+            found.claims.extend(made)
+            found.stale.extend(rule.stale_claims(made))
     return found
 
 
 def _judged(logs: Logs) -> list[_Judged]:
-    def judge() -> list[_Judged]:
-        tables, claiming = store_of(logs).tables, logs.stops.claims_done.fillna(False)
-        tables = keep_sessions(
-            tables, among(tables["sessions"].session, logs.stops.session[claiming])
-        )
-        # A reply matters only where it parts a stop from a later mark.
-        replies = tables["replies"]
-        tables["replies"] = keep_rows(replies, among(replies.session, tables["marks"].session))
-        return list(map(_judge, parts(tables, get_args(Stored))))
-
-    return once(logs, "claims", judge)
+    each = parts(store_of(logs).tables, get_args(Stored))
+    return once(logs, "claims", lambda: list(map(_judge, each)))

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 
 from pua_lib.analysis.rates import By
-from pua_lib.analysis.shared import once
 from pua_lib.analysis.survival import survival
 from pua_lib.core.checks import FACTS, Check, failures, is_same_failure, still_failing
 from pua_lib.core.events import Call
@@ -25,7 +24,7 @@ def episodes(logs: Logs) -> pd.DataFrame:
     Args:
         logs: From `load` or `ingest`.
     """
-    runs = once(logs, "runs", lambda: _runs(logs.calls))
+    runs = _runs(logs.calls)
     failed = runs[~runs.passed]
     first = failed[failed.failures == 1].set_index("episode")
     last = runs.drop_duplicates("episode", keep="last").set_index("episode").reindex(first.index)

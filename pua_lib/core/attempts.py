@@ -7,7 +7,6 @@
 """
 
 from bisect import bisect_right
-from functools import lru_cache
 from math import inf
 
 from pua_lib.core.events import Call, ObstacleKind, Prompt, Stop
@@ -58,7 +57,7 @@ def after_call(
             remaining.append(rest)
     if (left := tuple(remaining)) != state.open:
         state = state._replace(open=left)
-    for kind in _watched(policy and policy.obstacles):
+    for kind in _watched(policy):
         if met := kind.on_call(state, call):
             state = _meet(state, met, policy)
             state = state._replace(last=met.key) if met.kind in (*PROVABLE, "loop") else state
@@ -70,14 +69,14 @@ def after_prompt(state: State, prompt: Prompt, policy: Policy | None = None) -> 
         return state
     remaining = (KINDS[each.kind].after_prompt(each, state, prompt) for each in state.open)
     state = state._replace(open=tuple(filter(None, remaining)), repeats=(), looks=())
-    for kind in _watched(policy and policy.obstacles):
+    for kind in _watched(policy):
         if met := kind.on_prompt(state, prompt):
             state = _meet(state, met, policy)
     return state._replace(rounds=objections.with_prompt(state, prompt))
 
 
 def after_stop(state: State, stop: Stop, policy: Policy) -> State:
-    for kind in _watched(policy.obstacles):
+    for kind in _watched(policy):
         if met := kind.on_stop(state, stop):
             state = _meet(state, met, policy)
     return state
@@ -96,10 +95,9 @@ def is_solved(last: str | None, cleared: tuple[Obstacle, ...], state: State) -> 
     return kind is not None and not any(each.check_kind or kind == "edit" for each in errors)
 
 
-@lru_cache(maxsize=16)
-def _watched(watches: Obstacles | None) -> list[Kind]:
+def _watched(policy: Policy | None) -> list[Kind]:
     """Those that are `PROVABLE` are always followed, since other rules ask what is failing."""
-    watches = watches or Obstacles()
+    watches = policy.obstacles if policy else Obstacles()
     return [it for name, it in KINDS.items() if name in PROVABLE or getattr(watches, name).enabled]
 
 
@@ -118,8 +116,16 @@ def _noted(state: State, call: Call) -> State:
     rounds = (*state.rounds[:-1], Round(prompt, complains, worked + 1, files))
     calls = state.calls + 1
     ran = calls if passed and runs_something(call) else state.ran
-    # In full and in order, since this runs for every call and `_replace` is slow.
-    return State(*state[:3], calls, edits, changes, repeats, looks, times, rounds, ran, *state[-2:])
+    return state._replace(
+        calls=calls,
+        edits=edits,
+        changes=changes,
+        repeats=repeats,
+        looks=looks,
+        times=times,
+        rounds=rounds,
+        ran=ran,
+    )
 
 
 def _meet(state: State, met: Obstacle, policy: Policy | None) -> State:

@@ -41,7 +41,8 @@ def replay_skips(policy: Policy) -> Callable[[pressure.State, Event | Intent], b
     """A test for the events that move only what no decision reads. Most are such."""
     settings, watches_repeats = policy.pressure, policy.repeats.enabled
     failed, guarded = column("failed", settings.detector), column("guard", policy.guard.detector)
-    is_streak, resetting = settings.signal == "streak", settings.tools * settings.reset_on_success
+    is_streak = settings.signal == "streak"
+    resetting = settings.tools if settings.reset_on_success else ()
 
     def skips(state: pressure.State, event: Event | Intent) -> bool:
         if type(event) is Intent:

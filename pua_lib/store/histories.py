@@ -55,7 +55,7 @@ def histories(part: Tables) -> Iterator[tuple[str, list[Any]]]:
 
 
 def events_in(frame: pd.DataFrame, kind: Any) -> Iterator[Any]:
-    """A field that the frame lacks is unknown."""
+    """A field that the frame lacks is None."""
     fields = (python_values(frame[it]) if it in frame else repeat(None) for it in kind._fields)
     return map(partial(tuple.__new__, kind), zip(*fields, strict=False))
 

@@ -8,7 +8,7 @@ def test_no_event_equals_one_of_another_type():
     names = "core.events", "workflows.delivery.events", "workflows.loop.machine"
     modules = (import_module(f"pua_lib.{name}") for name in names)
     kinds = {each for m in modules for each in vars(m).values() if isinstance(each, type)}
-    kinds = {each for each in kinds if issubclass(each, tuple) and each.__name__ != "Policy"}
+    kinds = {each for each in kinds if hasattr(each, "_fields") and each.__name__ != "Policy"}
     events = [kind(*[1] * len(kind._fields)) for kind in kinds]
     assert len(events) > 25
     assert not [(a, b) for a, b in permutations(events, 2) if a == b or not a != b]  # noqa: SIM202

@@ -139,6 +139,7 @@ def _followed(steps: pd.DataFrame, hits: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_hits(hits: pd.DataFrame, names: Mapping[str, str]) -> Iterable[Hit]:
+    """A `Hit` begins with its record, its two ids, its gap and its cause."""
     remedies = (each if isinstance(each, Remedy) else NO_REMEDY for each in hits.remedy.tolist())
     columns = (remedies if it == "remedy" else _shared(hits[it]) for it in Hit._fields[3:])
     gaps: dict[tuple[str, str], tuple[Any, ...]] = {}
