@@ -13,9 +13,9 @@ from time import process_time
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from pua_lib.analysis.replay import decide_rows
 from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import TextSettings
+from pua_lib.core.replay import decide_rows
 from pua_lib.hosts.read import read_log
 from pua_lib.policies import load_policy
 from tests.samples import Atif, Claude, Codex, CodexExec, Messages, Mini, Pi, SweAgent

@@ -6,10 +6,11 @@ import pandas as pd
 
 from pua_lib.analysis.shared import once
 from pua_lib.core.events import Stop
-from pua_lib.store.histories import histories, parts
+from pua_lib.store import results
+from pua_lib.store.histories import parts
 from pua_lib.store.logs import Logs, store_of
 from pua_lib.store.schema import Tables
-from pua_lib.workflows.audit import Item, moments
+from pua_lib.workflows.audit import Item, Moment
 from pua_lib.workflows.delivery import claims as rule
 from pua_lib.workflows.marks import Stored
 
@@ -47,11 +48,13 @@ class _Judged(NamedTuple):
 
 def _judge(part: Tables) -> _Judged:
     found = _Judged([], [])
-    for session, events in histories(part):
-        if any(isinstance(event, Stop) and event.claims_done for event in events):
-            made = list(rule.claims(list(moments(session, events))))
-            found.claims.extend(made)
-            found.stale.extend(rule.stale_claims(made))
+    each = results.of(
+        part, [results.CLAIMS], list[results.Claimed], lambda _, its: [results.claimed(its)]
+    )
+    for session, (own,) in each:
+        made = [rule.Claim(Moment(session, call, time, Stop()), *rest) for call, time, rest in own]
+        found.claims.extend(made)
+        found.stale.extend(rule.stale_claims(made))
     return found
 
 

@@ -4,10 +4,10 @@ A replay has the events in the log's order. Live, parallel calls end in any orde
 keeps the latest, and steps them again when the host reveals that its log will list them otherwise.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
-from pua_lib.core import attempts, guard, pressure
-from pua_lib.core.events import Call, Decision, Event, Intent, Prompt, Stop, column
+from pua_lib.core import guard, pressure
+from pua_lib.core.events import Call, Decision, Event, Intent, Prompt, Stop
 from pua_lib.core.policy import Policy
 from pua_lib.tuples import NamedTuple
 
@@ -28,32 +28,6 @@ def step(state: State, event: Event | Intent, policy: Policy) -> tuple[State, tu
     if pressed is state.pressed and guarded is state.guarded:
         return state, breaches + decisions
     return State(pressed, guarded), breaches + decisions
-
-
-def replay_start(policy: Policy) -> State:
-    """Other signals follow obstacles only for a live session's messages."""
-    if policy.pressure.signal in ("attempts", "steps"):
-        return State()
-    return State(pressure.State(obstacles=attempts.UNFOLLOWED))
-
-
-def replay_skips(policy: Policy) -> Callable[[pressure.State, Event | Intent], bool]:
-    """A test for the events that move only what no decision reads. Most are such."""
-    settings, watches_repeats = policy.pressure, policy.repeats.enabled
-    failed, guarded = column("failed", settings.detector), column("guard", policy.guard.detector)
-    is_streak = settings.signal == "streak"
-    resetting = settings.tools if settings.reset_on_success else ()
-
-    def skips(state: pressure.State, event: Event | Intent) -> bool:
-        if type(event) is Intent:
-            return not (
-                (watches_repeats and event.call.shape) or getattr(event.call, guarded, None)
-            )
-        if is_streak and type(event) is Call:
-            return not (getattr(event, failed) or (state.score and event.kind in resetting))
-        return False
-
-    return skips
 
 
 class Track(NamedTuple):

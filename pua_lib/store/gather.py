@@ -41,6 +41,8 @@ class Request(NamedTuple):
     no_text: bool = False
     workers: Workers = Workers()
     progress: Progress | None = None
+    # Whether to keep each session's `results`. That repays only where a store is made for analysis.
+    replays: bool = False
 
 
 class Sources(NamedTuple):
@@ -109,7 +111,7 @@ def add(held: Store, given: Sources, request: Request, *forgotten: Store) -> Sto
     known = {*files.stamp[~files.log.isin(renamed)].tolist(), *marks.tolist()}
     stamps = {path: stamp(path, rules) for path in given.files}
     if changed := {path: seen for path, seen in stamps.items() if seen.stamp not in known}:
-        read = read_files(changed, held.reading, request.workers, request.progress)
+        read = read_files(changed, held.reading, request.workers, request.progress, request.replays)
         read["sessions"]["person"] = read["sessions"].log.map(given.persons.get).astype("str")
         fresh = held._replace(tables=unless_forgotten(read, marks), merged=False)
         tables = lay(tables, apart(chosen(fresh, request.filters).tables, tables), rules)

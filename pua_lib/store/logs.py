@@ -65,7 +65,7 @@ class Logs:
 
         `repository` is the same for all clones and worktrees of a `project` folder.
         """
-        sessions = self._store.tables["sessions"]
+        sessions = self._store.tables["sessions"].drop(columns="results")
         return sessions.assign(
             project=relabel(sessions.project, tilde),
             repository=repositories(sessions, self._store.tables["calls"]),
@@ -348,6 +348,7 @@ def ingest(
         no_text,
         Workers(workers, scheduler),
         progress,
+        replays=not no_text,
     )
     kept = kept_history() if mine and not no_cache else None
     held = ingest_into(Path(store).expanduser(), request, kept, person)

@@ -15,7 +15,7 @@ from pua_lib.detect.scrub import HOME_VARIABLE, excerpt
 from pua_lib.errors import PuaError
 from pua_lib.hosts.gemini import project_file
 from pua_lib.hosts.read import LogFile, read_log
-from pua_lib.store import schema
+from pua_lib.store import results, schema
 from pua_lib.store.names import safe_id, safe_name, without_secret_names
 from pua_lib.store.rules import fingerprint
 from pua_lib.store.schema import Tables
@@ -29,7 +29,6 @@ PARALLEL_FROM_BYTES = 50_000_000
 BATCH_BYTES, BATCH_FILES = 16_000_000, 200
 # What stopped these may pass while the file stays as it is.
 _PASSING = ("cannot be read", "the reader failed with MemoryError")
-_TABLE_OF = {kind: table for table, kind in schema.EVENT_TABLES.items()}
 
 
 class Stamp(NamedTuple):
@@ -63,11 +62,15 @@ def stamp(path: Path, rules: int) -> Stamp:
 
 
 def read_files(
-    files: Mapping[Path, Stamp], reading: TextSettings, workers: Workers, progress: Progress | None
+    files: Mapping[Path, Stamp],
+    reading: TextSettings,
+    workers: Workers,
+    progress: Progress | None,
+    replays: bool,
 ) -> Tables:
     """Every file read alone. Sessions go by their keys, and copies remain until `merge`."""
     small = sum(seen.size for seen in files.values()) < PARALLEL_FROM_BYTES
-    read = partial(_read_batch if workers.scheduler is None else _read_on_cluster, reading)
+    read = partial(_read_batch if workers.scheduler is None else _read_on_cluster, reading, replays)
     parts, done = [], 0
     for part in spread(read, _batches(list(files.items())), workers, small=small):
         parts.append(part)
@@ -104,32 +107,35 @@ def _batches(files: Batch) -> Iterator[Batch]:
         yield batch
 
 
-def _read_batch(reading: TextSettings, batch: Batch) -> dict[str, pa.Table]:
+def _read_batch(reading: TextSettings, replays: bool, batch: Batch) -> dict[str, pa.Table]:
     """As Arrow tables, which cost next to nothing to send and to join."""
     rows: dict[str, list[Sequence[Any]]] = {table: [] for table in schema.TABLES}
     for path, seen in batch:
-        _add_rows(rows, seen, read_log(path, reading))
+        _add_rows(rows, seen, read_log(path, reading), replays)
     return {table: schema.to_arrow(table, rows[table]) for table in schema.TABLES}
 
 
-def _read_on_cluster(reading: TextSettings, batch: Batch) -> dict[str, pa.Table]:
+def _read_on_cluster(reading: TextSettings, replays: bool, batch: Batch) -> dict[str, pa.Table]:
     """A worker without the logs' disk would otherwise skip its share as unreadable."""
     for path, seen in batch:
         if seen.size >= 0 and not os.path.exists(path):  # noqa: PTH110
             raise PuaError(f"a worker cannot see {seen.log}; all need the logs at these paths")
-    return _read_batch(reading, batch)
+    return _read_batch(reading, replays, batch)
 
 
-def _add_rows(rows: dict[str, list[Sequence[Any]]], seen: Stamp, log: LogFile) -> None:
+def _add_rows(
+    rows: dict[str, list[Sequence[Any]]], seen: Stamp, log: LogFile, replays: bool
+) -> None:
     path, try_again = seen.log, any(each.detail.startswith(_PASSING) for each in log.problems)
     rows["files"].append(seen._replace(stamp=None) if try_again else seen)
     rows["problems"] += [(path, *problem) for problem in log.problems]
     for session, events in log.sessions:
         key = f"{safe_id(session.session)}~{digest(path)[:8]}"
         row = session._replace(session=key, log=path, rules=seen.rules)
-        rows["sessions"].append((*row, *[None] * len(schema.LABELS), None))
+        kept = results.written(events) if replays else None
+        rows["sessions"].append((*row, *[None] * len(schema.LABELS), None, kept))
         for seq, event in enumerate(events):
-            rows[_TABLE_OF[type(event)]].append((key, seq, *event))
+            rows[schema.TABLE_OF[type(event)]].append((key, seq, *event))
         for seq, stage in enumerate(log.stages.get(session.session, ())):
             rows["fingerprints"].append((key, seq, None, fingerprint(stage)))
 

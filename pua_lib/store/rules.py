@@ -10,7 +10,15 @@ from pua_lib.store.schema import Store
 # All that the rows of a log depend on.
 SOURCES = (
     *("core", "detect", "hosts", "workflows", "codec.py", "regexes.py", "resources.py"),
-    *("tuples.py", "store/rows.py", "store/names.py", "store/schema.py", "store/packs.py"),
+    *(
+        "policies",
+        "tuples.py",
+        "store/results.py",
+        "store/rows.py",
+        "store/names.py",
+        "store/schema.py",
+        "store/packs.py",
+    ),
 )
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 from numpy.typing import ArrayLike, NDArray
 from pyarrow.compute import index_in
 
-from pua_lib.core.events import Hash, Private, Session, SessionId
+from pua_lib.core.events import Excerpt, Hash, Private, Session, SessionId
 from pua_lib.core.policy import TextSettings
 from pua_lib.store import packs
 from pua_lib.workflows.marks import Stored
@@ -67,9 +67,10 @@ def _column(hint: Any) -> Column:
 EVENT_TABLES: dict[str, Any] = {
     re.sub("ys$", "ies", f"{kind.__name__.lower()}s"): kind for kind in get_args(Stored)
 }
+TABLE_OF = {kind: table for table, kind in EVENT_TABLES.items()}
 LABELS = {"resolved": bool, "group": Private}
 _HINTS: dict[str, Mapping[str, Any]] = {
-    "sessions": Session.__annotations__ | LABELS | {"person": Private},
+    "sessions": Session.__annotations__ | LABELS | {"person": Private, "results": Excerpt},
     **{
         name: {"session": SessionId, "seq": int} | kind.__annotations__
         for name, kind in EVENT_TABLES.items()

@@ -70,6 +70,7 @@ def lay(older: Tables, newer: Tables, rules: int) -> Tables:
     for new, old in passed_over.items():
         if _in_place(old, new) and new.row.rules == rules and not {*new.texts} <= {*old.texts}:
             older["calls"] = _reword(older, newer, old, new)
+            older["sessions"].loc[old.row.Index, "results"] = None
             reworded.append(old.row.session)
 
     tables = concat([_less(older, heirs), _less(newer, passed_over)])

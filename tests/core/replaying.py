@@ -1,5 +1,5 @@
-from pua_lib.analysis.replay import decide_rows
 from pua_lib.core.order import as_seen_live
+from pua_lib.core.replay import decide_rows
 
 
 def replayed(events, policy):

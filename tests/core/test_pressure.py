@@ -203,9 +203,9 @@ def test_an_unknown_fact_moves_nothing(events, policy):
 @given(EVENTS, POLICIES)
 def test_skipping_calm_calls_changes_no_row(events, policy):
     in_full = {
-        "replay_start": lambda _: machine.State(),
-        "replay_skips": lambda _: lambda *_: False,
+        "_start": lambda _: machine.State(),
+        "_skips": lambda _: lambda *_: False,
     }
-    with patch.multiple(machine, **in_full):
+    with patch.multiple("pua_lib.core.replay", **in_full):
         every_step = list(replayed(events, policy))
     assert list(replayed(events, policy)) == every_step

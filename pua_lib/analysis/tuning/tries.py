@@ -5,7 +5,6 @@ Attempts are counted without regard to thresholds. So trying other thresholds ne
 
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import count
 from math import inf
 
 import pandas as pd
@@ -13,69 +12,40 @@ import pandas as pd
 from pua_lib.analysis.replay import decisions_of, heard_parts
 from pua_lib.analysis.shared import once
 from pua_lib.analysis.tuning.thresholds import KINDS, first_levels, for_obstacles
-from pua_lib.core import attempts
-from pua_lib.core.events import Call, Event, Prompt, Stop
-from pua_lib.core.obstacles import State
+from pua_lib.core.events import Event
 from pua_lib.core.order import as_seen_live
-from pua_lib.core.policy import Obstacles, Policy
-from pua_lib.store.histories import histories
-from pua_lib.store.logs import Logs
-
-# `call` is the row of `Logs.calls` on which a replay shows the attempt, and `start` the first row
-# of its session. `obstacle` is a number within the session, and `kind` a place in `KINDS`.
-# `lasted` is the calls until the obstacle's check passed, or -1 if it never did.
-COLUMNS = ["call", "start", "obstacle", "clock", "kind", "attempts", "lasted"]
+from pua_lib.core.policy import Policy
+from pua_lib.core.tries import FIELDS, calmed, tries_in
+from pua_lib.policies import DEFAULT
+from pua_lib.store import results
+from pua_lib.store.logs import Logs, facts
 
 
 def tries(logs: Logs, policy: Policy) -> pd.DataFrame:
-    """A row of `COLUMNS` per attempt, in order, at the kinds that the policy watches."""
-    watches = (each._replace(levels=(inf,)) for each in for_obstacles(policy).obstacles)
-    calm = policy._replace(obstacles=Obstacles._make(watches))
+    """A row of `FIELDS` per attempt, in order, at the kinds that the policy watches.
+
+    `call` is a row of `Logs.calls`, and `start` the first row of its session.
+    """
+    calm = policy._replace(obstacles=calmed(for_obstacles(policy)).obstacles)
+    is_kept = calm.obstacles == calmed(results.shipped()[DEFAULT]).obstacles
+
+    def follow(_: str, events: list[Event]) -> list[list[list[int]]]:
+        return [tries_in(as_seen_live(events), calm)]
 
     def work() -> pd.DataFrame:
-        frames, start = [], 0
+        sizes = facts(logs, "calls").session.value_counts().reindex(logs.sessions.session)
+        starts, frames = sizes.fillna(0).cumsum().shift(fill_value=0).astype(int).to_dict(), []
         for part in heard_parts(logs):
-            rows = []
-            for _, events in histories(part):
-                end = start + sum(isinstance(event, Call) for event in events)
-                rows += [row for row in _follow(events, calm, start) if row[0] < end]
-                start = end
-            frames.append(pd.DataFrame(rows, columns=COLUMNS, dtype="int32"))
+            found = results.of(part, [results.TRIES if is_kept else None], list[list[int]], follow)
+            rows = [
+                [starts[session] + call, starts[session], *rest]
+                for session, (own,) in found
+                for call, *rest in own
+            ]
+            frames.append(pd.DataFrame(rows, columns=["call", "start", *FIELDS[1:]], dtype="int32"))
         return pd.concat(frames, ignore_index=True)
 
     return once(logs, ("tries", calm.obstacles), work)
-
-
-def _follow(events: list[Event], calm: Policy, start: int) -> list[list[int]]:
-    """No level rises here, so `level` holds an obstacle's number. A count that restarts has 0."""
-    state, call, numbers = State(), start, count(1)
-    rows: list[list[int]] = []
-    waiting: dict[int, list[list[int]]] = {}
-    for event, is_row in as_seen_live(events):
-        before, at = state, call
-        if isinstance(event, Call):
-            (state, cleared), call = attempts.after_call(state, event, calm), call + is_row
-            for row in (row for each in cleared for row in waiting.pop(each.level, ())):
-                row[-1] = at - row[0]
-        elif isinstance(event, Prompt):
-            state = attempts.after_prompt(state, event, calm)
-        elif isinstance(event, Stop):
-            state, at = attempts.after_stop(state, event, calm), max(call - 1, start)
-        if state is before:
-            continue
-        for place, met in enumerate(state.open):
-            if met.met != state.calls:
-                continue
-            known = before.known(met.kind, met.key)
-            is_new = met.attempts > known.attempts or met.recent != known.recent
-            if not met.level:
-                met, is_new = met._replace(level=next(numbers)), is_new or met.attempts > 1
-                state = state._replace(open=(*state.open[:place], met, *state.open[place + 1 :]))
-            if is_new and calm.watch(met.kind).enabled:
-                kind = KINDS.index(met.kind)
-                rows.append([at, start, met.level, state.calls, kind, met.attempts, -1])
-                waiting.setdefault(met.level, []).append(rows[-1])
-    return rows
 
 
 def alarms(logs: Logs, policy: Policy, tried: pd.DataFrame) -> pd.DataFrame:

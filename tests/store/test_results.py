@@ -1,0 +1,91 @@
+"""Results that a store keeps must be those that its rows give."""
+
+from unittest.mock import patch
+
+import pandas as pd
+import pytest
+
+from pua_lib import audit, claims, ingest, load, load_policy, replay, replay_presets
+from pua_lib.analysis.tuning.tries import tries
+from pua_lib.store import results
+from pua_lib.store.filters import Filters
+from pua_lib.store.logs import Logs, store_of
+from pua_lib.store.mine import forget_in
+from tests.analysis.planted import play
+from tests.samples import Claude
+
+DONE = "I have fixed the bug."
+
+
+def answers(logs):
+    return [
+        replay_presets(logs),
+        replay(logs),
+        tries(logs, load_policy()),
+        claims(logs),
+        audit(logs),
+    ]
+
+
+def assert_as_afresh(logs):
+    store = store_of(logs)
+    sessions = store.tables["sessions"]
+    bare = Logs(
+        store.having(sessions=sessions.assign(results=sessions.results.mask(lambda it: it != "")))
+    )
+    assert store_of(bare).tables["sessions"].results.isna().all()
+    for kept, fresh in zip(answers(logs), answers(bare), strict=True):
+        pd.testing.assert_frame_equal(kept, fresh)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    play("aeaeaePe", Claude("aa")).say(DONE).write(tmp_path / "logs/a.jsonl")
+    Claude("bb", start=1_770_000_000).prompt("Hello").say("Hi.").write(tmp_path / "logs/b.jsonl")
+    play("xbebeb", Claude("cc", start=1_780_000_000)).write(tmp_path / "logs/c.jsonl")
+    return tmp_path / "logs"
+
+
+def test_an_ingested_session_is_not_replayed_again(folder, tmp_path):
+    logs = ingest(folder, store=tmp_path / "store")
+    assert_as_afresh(logs)
+    with (
+        patch.object(results, "decide_rows", side_effect=AssertionError),
+        patch.object(results, "claims", side_effect=AssertionError),
+        patch("pua_lib.analysis.tuning.tries.tries_in", side_effect=AssertionError),
+    ):
+        assert all(map(len, answers(load(tmp_path / "store"))))
+    assert "results" not in logs.sessions
+
+
+def test_a_changed_preset_is_replayed(folder, tmp_path):
+    logs, stuck = ingest(folder, store=tmp_path / "store"), load_policy()
+    patient = stuck._replace(pressure=stuck.pressure._replace(levels=(7, 8, 9, 10)))
+    assert (replay(logs).nudge.any(), replay(logs, patient).nudge.any()) == (True, False)
+    quiet = stuck._replace(obstacles=load_policy("pua").obstacles)
+    assert len(tries(logs, quiet)) < len(tries(logs, stuck))
+
+
+def test_the_results_of_other_code_are_not_used(folder, tmp_path):
+    with patch.multiple(results, CODE="0" * 12, claimed=lambda _: []):
+        ingest(folder, store=tmp_path / "store")
+    assert len(claims(load(tmp_path / "store"))) == 1
+
+
+def test_a_fork_is_judged_without_what_it_copied(folder, tmp_path):
+    store, fork = tmp_path / "store", play("aeaeaePe", Claude("aa"))
+    fork.session = "dd"
+    play("ea", fork).say(DONE).write(folder / "d.jsonl")
+    logs = ingest(folder, store=store)
+    assert logs.calls.session.value_counts()["dd"] == 2
+    assert_as_afresh(logs)
+    forget_in(store, Filters(session="aa"), lambda *_: None)
+    assert_as_afresh(load(store))
+
+
+def test_a_log_that_grows_or_is_added_to_others(folder, tmp_path):
+    ingest(folder, store=tmp_path / "store")
+    play("xbebebebP", Claude("cc", start=1_780_000_000)).write(folder / "c.jsonl")
+    assert replay(ingest(folder, store=tmp_path / "store")).breakthrough.sum() == 2
+    play("cecec", Claude("ee", start=1_775_000_000)).write(tmp_path / "e.jsonl")
+    assert_as_afresh(load(tmp_path / "store", tmp_path / "e.jsonl"))
