@@ -8,9 +8,7 @@ from itertools import chain, count
 import pandas as pd
 
 from pua_lib.analysis.shared import SharedLogs, once
-from pua_lib.core.events import (
-    Event,
-)
+from pua_lib.core.events import Event
 from pua_lib.core.order import as_seen_live
 from pua_lib.core.policy import Policy
 from pua_lib.core.replay import CALM, HEARD, Row

@@ -133,7 +133,9 @@ def salvage(folder: Path) -> Store:
     events = pd.concat([tables[table][["session", "time"]] for table in EVENT_TABLES])
     spans = events.groupby("session", sort=False).time.agg(started="min", ended="max")
     sessions = pd.concat([tables["sessions"], spans.reset_index().assign(host="unknown")])
-    sessions = conform("sessions", sessions.drop_duplicates("session").assign(rules=0))
+    sessions = conform(
+        "sessions", sessions.drop_duplicates("session").assign(rules=0, results=None)
+    )
     prints = tables["fingerprints"][tables["fingerprints"].session.isin(sessions.session)]
     files = conform("files", tables["files"].assign(rules=0, stamp=None))
     store = store._replace(tables=tables, merged=False)

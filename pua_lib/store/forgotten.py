@@ -70,7 +70,8 @@ def _without(
     A log with no session left is remembered by its stamp alone, which hides its path.
     """
     sessions, files, problems = tables["sessions"], tables["files"], tables["problems"]
-    events = {table: tables[table][~among(tables[table].uid, uids)] for table in EVENT_TABLES}
+    is_cut = {table: among(tables[table].uid, uids) for table in EVENT_TABLES}
+    events = {table: tables[table][~rows] for table, rows in is_cut.items()}
     had, has = (
         sessions.session.isin(pd.concat([each["calls"].session, each["replies"].session]).unique())
         for each in (tables, events)
@@ -78,6 +79,10 @@ def _without(
     is_gone |= had & ~has
     emptied = list(set(sessions.log[is_gone].dropna()) - set(sessions.log[~is_gone]))
     marks = [*tables["forgotten"].mark, *marks, *files.stamp[files.log.isin(emptied)].dropna()]
+    cut = pd.concat(tables[it].session[rows].astype("str") for it, rows in is_cut.items())
+    events["sessions"] = sessions.assign(
+        results=sessions.results.mask(among(sessions.session, cut))
+    )
     return keep_sessions(tables | events, ~is_gone) | {
         "files": files[~files.log.isin(emptied)],
         "problems": problems[~problems.log.isin(emptied)],

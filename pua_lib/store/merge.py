@@ -150,7 +150,8 @@ def merge(store: Store, finished: Collection[str] = ()) -> Merged:
     )
     problems = pd.concat([tables["problems"], *(each.dropna() for each in noted)])
     pieces = _in_final_order(kept[is_kept])
-    final = pieces[~pieces.session.duplicated()]
+    is_changed = pieces.session.duplicated(keep=False) | (source[pieces.index] >= 0)
+    final = pieces.assign(results=pieces.results.mask(is_changed))[~pieces.session.duplicated()]
     ids = pieces.session.reindex(sessions.index)
     while (stand_ins := ids.isna() & ids.take(source).notna().to_numpy() & (source >= 0)).any():
         ids = ids.mask(stand_ins, ids.take(source).to_numpy())

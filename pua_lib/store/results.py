@@ -1,17 +1,15 @@
 """What the machines make of each session, kept with its rows so that no report need replay it.
 
-Results hold only for the code that made them and for the very events that they were made from.
-Where `merge` or `forget` has taken some away or added more, they are worked out afresh.
+Results hold only for the code that made them, and for the session as its own log has it. Whatever
+takes events from a session or adds some must empty its `results`, which are then worked out afresh.
 """
 
 import zlib
 from base64 import b64decode, b64encode
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
-import numpy as np
 from msgspec import Raw, msgpack
 
 from pua_lib.core.events import Event, Intent, Stop
@@ -20,9 +18,9 @@ from pua_lib.core.policy import Policy, TextSettings
 from pua_lib.core.replay import CALM, HEARD, Row, decide_rows
 from pua_lib.core.tries import calmed, tries_in
 from pua_lib.policies import DEFAULT, load_policy, presets
-from pua_lib.store.histories import histories, python_values
+from pua_lib.store.histories import histories
 from pua_lib.store.rules import CODE
-from pua_lib.store.schema import EVENT_TABLES, TABLE_OF, Tables, keep_sessions, position
+from pua_lib.store.schema import Tables, keep_sessions
 from pua_lib.workflows.audit import moments
 from pua_lib.workflows.delivery.claims import claims
 
@@ -60,11 +58,7 @@ def written(events: Sequence[Any]) -> str:
     live = list(as_seen_live(event for event in events if isinstance(event, HEARD)))
     results: dict[str, object] = {name: decided(live, each) for name, each in shipped().items()}
     results |= {TRIES: tries_in(live, calmed(shipped()[DEFAULT])), CLAIMS: claimed(events)}
-    # For each table, a sum that changes when an event goes or comes.
-    sums = Counter[str]()
-    for number, event in enumerate(events, 1):
-        sums[TABLE_OF[type(event)]] += number
-    return CODE + b64encode(zlib.compress(msgpack.encode((sums, results)))).decode()
+    return CODE + b64encode(zlib.compress(msgpack.encode(results))).decode()
 
 
 def of(
@@ -77,29 +71,13 @@ def of(
 
     None names a result that is never kept.
     """
-    sessions, read = part["sessions"].session, msgpack.Decoder(shape).decode
-    kept = dict(_sound(part)) if all(names) else {}
-    rest = dict(histories(keep_sessions(part, ~sessions.isin(list(kept)))))
-    for session in sessions.tolist():
-        if session in kept:
-            yield session, [read(kept[session][name]) for name in names]
+    sessions, read = part["sessions"], msgpack.Decoder(shape).decode
+    is_kept = sessions.results.str.startswith(CODE, na=False) & all(names)
+    rest = dict(histories(keep_sessions(part, ~is_kept)))
+    for session, text in zip(sessions.session, sessions.results.where(is_kept, ""), strict=True):
+        if text:
+            data = zlib.decompress(b64decode(text.removeprefix(CODE)))
+            kept = msgpack.decode(data, type=dict[Any, Raw])
+            yield session, [read(kept[name]) for name in names]
         elif session in rest:
             yield session, work(session, rest[session])
-
-
-def _sound(part: Tables) -> Iterator[tuple[str, dict[str | None, Raw]]]:
-    sessions = part["sessions"]
-    sums = {
-        table: np.bincount(
-            position(part[table].session, sessions.session),
-            part[table].seq.to_numpy(int) + 1,
-            len(sessions),
-        )
-        for table in EVENT_TABLES.keys() & part.keys()
-    }
-    for at, text in enumerate(python_values(sessions.results)):
-        if text and text.startswith(CODE):
-            data = zlib.decompress(b64decode(text.removeprefix(CODE)))
-            then, results = msgpack.decode(data, type=tuple[dict[str, int], dict[Any, Raw]])
-            if all(now[at] == then.get(table, 0) for table, now in sums.items()):
-                yield sessions.session.iloc[at], results

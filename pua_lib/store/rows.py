@@ -29,6 +29,7 @@ PARALLEL_FROM_BYTES = 50_000_000
 BATCH_BYTES, BATCH_FILES = 16_000_000, 200
 # What stopped these may pass while the file stays as it is.
 _PASSING = ("cannot be read", "the reader failed with MemoryError")
+_TABLE_OF = {kind: table for table, kind in schema.EVENT_TABLES.items()}
 
 
 class Stamp(NamedTuple):
@@ -135,7 +136,7 @@ def _add_rows(
         kept = results.written(events) if replays else None
         rows["sessions"].append((*row, *[None] * len(schema.LABELS), None, kept))
         for seq, event in enumerate(events):
-            rows[schema.TABLE_OF[type(event)]].append((key, seq, *event))
+            rows[_TABLE_OF[type(event)]].append((key, seq, *event))
         for seq, stage in enumerate(log.stages.get(session.session, ())):
             rows["fingerprints"].append((key, seq, None, fingerprint(stage)))
 

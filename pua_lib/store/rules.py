@@ -9,16 +9,9 @@ from pua_lib.store.schema import Store
 
 # All that the rows of a log depend on.
 SOURCES = (
-    *("core", "detect", "hosts", "workflows", "codec.py", "regexes.py", "resources.py"),
-    *(
-        "policies",
-        "tuples.py",
-        "store/results.py",
-        "store/rows.py",
-        "store/names.py",
-        "store/schema.py",
-        "store/packs.py",
-    ),
+    *("core", "detect", "hosts", "policies", "workflows"),
+    *(f"{name}.py" for name in ("codec", "regexes", "resources", "tuples")),
+    *(f"store/{name}.py" for name in ("histories", "names", "packs", "results", "rows", "schema")),
 )
 
 

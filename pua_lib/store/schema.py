@@ -67,8 +67,8 @@ def _column(hint: Any) -> Column:
 EVENT_TABLES: dict[str, Any] = {
     re.sub("ys$", "ies", f"{kind.__name__.lower()}s"): kind for kind in get_args(Stored)
 }
-TABLE_OF = {kind: table for table, kind in EVENT_TABLES.items()}
 LABELS = {"resolved": bool, "group": Private}
+# `results` holds no text, but a snapshot leaves it out as it does an excerpt.
 _HINTS: dict[str, Mapping[str, Any]] = {
     "sessions": Session.__annotations__ | LABELS | {"person": Private, "results": Excerpt},
     **{

@@ -85,10 +85,10 @@ def test_two_workers_of_which_one_is_killed(logs, address, start_worker, tmp_pat
         doomed.kill()
         running.result()
 
-    alone, stored = load(logs), load(tmp_path / "store")
-    for table, frame in store_of(alone).tables.items():
+    alone, stored = ingest(logs, store=tmp_path / "alone"), load(tmp_path / "store")
+    for table, frame in unpacked(store_of(alone).tables).items():
         pd.testing.assert_frame_equal(unpacked(store_of(stored).tables)[table], frame)
-    steps = replay(stored, "pua", scheduler=address)
+    steps = replay(load(logs), "pua", scheduler=address)
     pd.testing.assert_frame_equal(steps, replay(alone, "pua"))
     assert (len(steps), steps.level.max()) == (66, 4)
 

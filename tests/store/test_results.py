@@ -1,5 +1,6 @@
 """Results that a store keeps must be those that its rows give."""
 
+import shutil
 from unittest.mock import patch
 
 import pandas as pd
@@ -9,10 +10,12 @@ from pua_lib import audit, claims, ingest, load, load_policy, replay, replay_pre
 from pua_lib.analysis.tuning.tries import tries
 from pua_lib.store import results
 from pua_lib.store.filters import Filters
+from pua_lib.store.folder import read_store
 from pua_lib.store.logs import Logs, store_of
 from pua_lib.store.mine import forget_in
+from pua_lib.store.schema import conform
 from tests.analysis.planted import play
-from tests.samples import Claude
+from tests.samples import Claude, Codex
 
 DONE = "I have fixed the bug."
 
@@ -29,11 +32,9 @@ def answers(logs):
 
 def assert_as_afresh(logs):
     store = store_of(logs)
-    sessions = store.tables["sessions"]
     bare = Logs(
-        store.having(sessions=sessions.assign(results=sessions.results.mask(lambda it: it != "")))
+        store.having(sessions=conform("sessions", store.tables["sessions"].assign(results=None)))
     )
-    assert store_of(bare).tables["sessions"].results.isna().all()
     for kept, fresh in zip(answers(logs), answers(bare), strict=True):
         pd.testing.assert_frame_equal(kept, fresh)
 
@@ -81,6 +82,32 @@ def test_a_fork_is_judged_without_what_it_copied(folder, tmp_path):
     assert_as_afresh(logs)
     forget_in(store, Filters(session="aa"), lambda *_: None)
     assert_as_afresh(load(store))
+    # Nor does what was forgotten live on in the results of a fork, old or new.
+    fork.session = "ff"
+    play("eb", fork).write(folder / "f.jsonl")
+    ingest(folder, store=store)
+    held = read_store(store).tables["sessions"]
+    assert sorted(held.session[held.results.notna()].str[:2]) == ["bb", "cc"]
+
+
+def test_a_session_that_goes_on_in_another_file(tmp_path):
+    def failing(log):
+        return log.shell("pytest", 1, "KeyError: 'name'").shell("pytest", 1, "KeyError: 'name'")
+
+    failing(Codex("dd")).write(tmp_path / "logs/rollout-dd.jsonl")
+    failing(Codex("dd", start=1_790_000_000)).shell("ls").write(
+        tmp_path / "logs/rollout-dd_2.jsonl"
+    )
+    logs = ingest(tmp_path / "logs", store=tmp_path / "store")
+    assert (len(logs.sessions), len(logs.calls) > 2) == (1, True)
+    assert_as_afresh(logs)
+
+
+def test_a_mended_store_keeps_no_results_of_the_rows_that_it_lost(folder, tmp_path):
+    ingest(folder, store=(store := tmp_path / "store"))
+    shutil.rmtree(folder)
+    next(store.glob("stops-*")).unlink()
+    assert claims(ingest(store, store=store)).empty
 
 
 def test_a_log_that_grows_or_is_added_to_others(folder, tmp_path):

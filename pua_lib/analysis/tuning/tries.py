@@ -4,6 +4,7 @@ Attempts are counted without regard to thresholds. So trying other thresholds ne
 """
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from math import inf
 
@@ -18,7 +19,8 @@ from pua_lib.core.policy import Policy
 from pua_lib.core.tries import FIELDS, calmed, tries_in
 from pua_lib.policies import DEFAULT
 from pua_lib.store import results
-from pua_lib.store.logs import Logs, facts
+from pua_lib.store.histories import python_values
+from pua_lib.store.logs import Logs
 
 
 def tries(logs: Logs, policy: Policy) -> pd.DataFrame:
@@ -33,15 +35,13 @@ def tries(logs: Logs, policy: Policy) -> pd.DataFrame:
         return [tries_in(as_seen_live(events), calm)]
 
     def work() -> pd.DataFrame:
-        sizes = facts(logs, "calls").session.value_counts().reindex(logs.sessions.session)
-        starts, frames = sizes.fillna(0).cumsum().shift(fill_value=0).astype(int).to_dict(), []
+        frames, start = [], 0
         for part in heard_parts(logs):
-            found = results.of(part, [results.TRIES if is_kept else None], list[list[int]], follow)
-            rows = [
-                [starts[session] + call, starts[session], *rest]
-                for session, (own,) in found
-                for call, *rest in own
-            ]
+            rows, sizes = [], Counter(python_values(part["calls"].session))
+            names = [results.TRIES if is_kept else None]
+            for session, (own,) in results.of(part, names, list[list[int]], follow):
+                rows += [[start + call, start, *rest] for call, *rest in own]
+                start += sizes[session]
             frames.append(pd.DataFrame(rows, columns=["call", "start", *FIELDS[1:]], dtype="int32"))
         return pd.concat(frames, ignore_index=True)
 

@@ -44,7 +44,7 @@ def logs_of(runs):
             **(more or [{}])[0],
         }
         group = facts.pop("group", None)
-        rows["sessions"].append((*Session(**facts), resolved, group, None))
+        rows["sessions"].append((*Session(**facts), resolved, group, None, None))
         for seq, step in enumerate(story):
             event = call(step, seq) if isinstance(step, str) else step
             rows[TABLE_OF[type(event)]].append((facts["session"], seq, *event))
