@@ -95,8 +95,10 @@ def passes(call: Call) -> tuple[Check, ...]:
 def _passes(checks: str | None, is_whole: bool, *main: Any) -> tuple[Check, ...]:
     own = Check._make((*main, "passed"))
     found = tuple(each for each in _read(own.check, checks or "") if each.result == "passed")
+    if not is_whole:
+        return found
     whole = Check(own.check, folder=own.folder, result="passed")
-    return found if not is_whole else (*found, whole) if checks else (whole, own)
+    return (*found, whole) if checks else (whole, own)
 
 
 def still_failing(failing: tuple[Check, ...], call: Call) -> tuple[Check, ...]:

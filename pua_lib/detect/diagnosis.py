@@ -121,15 +121,15 @@ class Output:
     def find(self, rules: tuple[Rule, ...]) -> Diagnosis | None:
         lowered = self.lowered
         for rule in rules:
-            places: set[int] | None = None
+            places: list[int] = []
             # Plain loops, since hundreds of cues are tried on each output.
             for cue in rule.cues:
                 if cue in lowered:
-                    places = {*(places or ()), *(at for at, it in self._lowered_lines if cue in it)}
+                    places += (at for at, line in self._lowered_lines if cue in line)
             if not places:
                 continue
             # The last exception of a chain is the one that ended the program.
-            for at in sorted(places, reverse=rule.failure_class == "crash"):
+            for at in sorted(set(places), reverse=rule.failure_class == "crash"):
                 if match := compiled(table.expanded(rule.pattern)).search(self.lines[at]):
                     return _found(rule, match)
         return None

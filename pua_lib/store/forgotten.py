@@ -80,10 +80,8 @@ def _without(
     emptied = list(set(sessions.log[is_gone].dropna()) - set(sessions.log[~is_gone]))
     marks = [*tables["forgotten"].mark, *marks, *files.stamp[files.log.isin(emptied)].dropna()]
     cut = pd.concat(tables[it].session[rows].astype("str") for it, rows in is_cut.items())
-    events["sessions"] = sessions.assign(
-        results=sessions.results.mask(among(sessions.session, cut))
-    )
-    return keep_sessions(tables | events, ~is_gone) | {
+    sessions = sessions.assign(results=sessions.results.mask(among(sessions.session, cut)))
+    return keep_sessions(tables | events | {"sessions": sessions}, ~is_gone) | {
         "files": files[~files.log.isin(emptied)],
         "problems": problems[~problems.log.isin(emptied)],
         "forgotten": pd.DataFrame({"mark": list(dict.fromkeys(marks))}, dtype="str"),

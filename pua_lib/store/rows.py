@@ -50,8 +50,7 @@ def stamp(path: Path, rules: int) -> Stamp:
     real = path.resolve() if path.is_symlink() else path
     states = []
     # An SQLite database in use grows only in its write-ahead log.
-    wal = None if real.suffix == ".jsonl" else Path(f"{real}-wal")
-    for file in filter(None, (path, wal, project_file(real))):
+    for file in filter(None, (path, Path(f"{real}-wal"), project_file(real))):
         with suppress(OSError):
             it = file.stat()
             # The last two tell a file that was swapped, or rewritten and given back its time.

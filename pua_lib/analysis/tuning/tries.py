@@ -28,7 +28,7 @@ def tries(logs: Logs, policy: Policy) -> pd.DataFrame:
 
     `call` is a row of `Logs.calls`, and `start` the first row of its session.
     """
-    calm = policy._replace(obstacles=calmed(for_obstacles(policy)).obstacles)
+    calm = calmed(for_obstacles(policy))
     is_kept = calm.obstacles == calmed(results.shipped()[DEFAULT]).obstacles
 
     def follow(_: str, events: list[Event]) -> list[list[list[int]]]:
